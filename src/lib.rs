@@ -62,6 +62,8 @@ pub use partitions::{
 };
 pub use scan::{Batches, Scan};
 pub use series::{Coverage, Fill, FillMethod, FillSummary, SeriesCoverage, SlotCounts, Slots};
+#[doc(hidden)]
+pub use store::refuse_url;
 pub use store::{
     BackupSummary, Commit, EraseSummary, Phase, Progress, SalvageSummary, Stage, StageConflict,
     Store, StoreOptions, TableChange, Transaction, VacuumSummary, View,

@@ -134,7 +134,8 @@ impl History {
 
     /// What turns the entries that the table was opened from into its present state.
     pub fn edits(&self) -> Vec<Edit> {
-        let mut entries = BTreeMap::from([(Definition::KEY.to_vec(), self.definition().entry())]);
+        let definition = self.stored.definition_entry(&self.definition());
+        let mut entries = BTreeMap::from([(Definition::KEY.to_vec(), definition)]);
         entries.extend(self.snapshots.iter().map(|time| {
             ([SNAPSHOT_PREFIX, &time.to_be_bytes()].concat(), encode_entry(time, vec![]))
         }));

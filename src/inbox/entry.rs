@@ -35,6 +35,14 @@ enum Stored {
     Bytes(Vec<u8>),
 }
 
+impl format::Versioned for Entry {
+    const VERSION: u32 = 1;
+
+    fn decode_layout(_: u32, bytes: &[u8]) -> Option<Self> {
+        format::decode(bytes)
+    }
+}
+
 impl Entry {
     /// `None` if it is too large to be read back.
     pub fn encode(&self) -> Option<Vec<u8>> {

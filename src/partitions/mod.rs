@@ -97,7 +97,7 @@ impl Partitioned {
         self.find_twins()?;
         let kind = Kind::Partitioned(self.options.clone());
         let definition = Definition { schema: self.schema.clone(), zone: self.zone.clone(), kind };
-        let definition = (Definition::KEY, Some(definition.entry()));
+        let definition = (Definition::KEY, Some(self.stored.definition_entry(&definition)));
         let cursor = (Cursor::KEY, self.cursor.as_ref().map(|cursor| encode_entry(cursor, vec![])));
         let partitions = self.changed.iter();
         let partitions =

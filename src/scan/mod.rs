@@ -4,6 +4,7 @@ mod batches;
 mod sieve;
 mod source;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
@@ -122,6 +123,11 @@ impl Scan {
             ordered: true,
             input_as_written: false,
         }
+    }
+
+    /// The folder of the store that it reads, so that a copy of its rows can be as private.
+    pub fn store_folder(&self) -> &Path {
+        &self.context.folder
     }
 
     /// Only these columns, in this order. Start and end may be named wherever rows are versions.

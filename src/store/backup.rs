@@ -1,9 +1,10 @@
 //! Copying a store.
 
-use std::path::{self, Component, Path, PathBuf};
+use std::path::Path;
 
 use super::Phase;
-use crate::{Error, Result, Store};
+use super::paths::check_is_outside;
+use crate::{Result, Store};
 
 /// What [`Store::backup`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,31 +36,4 @@ impl Store {
         let zstore_txn::BackedUp { commit, stages, files, bytes, deleted } = done;
         Ok(BackupSummary { commit, stages, files, bytes, deleted })
     }
-}
-
-pub(super) fn check_is_outside(copy: &Path, store: &Path) -> Result<()> {
-    if real_path(copy)?.starts_with(real_path(store)?) {
-        return Err(Error::refused(format!(
-            "{} is inside the store, and would be lost with it; name another folder",
-            copy.display()
-        )));
-    }
-    Ok(())
-}
-
-/// Where a path leads, through links. Its end need not exist.
-#[allow(clippy::disallowed_methods, reason = "only the real disk has links")]
-fn real_path(path: &Path) -> Result<PathBuf> {
-    let absolute = path::absolute(path)
-        .map_err(|error| Error::usage("the path names no folder").caused_by(error))?;
-    let mut real = PathBuf::new();
-    for component in absolute.components() {
-        if component == Component::ParentDir {
-            real.pop();
-        } else {
-            real.push(component);
-            real = std::fs::canonicalize(&real).unwrap_or(real);
-        }
-    }
-    Ok(real)
 }

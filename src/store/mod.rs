@@ -4,6 +4,7 @@ mod backup;
 mod erase;
 mod log;
 mod options;
+mod paths;
 mod progress;
 mod restore;
 mod salvage;
@@ -22,6 +23,7 @@ pub use erase::EraseSummary;
 use jiff::Timestamp;
 pub use log::{Commit, TableChange};
 pub use options::StoreOptions;
+pub use paths::refuse_url;
 pub(crate) use progress::Context;
 pub use progress::{Phase, Progress};
 pub use salvage::SalvageSummary;
@@ -67,6 +69,11 @@ impl Store {
     /// Settings for memory, threads, locks and progress, to open a store with.
     pub fn options() -> StoreOptions {
         StoreOptions::default()
+    }
+
+    /// The store's folder, as it was named on opening.
+    pub fn folder(&self) -> &Path {
+        self.log.path()
     }
 
     /// Starts a set of writes that become one commit.

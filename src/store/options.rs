@@ -10,7 +10,7 @@ use zstore_storage::fs::{FileSystem, OsFileSystem};
 use zstore_txn::Log;
 
 use super::progress::Callback;
-use super::{Context, Progress, Store};
+use super::{Context, Progress, Store, refuse_url};
 use crate::Result;
 
 /// Settings for opening a [`Store`]. None of them is stored.
@@ -71,11 +71,13 @@ impl StoreOptions {
 
     /// As [`Store::open`].
     pub fn open(self, folder: impl AsRef<Path>) -> Result<Store> {
+        refuse_url(folder.as_ref())?;
         Log::open(self.fs(), folder.as_ref()).and_then(|log| self.store(log))
     }
 
     /// As [`Store::open_or_create`].
     pub fn open_or_create(self, folder: impl AsRef<Path>) -> Result<Store> {
+        refuse_url(folder.as_ref())?;
         Log::open_or_create(self.fs(), folder.as_ref()).and_then(|log| self.store(log))
     }
 
@@ -83,16 +85,22 @@ impl StoreOptions {
         self.simulated.clone().unwrap_or_else(|| Arc::new(OsFileSystem))
     }
 
-    pub(super) fn context(&self) -> Result<Context> {
+    pub(super) fn context(&self, folder: &Path) -> Result<Context> {
         let workers = match self.simulated {
             Some(_) => Workers::without_threads(self.memory_bytes),
             None => Workers::new(self.threads, self.memory_bytes)?,
         };
-        Ok(Context { workers, progress: self.progress.clone(), is_silent: false })
+        Ok(Context {
+            workers,
+            progress: self.progress.clone(),
+            is_silent: false,
+            folder: folder.into(),
+        })
     }
 
     fn store(self, log: Log) -> Result<Store> {
-        Ok(Store { log, context: self.context()?, wait: self.wait, inboxes: Arc::default() })
+        let context = self.context(log.path())?;
+        Ok(Store { log, context, wait: self.wait, inboxes: Arc::default() })
     }
 }
 

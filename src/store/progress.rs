@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -68,6 +68,8 @@ pub(super) type Callback = Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync
 /// What every operation is given to work with.
 #[derive(Clone)]
 pub(crate) struct Context {
+    /// The store's.
+    pub folder: Arc<Path>,
     pub workers: Workers,
     pub(super) progress: Option<Callback>,
     pub(super) is_silent: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Phase;
-use super::backup::check_is_outside;
+use super::paths::check_is_outside;
 use crate::{Result, StoreOptions};
 
 /// What [`StoreOptions::salvage`] did.
@@ -32,7 +32,8 @@ impl StoreOptions {
         damaged: impl AsRef<Path>,
         folder: impl AsRef<Path>,
     ) -> Result<SalvageSummary> {
-        let (damaged, folder, context) = (damaged.as_ref(), folder.as_ref(), self.context()?);
+        let (damaged, folder) = (damaged.as_ref(), folder.as_ref());
+        let context = self.context(damaged)?;
         check_is_outside(folder, damaged)?;
         let check = &mut context.segment_check(Phase::Copying);
         let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, commit } =

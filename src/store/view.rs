@@ -1,6 +1,7 @@
 //! Reading one commit.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::tz::TimeZone;
@@ -45,6 +46,11 @@ impl View {
     /// The commit's number, or 0 in a store with no commit.
     pub fn commit(&self) -> u64 {
         self.view.commit()
+    }
+
+    /// The folder of the store that it reads.
+    pub fn store_folder(&self) -> &Path {
+        &self.context.folder
     }
 
     /// The names of the tables, in order.

@@ -22,6 +22,31 @@ pub(crate) enum Kind {
     Partitioned(PartitionOptions),
 }
 
+impl format::Versioned for Definition {
+    const VERSION: u32 = 2;
+
+    fn decode_layout(version: u32, bytes: &[u8]) -> Option<Self> {
+        match version {
+            1 => format::decode::<DefinitionV1>(bytes).map(Self::from),
+            _ => format::decode(bytes),
+        }
+    }
+}
+
+/// The layout of version 1. A type in it that gains a field leaves its old layout here.
+#[derive(Decode)]
+struct DefinitionV1 {
+    schema: Schema,
+    zone: Option<String>,
+    kind: Kind,
+}
+
+impl From<DefinitionV1> for Definition {
+    fn from(DefinitionV1 { schema, zone, kind }: DefinitionV1) -> Self {
+        Self { schema, zone, kind }
+    }
+}
+
 impl Definition {
     /// The key of its entry in the log.
     pub const KEY: &[u8] = b"d";

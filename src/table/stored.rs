@@ -41,6 +41,14 @@ impl StoredTable {
             .ok_or_else(|| self.damaged())
     }
 
+    /// The entry that holds `definition`. One that has not changed keeps its bytes, of whatever
+    /// version, so that a write which changes nothing makes no commit.
+    pub fn definition_entry(&self, definition: &Definition) -> Entry {
+        let is_same = self.definition().is_ok_and(|stored| stored == *definition);
+        let kept = self.entries.get(Definition::KEY).filter(|_| is_same);
+        kept.cloned().unwrap_or_else(|| definition.entry())
+    }
+
     pub fn decode<'a, T: BorrowDecode<'a, ()>>(&self, entry: &'a Entry) -> Result<T> {
         format::decode(&entry.value).ok_or_else(|| self.damaged())
     }

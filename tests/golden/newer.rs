@@ -1,4 +1,4 @@
-//! Each thing that has a format version is given version 2, with sound checksums.
+//! Each thing that has a format version is given the next one, with sound checksums.
 
 use std::fs;
 use std::path::Path;
@@ -73,16 +73,17 @@ fn a_newer_table_is_refused_and_the_others_are_not() {
     let golden = Golden::copy();
     let mut writer = golden.log().begin(Duration::ZERO);
     writer.lock("ticks").unwrap();
-    let definition = Entry { value: vec![2, 0xff], segments: Vec::new() };
+    let definition = Entry { value: vec![3, 0xff], segments: Vec::new() };
     let edits = vec![Edit::Put(b"d".into(), definition)];
     writer.apply("ticks", Change { edits, ..Change::default() });
     writer.commit().unwrap();
 
-    let (store, refusal) = (golden.open(), format!("table `ticks` {NEWER}"));
-    assert_refused(store.view().unwrap().partitioned("ticks"), &refusal);
+    let store = golden.open();
+    let refusal = "table `ticks` has format version 3, and this zstore reads up to version 2";
+    assert_refused(store.view().unwrap().partitioned("ticks"), refusal);
     let append = Append::new(PartitionSpec::new()).load_id("tick-1");
-    assert_refused(store.begin().append("ticks", append, input("n|0")), &refusal);
-    assert_refused(store.verify(), &refusal);
+    assert_refused(store.begin().append("ticks", append, input("n|0")), refusal);
+    assert_refused(store.verify(), refusal);
     assert_eq!(all(&store.view().unwrap(), "kinds").count().unwrap(), 12);
 }
 

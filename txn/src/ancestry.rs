@@ -8,12 +8,12 @@ use std::time::Duration;
 use zstore_storage::{ErrorKind, Result};
 
 use crate::folder::{BACKUPS, Folder, optional};
-use crate::frame::{Frame, Magic, seal};
+use crate::frame::{Frame, Kind, seal};
 use crate::manifest::Manifest;
 use crate::record::Record;
 use crate::state::State;
 
-const MAGIC: &Magic = b"ZSTORE\0B";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0B", version: 1 };
 
 /// Each with the checksum of its record.
 type Commits = BTreeSet<(u64, u32)>;
@@ -22,14 +22,14 @@ type Commits = BTreeSet<(u64, u32)>;
 fn read(folder: &Folder) -> Result<Commits> {
     let path = folder.join(BACKUPS);
     let bytes = optional(folder.fs.read(&path), "read", &path)?.unwrap_or_default();
-    match Frame::<Commits>::open(MAGIC, &path, bytes.into()) {
+    match Frame::<Commits>::open(KIND, &path, bytes.into()) {
         Err(error) if error.kind() == ErrorKind::Damaged => Ok(Commits::new()),
         outcome => Ok(outcome?.header),
     }
 }
 
 fn write(folder: &Folder, commits: &Commits) -> Result<()> {
-    folder.place(&folder.join(BACKUPS), &seal(MAGIC, commits, &[]))?;
+    folder.place(&folder.join(BACKUPS), &seal(KIND, commits, &[]))?;
     folder.sync(&folder.root)
 }
 

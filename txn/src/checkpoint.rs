@@ -7,11 +7,11 @@ use zstore_storage::{Error, Result, damaged_file};
 
 use crate::FileId;
 use crate::folder::{Folder, optional};
-use crate::frame::{Frame, Magic, seal};
+use crate::frame::{Frame, Kind, seal};
 use crate::manifest::Manifest;
 use crate::state::{LazyTable, State};
 
-const MAGIC: &Magic = b"ZSTORE\0K";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0K", version: 1 };
 
 /// A checkpoint is due after this many records, or this many bytes of them.
 const DUE_RECORDS: u64 = 32;
@@ -54,7 +54,7 @@ impl Backlog {
 pub(crate) fn read(folder: &Folder, commit: u64) -> Result<Option<State>> {
     let path = folder.checkpoint(commit);
     let Some(bytes) = optional(folder.fs.map(&path), "read", &path)? else { return Ok(None) };
-    let Frame { header, sections, .. } = Frame::<Header>::open(MAGIC, &path, bytes)?;
+    let Frame { header, sections, .. } = Frame::<Header>::open(KIND, &path, bytes)?;
     if header.commit != commit || header.tables.len() != sections.len() {
         return Err(mismatch(folder, commit));
     }
@@ -89,7 +89,7 @@ pub(crate) fn encode(state: &State) -> Result<Vec<u8>> {
             .collect(),
     };
     let sections: Result<Vec<_>> = state.tables.values().map(|table| table.encoded()).collect();
-    Ok(seal(MAGIC, &header, &sections?))
+    Ok(seal(KIND, &header, &sections?))
 }
 
 /// The caller holds the store's lock.

@@ -10,7 +10,12 @@ use zstore_storage::{Error, Result, damaged_file, format};
 /// The magic, the format version and the length of the header.
 const PREFIX_BYTES: usize = 16;
 
-pub(crate) type Magic = [u8; 8];
+/// One kind of file. Each has a line of versions of its own.
+pub(crate) struct Kind {
+    pub magic: &'static [u8; 8],
+    /// The version that this release writes, and the newest that it reads.
+    pub version: u32,
+}
 
 /// A fuzzer's changes would otherwise never reach a decoder.
 fn checksum_of(bytes: &[u8]) -> u32 {
@@ -18,13 +23,13 @@ fn checksum_of(bytes: &[u8]) -> u32 {
 }
 
 /// The bytes of a whole file.
-pub(crate) fn seal(magic: &Magic, header: &impl Encode, sections: &[Bytes]) -> Vec<u8> {
+pub(crate) fn seal(kind: &Kind, header: &impl Encode, sections: &[Bytes]) -> Vec<u8> {
     let extents: Vec<(u64, u32)> =
         sections.iter().map(|bytes| (bytes.len() as u64, checksum_of(bytes))).collect();
     let body = format::encode((header, extents));
     let length = u32::try_from(body.len()).unwrap_or(u32::MAX);
     let mut file =
-        [magic, &format::VERSION.to_le_bytes()[..], &length.to_le_bytes(), &body].concat();
+        [kind.magic, &kind.version.to_le_bytes()[..], &length.to_le_bytes(), &body].concat();
     file.extend(checksum_of(&file).to_le_bytes());
     for section in sections {
         file.extend_from_slice(section);
@@ -41,7 +46,7 @@ pub(crate) struct Frame<Header> {
 }
 
 impl<Header: Decode<()>> Frame<Header> {
-    pub fn open(magic: &Magic, path: &Path, file: Bytes) -> Result<Self> {
+    pub fn open(kind: &Kind, path: &Path, file: Bytes) -> Result<Self> {
         let cut_short = || damaged_file(path, "it is cut short");
         let word = |at: usize| {
             let bytes = file.get(at..).and_then(|rest| rest.first_chunk()).ok_or_else(cut_short)?;
@@ -52,14 +57,13 @@ impl<Header: Decode<()>> Frame<Header> {
         if checksum_of(&file[..header_end]) != checksum {
             return Err(damaged_file(path, "its checksum does not match"));
         }
-        if !file.starts_with(magic) {
+        if !file.starts_with(kind.magic) {
             return Err(damaged_file(path, "it is another kind of file"));
         }
-        let version = word(8)?;
-        format::refuse_newer(path.display(), version)?;
+        let is_readable = format::is_readable(path.display(), word(8)?, kind.version)?;
         let mut body = &file[PREFIX_BYTES..header_end];
         let (header, extents) = format::take::<(Header, Vec<(u64, u32)>)>(&mut body)
-            .filter(|_| body.is_empty() && version == format::VERSION)
+            .filter(|_| body.is_empty() && is_readable)
             .ok_or_else(|| damaged_file(path, "its header cannot be decoded"))?;
 
         let shared_path: Arc<Path> = path.into();

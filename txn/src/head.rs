@@ -3,22 +3,22 @@
 use zstore_storage::{Result, damaged_file};
 
 use crate::folder::{Folder, HEAD, LOG, STORE};
-use crate::frame::{Frame, Magic, seal};
+use crate::frame::{Frame, Kind, seal};
 use crate::manifest::{Manifest, Role, damaged_manifest};
 
-const MAGIC: &Magic = b"ZSTORE\0H";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0H", version: 1 };
 
 /// A commit that is known to be durable. The file is never synced, so losing it is no damage.
 pub(crate) fn read(folder: &Folder) -> Option<u64> {
     let path = folder.join(HEAD);
     let bytes = folder.fs.read(&path).ok()?;
-    let frame = Frame::<[u8; 8]>::open(MAGIC, &path, bytes.into()).ok()?;
+    let frame = Frame::<[u8; 8]>::open(KIND, &path, bytes.into()).ok()?;
     Some(u64::from_le_bytes(frame.header))
 }
 
 /// Notes a durable commit. A failure only makes the next reader look further.
 pub(crate) fn write(folder: &Folder, commit: u64) {
-    let _ = folder.fs.overwrite(&folder.join(HEAD), &seal(MAGIC, &commit.to_le_bytes(), &[]));
+    let _ = folder.fs.overwrite(&folder.join(HEAD), &seal(KIND, &commit.to_le_bytes(), &[]));
 }
 
 /// The highest commit that there is any sign of, or 0. Its record may prove to be missing.

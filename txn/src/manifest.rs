@@ -7,10 +7,10 @@ use zstore_storage::{Error, Result, damaged_file, with_remedy};
 
 use crate::FileId;
 use crate::folder::{Folder, STORE, required};
-use crate::frame::{Frame, Magic, seal};
+use crate::frame::{Frame, Kind, seal};
 use crate::state::State;
 
-const MAGIC: &Magic = b"ZSTORE\0S";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0S", version: 1 };
 
 #[derive(Clone, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Manifest {
@@ -72,7 +72,7 @@ impl Manifest {
     fn parse(folder: &Folder) -> Result<Self> {
         let path = folder.join(STORE);
         let bytes = required(folder.fs.read(&path), &path)?;
-        let manifest = Frame::<Self>::open(MAGIC, &path, bytes.into())?.header;
+        let manifest = Frame::<Self>::open(KIND, &path, bytes.into())?.header;
         if manifest.base > manifest.floor {
             return Err(damaged_file(&path, "its base is above its floor"));
         }
@@ -84,7 +84,7 @@ impl Manifest {
 
     /// The caller holds the store's lock, and has read the file under it.
     pub fn write(&self, folder: &Folder) -> Result<()> {
-        folder.place(&folder.join(STORE), &seal(MAGIC, self, &[]))
+        folder.place(&folder.join(STORE), &seal(KIND, self, &[]))
     }
 
     /// The oldest commit that can be read, once there is one.

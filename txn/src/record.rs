@@ -7,10 +7,10 @@ use bytes::Bytes;
 use zstore_storage::{Result, damaged_file};
 
 use crate::folder::{Folder, required};
-use crate::frame::{Frame, Magic, Section, seal};
+use crate::frame::{Frame, Kind, Section, seal};
 use crate::{Edit, FileId, Note};
 
-const MAGIC: &Magic = b"ZSTORE\0C";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0C", version: 1 };
 
 #[derive(Encode, Decode)]
 pub(crate) struct RecordHeader {
@@ -52,7 +52,7 @@ pub(crate) struct Record {
 
 impl Record {
     pub fn encode(header: &RecordHeader, edits: &[Bytes]) -> Bytes {
-        seal(MAGIC, header, edits).into()
+        seal(KIND, header, edits).into()
     }
 
     pub fn read(folder: &Folder, number: u64) -> Result<Self> {
@@ -62,7 +62,7 @@ impl Record {
 
     pub fn decode(path: &Path, number: u64, bytes: Bytes) -> Result<Self> {
         let length = bytes.len() as u64;
-        let Frame { header, checksum, sections } = Frame::<RecordHeader>::open(MAGIC, path, bytes)?;
+        let Frame { header, checksum, sections } = Frame::<RecordHeader>::open(KIND, path, bytes)?;
         if header.number != number {
             return Err(damaged_file(path, format_args!("it holds commit {}", header.number)));
         }

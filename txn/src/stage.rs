@@ -8,11 +8,11 @@ use zstore_storage::{Error, Result, damaged_file};
 
 use crate::FileId;
 use crate::folder::{Folder, required};
-use crate::frame::{Frame, Magic, seal};
+use crate::frame::{Frame, Kind, seal};
 use crate::record::TableChange;
 use crate::state::{LazyTable, State};
 
-const MAGIC: &Magic = b"ZSTORE\0G";
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0G", version: 1 };
 
 #[derive(Encode, Decode)]
 struct Header {
@@ -40,7 +40,7 @@ impl Stage {
     pub fn read(folder: &Folder, id: FileId) -> Result<Self> {
         let path = folder.stage(id);
         let bytes = required(folder.fs.map(&path), &path)?;
-        let Frame { header, sections, .. } = Frame::<Header>::open(MAGIC, &path, bytes)?;
+        let Frame { header, sections, .. } = Frame::<Header>::open(KIND, &path, bytes)?;
         if header.id != id || header.tables.len() != sections.len() {
             return Err(damaged_file(&path, "it holds another stage"));
         }
@@ -58,7 +58,7 @@ impl Stage {
         let header =
             Header { id: self.id, time_micros: self.time_micros, tables: tables.collect() };
         let sections: Result<Vec<_>> = staged().map(|staged| staged.table.encoded()).collect();
-        Ok(seal(MAGIC, &header, &sections?))
+        Ok(seal(KIND, &header, &sections?))
     }
 
     /// `state`, with the stage's tables in place of its own.

@@ -7,6 +7,8 @@ use crate::encoding::{Chunk, pages};
 use crate::{Layout, Result, damaged_file, format};
 
 const MAGIC: &[u8; 7] = b"zstoreS";
+/// The version that this release writes, and the newest that it reads.
+const VERSION: u8 = 1;
 /// A segment's last byte is this plus its format version.
 const VERSION_ZERO: u8 = b'0';
 /// The footer's length, the magic and the version.
@@ -49,7 +51,7 @@ pub(super) fn encode(parts: &[PartFooter]) -> Vec<u8> {
     let mut bytes = format::encode(parts);
     bytes.extend((bytes.len() as u64).to_le_bytes());
     bytes.extend(MAGIC);
-    bytes.push(VERSION_ZERO + format::VERSION as u8);
+    bytes.push(VERSION_ZERO + VERSION);
     bytes
 }
 
@@ -68,7 +70,7 @@ pub(super) fn decode(path: &Path, file: &[u8], checksum: u32) -> Result<Vec<Part
         return Err(damaged("its footer fails its checksum"));
     }
     let version = footer[footer.len() - 1].saturating_sub(VERSION_ZERO).into();
-    format::refuse_newer(path.display(), version)?;
+    let is_readable = format::is_readable(path.display(), version, VERSION.into())?;
     // The limit is on memory, so it follows the footer's real size: a few bytes cannot claim much.
     let config = bincode::config::standard();
     let decoded = match footer.len() {
@@ -77,7 +79,7 @@ pub(super) fn decode(path: &Path, file: &[u8], checksum: u32) -> Result<Vec<Part
     };
     let (parts, _): (Vec<PartFooter>, _) = decoded
         .ok()
-        .filter(|(_, length)| version == format::VERSION && length + TRAILER_BYTES == footer.len())
+        .filter(|(_, length)| is_readable && length + TRAILER_BYTES == footer.len())
         .ok_or_else(|| damaged("its footer is unreadable"))?;
 
     let data_bytes = (file.len() - footer.len()) as u64;

@@ -1,0 +1,46 @@
+//! Checks of the paths that a caller names for a store or a copy of one.
+
+use std::path::{self, Component, Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Refuses a URL where a path to write to is needed. The error does not repeat it, because it may
+/// hold a password.
+pub fn refuse_url(path: &Path) -> Result<()> {
+    // A single letter before the colon is a drive of Windows.
+    match path.to_string_lossy().rfind("://") {
+        None | Some(1) => Ok(()),
+        Some(_) => Err(Error::usage(
+            "a URL was given where a path is needed; name a file or a folder on this machine",
+        )),
+    }
+}
+
+pub(super) fn check_is_outside(copy: &Path, store: &Path) -> Result<()> {
+    refuse_url(copy)?;
+    refuse_url(store)?;
+    if real_path(copy)?.starts_with(real_path(store)?) {
+        return Err(Error::refused(format!(
+            "{} is inside the store, and would be lost with it; name another folder",
+            copy.display()
+        )));
+    }
+    Ok(())
+}
+
+/// Where a path leads, through links. Its end need not exist.
+#[allow(clippy::disallowed_methods, reason = "only the real disk has links")]
+fn real_path(path: &Path) -> Result<PathBuf> {
+    let absolute = path::absolute(path)
+        .map_err(|error| Error::usage("the path names no folder").caused_by(error))?;
+    let mut real = PathBuf::new();
+    for component in absolute.components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = std::fs::canonicalize(&real).unwrap_or(real);
+        }
+    }
+    Ok(real)
+}
