@@ -22,7 +22,8 @@ pub enum Format {
     JsonLines,
     /// Apache Parquet.
     Parquet,
-    /// Arrow IPC. Written as a stream; read as a stream or a file.
+    /// Arrow IPC: the file format in a file named `.arrow` or `.feather`, and otherwise the stream
+    /// format. Either is read.
     Arrow,
     /// An Excel workbook.
     Xlsx,
@@ -63,7 +64,7 @@ impl Format {
             "json" => Some(Self::Json),
             "jsonl" | "ndjson" => Some(Self::JsonLines),
             "parquet" | "pq" => Some(Self::Parquet),
-            "arrow" | "arrows" => Some(Self::Arrow),
+            "arrow" | "arrows" | "feather" => Some(Self::Arrow),
             "xlsx" => Some(Self::Xlsx),
             _ => None,
         }

@@ -50,3 +50,6 @@ pub use write::{RowWriter, WriteOptions};
 
 /// NULL, in the name of a partition's folder.
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+/// 1582-10-15, in days from 1970. Before it, Hive and older Spark count days as the Julian
+/// calendar does.
+const FIRST_GREGORIAN_DAY: i32 = -141_427;

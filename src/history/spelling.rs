@@ -9,6 +9,9 @@ use crate::table::{clean_name, same_name};
 use crate::values::{Clock, Reading, fit, fit_value, to_arrow};
 use crate::{Column, ColumnType, Error, Result, Value};
 
+/// What a typed column holds for an open end whose spelling is no time.
+pub(super) const LAST_DAY: &str = "9999-12-31";
+
 /// The names of the start and end columns, and the way ends are written. What it does not set
 /// stays as the table has it: at first `valid_from`, `valid_to`, and exclusive ends, NULL when open.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,6 +42,7 @@ impl Spelling {
     }
 
     /// What stands for the end of an open version, such as `9999-12-31`. Empty text means NULL.
+    /// Where the column is typed, text that is no time, such as `9999-99-99`, is `9999-12-31`.
     pub fn open_end(mut self, text: impl Into<String>) -> Self {
         self.open_end = Some(text.into());
         self
@@ -99,10 +103,14 @@ impl TableSpelling {
 
     /// The time that the open end reads as, if it is one.
     pub fn open_time(&self, clock: &Clock) -> Option<i64> {
-        let text = Value::String(self.open_end.clone()?);
-        let micros = fit_value(&text, ColumnType::Timestamp, &Reading::default()).ok()?;
-        Some(clock.from_micros(micros.cell(0).word()?))
+        read_time(self.open_end.as_ref()?, clock)
     }
+}
+
+fn read_time(text: &str, clock: &Clock) -> Option<i64> {
+    let text = Value::String(text.into());
+    let micros = fit_value(&text, ColumnType::Timestamp, &Reading::default()).ok()?;
+    Some(clock.from_micros(micros.cell(0).word()?))
 }
 
 /// The start and end columns of a read.
@@ -126,7 +134,10 @@ impl Intervals {
             Column::new(&self.spelling.start_column, time_type),
             Column::new(&self.spelling.end_column, end_type),
         ];
-        let open = self.spelling.open_time(&self.clock);
+        // As NULL, `9999-99-99` would drop the open versions from the queries written for it.
+        let open = self.spelling.open_end.as_ref().and_then(|text| {
+            read_time(text, &self.clock).or_else(|| read_time(LAST_DAY, &self.clock))
+        });
         Ok((columns, SpelledEnd { time_type, inclusive: self.spelling.inclusive_end, open, text }))
     }
 

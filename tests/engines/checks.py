@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 from random import Random
 
 from engine import Engine, Stopped
 from mysql import MySql
-from spark import Spark
+from spark import JAVA_ZONE, Spark
 from store import Store
 from tables import Days, Row, Table, contents
 
@@ -139,6 +140,15 @@ def growth_on_mysql(engine: MySql, folder: Path) -> None:
         assert keys < reads < 100 * keys, f"{call} read {reads} rows"
 
 
+def width_on_mysql(engine: MySql, folder: Path) -> None:
+    """More text columns than InnoDB allows by default. A row that is too wide changes nothing."""
+    store = Store(folder, Table("wide", {f"c{n}": "string" for n in range(200)}))
+    for day, text in enumerate(["short", "long" * 100], start=1):
+        load_both(engine, store, [("a", *[text] * 199)], f"2024-05-0{day}", True)
+    with stops(engine, store, "Row size too large"):
+        engine.load(store, [("b" * 40,) * 200], "2024-05-03", False)
+
+
 def collations_on_mysql(engine: MySql, folder: Path, table: Table, random: Random) -> None:
     """The tables' owner has given them collations that ignore case, accents and trailing spaces."""
     store, days = Store(folder, table), Days(table, random, engine.has_nan)
@@ -175,3 +185,56 @@ def failure_on_spark(engine: Spark, folder: Path) -> None:
     engine.run("DROP VIEW failing_input; ALTER TABLE failing ADD COLUMN note STRING;")
     with stops(engine, store, "ASSIGNMENT_ARITY_MISMATCH"):
         engine.run(job)
+
+
+def hive_reads_exports(engine: Spark, folder: Path) -> None:
+    """Through Hive's own Parquet reader, which Spark bundles."""
+    columns = {"id": "int", "at": "timestamp", "small": "decimal(4,1)", "price": "decimal(10,2)"}
+    columns |= {"day": "date", "name": "string", "ok": "bool", "ratio": "float"}
+    store = Store(folder, Table("hive", columns, time_type="timestamp", open_end="9999-99-99"))
+    (store.folder / "day.csv").write_text(
+        f"{','.join(columns)}\n"
+        "1,1969-12-31 23:59:59.999999,-999.9,99999999.99,1582-10-15,张三,true,0.1\n"
+        "2,,,,,,,\n",
+        encoding="utf-8",
+    )
+    store.run("load", "hive", str(store.folder / "day.csv"), "--date", "2024-05-11 08:00:00")
+    names = {"int": "bigint", "bool": "boolean", "float": "double"}
+    kinds = store.table.with_intervals()
+    declared = ", ".join(f"`{name}` {names.get(kind, kind)}" for name, kind in kinds.items())
+    texts = ", ".join(f"CAST(`{name}` AS STRING) AS `{name}`" for name in kinds)
+    # Hive shows times in the zone of its Java process.
+    engine.run(
+        f"""SET spark.sql.hive.convertMetastoreParquet=false;
+        SET spark.sql.session.timeZone={JAVA_ZONE};
+        CREATE EXTERNAL TABLE exported ({declared}) STORED AS PARQUET
+        LOCATION '{store.export("--for-hive").as_uri()}';
+        CREATE TABLE hive USING parquet AS SELECT {texts} FROM exported;
+        RESET spark.sql.hive.convertMetastoreParquet;
+        RESET spark.sql.session.timeZone;"""
+    )
+    found = store.table.parse(
+        [None if cell is None else str(cell) for cell in row] for row in engine.versions(store)
+    )
+    interval = datetime(2024, 5, 11, 8), datetime(9999, 12, 31)
+    first = datetime(1969, 12, 31, 23, 59, 59, 999999), Decimal("-999.9"), Decimal("99999999.99")
+    wanted: list[Row] = [
+        (1, *first, date(1582, 10, 15), "张三", True, 0.1, *interval),
+        (2, *[None] * 7, *interval),
+    ]
+    same(found, wanted, "through Hive")
+
+
+def spark_writes_its_own_times(engine: Spark, folder: Path) -> None:
+    """Its default timestamps are instants, and its legacy calendar numbers old days otherwise."""
+    store = Store(folder, replace(SIMPLE, name="legacy"))
+    engine.run(
+        """SET spark.sql.parquet.datetimeRebaseModeInWrite=LEGACY;
+        CREATE TABLE old_days USING parquet PARTITIONED BY (_dt) AS
+        SELECT DATE '0001-01-01' AS first, DATE '1500-06-15' AS later,
+               TIMESTAMP '2024-05-11 00:00:00+08:00' AS at, 'x' AS _dt;
+        RESET spark.sql.parquet.datetimeRebaseModeInWrite;"""
+    )
+    store.run("overwrite", "back", str(engine.warehouse / "old_days"), "--time-zone", "+08:00")
+    found = store.run("query", "back").splitlines()
+    assert found == ["first,later,at,_dt", "0001-01-01,1500-06-15,2024-05-11 00:00:00,x"], found

@@ -11,6 +11,7 @@ from pathlib import Path
 from random import Random
 
 import checks
+import mysql_server
 from engine import Engine
 from mysql import MySql
 from spark import Spark
@@ -34,17 +35,28 @@ def random_days(engine: Engine, folder: Path, tables: list[Table], loads: int) -
 
 
 def on_mysql(folder: Path) -> None:
-    engine = MySql()
+    if "MYSQLD" in os.environ:
+        mysqld = Path(os.environ["MYSQLD"])
+        with mysql_server.started(mysqld, folder) as url:
+            on_server(MySql(url, str(mysqld.with_name("mysql"))), folder)
+    else:
+        on_server(MySql(os.environ["ZSTORE_TEST_MYSQL"], "mariadb"), folder)
+
+
+def on_server(engine: MySql, folder: Path) -> None:
     random_days(engine, folder, [EVERY_TYPE, CLASHING, AWKWARD, ONLY_KEY], loads=10)
     checks.guards(engine, folder)
     checks.more_guards(engine, folder)
     checks.failure_on_mysql(engine, folder)
+    checks.width_on_mysql(engine, folder)
     checks.growth_on_mysql(engine, folder)
     checks.collations_on_mysql(engine, folder, replace(EVERY_TYPE, name="collated"), Random(1))
 
 
 def on_spark(folder: Path) -> None:
     with closing(Spark(folder)) as engine:
+        checks.hive_reads_exports(engine, folder)
+        checks.spark_writes_its_own_times(engine, folder)
         checks.guards(engine, folder)
         # A load takes seconds here, whatever its size.
         random_days(engine, folder, [EVERY_TYPE, CLASHING], loads=4)

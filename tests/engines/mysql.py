@@ -1,4 +1,4 @@
-"""The server of `.ci/servers`, through its command-line client."""
+"""A MariaDB or MySQL server, through its command-line client."""
 
 import os
 import subprocess
@@ -28,16 +28,20 @@ def literal(value: object) -> str:
 class MySql:
     has_nan = False
 
-    def __init__(self) -> None:
-        self.url = os.environ["ZSTORE_TEST_MYSQL"]
+    def __init__(self, url: str, program: str) -> None:
+        self.url, self.program = url, program
         self.installed: set[tuple[str, bool]] = set()
         self.client(f"CREATE DATABASE {DATABASE}")
+        # As managed servers do. MySQL 5.7 has no such setting.
+        self.client("/*!80013 SET GLOBAL sql_require_primary_key = ON */")
+        if "MariaDB" in self.client("SELECT VERSION()"):
+            self.client("SET GLOBAL innodb_force_primary_key = ON")
 
     def client(self, sql: str) -> str:
         url = urlsplit(self.url)
         address = [f"--host={url.hostname}", f"--port={url.port}", f"--user={url.username}"]
         done = subprocess.run(
-            ["mariadb", "--no-defaults", *address, *CLIENT_FLAGS],
+            [self.program, "--no-defaults", *address, *CLIENT_FLAGS],
             input=sql.encode(),
             capture_output=True,
             env={**os.environ, "MYSQL_PWD": url.password or ""},
@@ -84,10 +88,14 @@ class MySql:
         name = store.table.name
         self.install(store, is_snapshot)
         self.fill(f"{name}_input", rows)
-        if is_snapshot:
-            self.run(f"CALL {name}_load_snapshot('{time}', {max_deletes or 'NULL'})")
-        else:
-            self.run(f"CALL {name}_load_increment('{time}')")
+        cap = max_deletes or "NULL"
+        call = f"snapshot('{time}', {cap})" if is_snapshot else f"increment('{time}')"
+        # The guards of `mysql --safe-updates`, which the call must lift and then put back.
+        guards = self.run(
+            f"SET sql_safe_updates = 1, max_join_size = 10; CALL {name}_load_{call};"
+            "SELECT @@sql_safe_updates, @@sql_big_selects"
+        )
+        assert guards.split() == ["1", "0"], guards
 
     def versions(self, store: Store) -> list[Row]:
         cells = [

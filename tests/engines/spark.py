@@ -13,7 +13,9 @@ from engine import Stopped, quoted
 from store import Store, read_parquet, write_parquet
 from tables import Row
 
+JAVA_ZONE = "Asia/Tokyo"
 ENVIRONMENT = {
+    "TZ": JAVA_ZONE,
     "SPARK_LOCAL_IP": "127.0.0.1",
     "SPARK_LOCAL_HOSTNAME": "localhost",
     "LC_ALL": "C.UTF-8",

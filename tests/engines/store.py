@@ -64,8 +64,8 @@ class Store:
         flags = ["--snapshot"] if is_snapshot else []
         return self.run("script", self.table.name, "--dialect", dialect, *flags)
 
-    def export(self) -> Path:
-        self.run("export", self.table.name, str(self.folder / "export"))
+    def export(self, *flags: str) -> Path:
+        self.run("export", self.table.name, str(self.folder / "export"), *flags)
         return self.folder / "export"
 
     def csv(self) -> Path:

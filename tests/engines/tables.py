@@ -31,7 +31,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "bool": lambda text: {"true": True, "1": True, "false": False, "0": False}[text.lower()],
     "int": int,
     "float": float,
-    DECIMAL: Decimal,
+    "decimal": Decimal,
     "string": str,
     "binary": bytes.fromhex,
     "date": date.fromisoformat,
@@ -77,7 +77,7 @@ class Table:
         kinds = self.with_intervals().values()
         return [
             tuple(
-                None if cell is None else PARSERS[kind](cell)
+                None if cell is None else PARSERS[kind.split("(")[0]](cell)
                 for cell, kind in zip(row, kinds, strict=True)
             )
             for row in rows

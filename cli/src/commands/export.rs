@@ -6,14 +6,14 @@ use zstore::{PartitionSpec, Result, TableKind, View};
 use zstore_formats::Export;
 
 use crate::app::App;
-use crate::flags::ScanFlags;
+use crate::flags::{ScanFlags, switch};
 use crate::show::summary::Summary;
 
 /// Write a table as Hive-style Parquet folders
 #[derive(clap::Args)]
 #[command(after_help = "\
-Spark, Hive, Trino and DuckDB read them. A history table gives every version, with its start and \
-end.
+Spark, Trino and DuckDB read them, and with --for-hive so does Hive. A history table gives every \
+version, with its start and end.
 
 Example:
   zstore export orders lake/orders
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Make COL=VALUE folders for these columns, or none for '' [default: the table's partition columns]
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     partition_by: Option<Vec<String>>,
+    /// Write timestamps as INT96, which Hive needs and other programs may misread
+    #[arg(long)]
+    for_hive: bool,
     #[command(flatten)]
     read: ScanFlags,
 }
@@ -42,6 +45,7 @@ impl Arguments {
             return self.read.print_count(app, scan);
         }
         let export = Export::new().partition_by(self.partition_by(&view)?).memory(app.flags.memory);
+        let export = switch(export, self.for_hive, Export::for_hive);
         let exported = export.write(self.read.narrow(scan), &self.folder)?;
         let counts = [("rows", exported.rows), ("files", exported.files)];
         app.report(Summary::upkeep(&self.table).did("exported").counts(counts))

@@ -1,6 +1,6 @@
 //! Formats, files and pipes.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 
 use crate::harness::{IO_FAILURE, REFUSED, Scratch, USAGE, rows};
@@ -26,6 +26,27 @@ fn a_read_overrides_the_spelling() {
     z.run(&format!("query t --output out.parquet {spelling}"));
     z.run("import u out.parquet --key id --start-column s --end-column e --inclusive-end");
     z.shows("history u 1 --columns s,e --inclusive-end=false", "D1,D2|D2,");
+}
+
+#[test]
+fn an_open_end_that_is_no_date_is_the_last_day_where_columns_are_typed() {
+    let z = Scratch::with_two_days();
+    for format in ["parquet", "arrow", "xlsx"] {
+        z.run(&format!("query t --where 'id = 1' --open-end 9999-99-99 --output out.{format}"));
+        z.run(&format!("overwrite {format} out.{format} --schema valid_to:date"));
+        z.shows(&format!("query {format} --columns valid_to"), "D2|9999-12-31");
+    }
+}
+
+#[test]
+fn only_a_file_named_for_it_has_arrows_file_format() {
+    let z = Scratch::with_two_days();
+    for (name, is_file) in [("a.arrow", true), ("b.FEATHER", true), ("c.arrows", false)] {
+        z.run(&format!("query t --output {name}"));
+        let bytes = fs::read(z.path(name)).unwrap();
+        assert_eq!([bytes.starts_with(b"ARROW1"), bytes.ends_with(b"ARROW1")], [is_file; 2]);
+    }
+    assert!(z.attempt("query t --format arrow", "").stdout.starts_with(&[0xff; 4]));
 }
 
 #[test]

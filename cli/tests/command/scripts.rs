@@ -17,6 +17,8 @@ fn what_a_script_cannot_honour_is_refused_by_name() {
         ("a", "fine:decimal(38,31)", "`fine`"),
         ("b", "😀:int", "--rename"),
         ("c", "a\nb:int", "--rename"),
+        ("f", "Zstore_Row:int", "--rename"),
+        ("g", &Vec::from_iter((0..1014).map(|n| format!("c{n}:int"))).join(","), "1014"),
         ("d", &format!("{}:int", "名".repeat(65)), "--rename"),
     ] {
         z.run(&format!("create {table} --key id --schema 'id:int,{columns}'"));

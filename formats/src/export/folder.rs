@@ -19,10 +19,11 @@ const MARKER: &str = "_zstore_export";
 pub(super) struct NewFolder {
     folder: TempDir,
     target: PathBuf,
+    options: WriteOptions,
 }
 
 impl NewFolder {
-    pub fn beside(target: &Path) -> Result<Self> {
+    pub fn beside(target: &Path, options: WriteOptions) -> Result<Self> {
         let failed = |error| Error::io("create", target, error);
         // A link stays, and what it points to is replaced.
         let target =
@@ -32,7 +33,7 @@ impl NewFolder {
         fs::create_dir_all(parent).map_err(failed)?;
         let folder = TempDir::with_prefix_in(".zstore-", parent).map_err(failed)?;
         File::create_new(folder.path().join(MARKER)).map_err(failed)?;
-        Ok(Self { folder, target })
+        Ok(Self { folder, target, options })
     }
 
     pub fn create_folder(&self, inner: &Path) -> Result<()> {
@@ -55,7 +56,7 @@ impl NewFolder {
         batches: impl IntoIterator<Item = Result<RecordBatch>>,
     ) -> Result<u64> {
         let path = self.folder.path().join(inner).join(file_name(number));
-        let mut writer = RowWriter::create(path, Format::Parquet, schema, &WriteOptions::new())?;
+        let mut writer = RowWriter::create(path, Format::Parquet, schema, &self.options)?;
         let mut rows = 0;
         for batch in batches {
             let batch = batch?;

@@ -11,6 +11,8 @@ use zstore::{Error, Result, Scan};
 
 use self::folder::NewFolder;
 use self::partitions::Partitions;
+use crate::WriteOptions;
+use crate::write::ParquetTypes;
 
 /// How to write a read as `col=value/part-00000.parquet`, for Spark, Hive, Trino or DuckDB.
 ///
@@ -35,6 +37,7 @@ use self::partitions::Partitions;
 pub struct Export {
     partition_by: Vec<String>,
     memory_bytes: usize,
+    types: ParquetTypes,
 }
 
 /// What an export wrote.
@@ -49,7 +52,7 @@ pub struct ExportSummary {
 
 impl Default for Export {
     fn default() -> Self {
-        Self { partition_by: Vec::new(), memory_bytes: 1 << 30 }
+        Self { partition_by: Vec::new(), memory_bytes: 1 << 30, types: ParquetTypes::Portable }
     }
 }
 
@@ -71,6 +74,13 @@ impl Export {
         self
     }
 
+    /// Writes timestamps as INT96, the only kind that Hive 2.3 reads, and refuses the days before
+    /// 1582-10-15, which Hive would shift. Other programs may misread such a file.
+    pub fn for_hive(mut self) -> Self {
+        self.types = ParquetTypes::Hive;
+        self
+    }
+
     /// Writes the rows of `scan` beside `folder`, and puts them in its place when they are whole.
     ///
     /// `folder` must be missing, empty or an earlier export. A partition value that other programs
@@ -79,7 +89,8 @@ impl Export {
         let mut batches = scan.batches()?;
         let schema = batches.schema();
         let partition_columns = self.partition_columns(&schema)?;
-        let folder = NewFolder::beside(folder.as_ref())?;
+        let folder =
+            NewFolder::beside(folder.as_ref(), WriteOptions::new().parquet_types(self.types))?;
         let summary = if partition_columns.is_empty() {
             ExportSummary { rows: folder.write_file(Path::new(""), 0, schema, batches)?, files: 1 }
         } else {

@@ -59,7 +59,12 @@ fn walk(folder: &Path, columns: &[FolderColumn], entries: &mut Vec<Entry>) -> Re
             folder.display()
         )));
     }
-    names.retain(|name| !matches!(name.as_encoded_bytes().first(), Some(b'.' | b'_')));
+    names.retain(|name| match name.as_encoded_bytes() {
+        [b'.', ..] => false,
+        // `_dt=2024-05-11` is a partition, as it is to Spark.
+        [b'_', rest @ ..] => rest.contains(&b'=') && folder.join(name).is_dir(),
+        _ => true,
+    });
     names.sort();
     for name in names {
         let path = folder.join(&name);

@@ -28,9 +28,10 @@ use source::FileSource;
 
 /// Opens files, folders of files, and `-` for standard input: one source for each file, in order.
 ///
-/// A folder gives its files in path order, without names that start with `.` or `_`, and the
-/// `col=value` folders inside it become columns. A folder with no files gives one source with no
-/// columns, as a file of zero bytes does. Pipes are copied to a temporary file first.
+/// A folder gives its files in path order, and the `col=value` folders inside it become columns.
+/// Other names that start with `_` are skipped, as are all that start with `.`. A folder with no
+/// files gives one source with no columns, as a file of zero bytes does. Pipes are copied to a
+/// temporary file first.
 pub fn open(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     options: &ReadOptions,

@@ -21,6 +21,7 @@ use zstore::{Error, ErrorKind, Result};
 
 pub use self::options::WriteOptions;
 use self::output::{Replacement, Sink};
+pub(crate) use self::parquet::ParquetTypes;
 use self::text::TextEncoder;
 use crate::Format;
 
@@ -100,7 +101,10 @@ impl<'a> RowWriter<'a> {
             }
             _ => Error::io("create", path, error),
         })?;
-        Ok(Self { replacement, ..Self::start(Box::new(file), name, format, schema, options)? })
+        let is_named = |own| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(own));
+        let is_arrow_file = is_named("arrow") || is_named("feather");
+        let options = WriteOptions { is_arrow_file, ..options.clone() };
+        Ok(Self { replacement, ..Self::start(Box::new(file), name, format, schema, &options)? })
     }
 
     fn start(
@@ -184,8 +188,8 @@ fn encoder<'a>(
         Format::Tsv => Box::new(TextEncoder::new(sink, csv::Csv::new(b'\t', schema, options))),
         Format::Json => Box::new(TextEncoder::new(sink, json::Json::array(schema)?)),
         Format::JsonLines => Box::new(TextEncoder::new(sink, json::Json::lines(schema)?)),
-        Format::Parquet => Box::new(parquet::Parquet::new(sink, schema)?),
-        Format::Arrow => Box::new(arrow::Arrow::new(sink, schema)?),
+        Format::Parquet => Box::new(parquet::Parquet::new(sink, schema, options.parquet_types)?),
+        Format::Arrow => Box::new(arrow::Arrow::new(sink, schema, options)?),
         Format::Xlsx => Box::new(xlsx::Xlsx::new(sink, schema, options)?),
     })
 }

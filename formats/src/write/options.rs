@@ -2,6 +2,7 @@
 
 use zstore::{Error, Result};
 
+use super::ParquetTypes;
 use crate::Format;
 
 /// How to write rows.
@@ -11,6 +12,8 @@ pub struct WriteOptions {
     pub(super) null: Option<String>,
     pub(super) color: bool,
     pub(super) width: Option<usize>,
+    pub(super) is_arrow_file: bool,
+    pub(super) parquet_types: ParquetTypes,
 }
 
 impl WriteOptions {
@@ -34,6 +37,11 @@ impl WriteOptions {
     /// The width of the terminal. A table shortens its longest text columns towards it.
     pub fn width(mut self, columns: usize) -> Self {
         self.width = Some(columns);
+        self
+    }
+
+    pub(crate) fn parquet_types(mut self, types: ParquetTypes) -> Self {
+        self.parquet_types = types;
         self
     }
 

@@ -24,6 +24,18 @@ fn hive_folders_become_columns() {
 }
 
 #[test]
+fn a_partition_may_start_with_an_underscore() {
+    let scratch = Scratch::new();
+    scratch.file("_dt=2024-05-01/part.csv", "a\n1");
+    for hidden in ["_temporary/_dt=2024-05-02/part.csv", "._dt=2024-05-03/part.csv", "_a=b"] {
+        scratch.file(hidden, "no\n0");
+    }
+    let sources = open([scratch.0.path()], &ReadOptions::new()).unwrap();
+    let shown: Vec<_> = sources.iter().map(|source| show(&**source).unwrap()).collect();
+    assert_eq!(shown, ["a|_dt / 1|2024-05-01"]);
+}
+
+#[test]
 fn a_folder_may_have_the_null_marker_whatever_its_files_are() {
     let scratch = Scratch::new();
     let rows = batch([("a", Arc::new(Int64Array::from(vec![1])) as _)]);

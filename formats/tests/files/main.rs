@@ -9,4 +9,5 @@ mod json;
 mod loading;
 mod output;
 mod scratch;
+mod spark;
 mod xlsx;

@@ -2,7 +2,10 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::TimestampMicrosecondType;
 use arrow_array::{ArrayRef, RecordBatch};
 use tempfile::TempDir;
 use zstore::{ErrorKind, Result, Source, SourcePass, TextColumn};
@@ -37,6 +40,7 @@ pub fn rows(source: &dyn Source, batch_bytes: usize) -> Result<Rows> {
         let batch = batch?;
         for row in 0..batch.rows().num_rows() {
             let cell = |array: &ArrayRef| {
+                let array = without_zone(array);
                 let (column, mut text) = (TextColumn::new(array.as_ref()).unwrap(), Vec::new());
                 (!column.is_null(row)).then(|| {
                     column.write(row, &mut text);
@@ -48,6 +52,14 @@ pub fn rows(source: &dyn Source, batch_bytes: usize) -> Result<Rows> {
         }
     }
     Ok(rows)
+}
+
+/// Instants as their times in UTC.
+fn without_zone(array: &ArrayRef) -> ArrayRef {
+    match array.as_primitive_opt::<TimestampMicrosecondType>() {
+        Some(times) => Arc::new(times.clone().with_timezone_opt(None::<String>)),
+        None => Arc::clone(array),
+    }
 }
 
 /// The header and the rows, with `|` between cells, ` / ` between rows and `~` for NULL.

@@ -12,6 +12,16 @@ const MAX_SCALE: u8 = 30;
 /// An index has at most 16 parts, of which the start is one, and 3,072 bytes.
 const INDEXED_PARTS: usize = 15;
 const INDEXED_CHARACTERS: usize = 700;
+/// InnoDB's 1,017, less the start, the end and the row's number.
+const MAX_COLUMNS: usize = 1014;
+/// InnoDB keeps up to 41 bytes of each column within a row, which may have about 8,100.
+const ALWAYS_FITTING_COLUMNS: usize = 190;
+const ALLOW_WIDE_ROWS: &str = "\
+-- InnoDB would refuse a table of so many columns, since a row might not fit its page. With this, it
+-- refuses only such a row, and the load then changes nothing.
+SET SESSION innodb_strict_mode = OFF;
+";
+const ROW_NUMBER: &str = "zstore_row";
 const AND: &str = "\n      AND ";
 
 pub(super) fn write(zipper: &Zipper) -> Result<String> {
@@ -78,7 +88,10 @@ pub(super) fn write(zipper: &Zipper) -> Result<String> {
         input = named("_input"),
         loaded = named("_zstore_loaded"),
         procedure = named(&format!("_load_{}", zipper.kind())),
-        options = "ENGINE = InnoDB DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+        options = "ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+        allow_wide_rows =
+            if fields().len() > ALWAYS_FITTING_COLUMNS { ALLOW_WIDE_ROWS } else { "" },
+        row_number = row_number(),
         input_columns = definitions(zipper, own),
         work_columns = definitions(zipper, alias),
         index = index(zipper, own),
@@ -123,6 +136,19 @@ fn check(zipper: &Zipper) -> Result<()> {
     check_name(&zipper.name, MAX_NAME_CHARACTERS - LONGEST_SUFFIX.len(), "--name")?;
     for (name, remedy) in zipper.column_names() {
         check_name(name, MAX_NAME_CHARACTERS, remedy)?;
+        if name.eq_ignore_ascii_case(ROW_NUMBER) {
+            return Err(Error::refused(format!(
+                "the script for MySQL has a column `{ROW_NUMBER}` of its own; choose another name \
+                 with {remedy}"
+            )));
+        }
+    }
+    if zipper.fields.len() > MAX_COLUMNS {
+        return Err(Error::refused(format!(
+            "the table has {} columns, and MySQL has room for {MAX_COLUMNS}; write the script for \
+             a copy with fewer",
+            zipper.fields.len()
+        )));
     }
     for column in zipper.input_columns() {
         if matches!(column.column_type(), ColumnType::Decimal { scale, .. } if scale > MAX_SCALE) {
@@ -168,6 +194,12 @@ fn input_value(column: &Column) -> String {
 fn shown(field: &Field) -> String {
     let is_binary = field.column.column_type() == ColumnType::Binary;
     format!("{}(w.{})", if is_binary { "HEX" } else { "QUOTE" }, field.alias)
+}
+
+/// For the versions of MySQL and of MariaDB that can hide a column.
+fn row_number() -> String {
+    let column = format!("{ROW_NUMBER} BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY,");
+    format!("  /*!80023 {column} */\n  /*M!100303 {column} */")
 }
 
 fn definitions(zipper: &Zipper, name: impl Fn(&Field) -> String) -> String {

@@ -1,5 +1,5 @@
 -- Sets up a zipper table, and a procedure that loads one {kind} into it. Written by
--- `zstore script` for MySQL and MariaDB. Run this file once:
+-- `zstore script` for MySQL 5.7, MariaDB 10.3 and later. Run this file once:
 --
 --   mysql --default-character-set=utf8mb4 DATABASE < THIS_FILE
 --
@@ -13,8 +13,11 @@
 SET NAMES utf8mb4;
 -- The procedure keeps this mode, in which a value that does not fit is an error.
 SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,NO_ENGINE_SUBSTITUTION';
-
+{allow_wide_rows}
+-- Some servers require a primary key. A key's columns may be NULL or too long for one, so the rows
+-- are numbered in a column that `SELECT *` and `INSERT` do not see.
 CREATE TABLE IF NOT EXISTS {table} (
+{row_number}
 {input_columns},
   {start} {time_type} NOT NULL,
   {end} {end_type},
@@ -22,6 +25,7 @@ CREATE TABLE IF NOT EXISTS {table} (
 ) {options};
 
 CREATE TABLE IF NOT EXISTS {input} (
+{row_number}
 {input_columns}
 ) {options};
 
@@ -48,9 +52,19 @@ BEGIN
   DECLARE load_time {time_type};
   DECLARE closing {variable_type};
   DECLARE problem VARCHAR(128) CHARACTER SET utf8mb4;
-  DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN ROLLBACK; RESIGNAL; END;
+  DECLARE safe_updates BOOLEAN DEFAULT @@SESSION.sql_safe_updates;
+  DECLARE big_selects BOOLEAN DEFAULT @@SESSION.sql_big_selects;
+  DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN
+    ROLLBACK;
+    SET SESSION sql_safe_updates = safe_updates, sql_big_selects = big_selects;
+    RESIGNAL;
+  END;
 
-  IF given_date IS NULL OR given_date NOT REGEXP '{pattern}' THEN
+  -- These two guard against slips in typed statements. A load has to go through the whole table.
+  SET SESSION sql_safe_updates = FALSE, sql_big_selects = TRUE;
+
+  IF given_date IS NULL OR given_date NOT REGEXP '{pattern}'
+    OR LEFT(given_date, 4) IN ('0000', '9999') THEN
     SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'give a date before the year 9999, as in {example}';
   END IF;
   SET load_time = given_date;
@@ -110,5 +124,6 @@ BEGIN
   UPDATE {loaded} SET loaded_at = load_time WHERE only_row AND EXISTS (SELECT 1 FROM {work});
   DELETE FROM {work};
   COMMIT;
+  SET SESSION sql_safe_updates = safe_updates, sql_big_selects = big_selects;
 END//
 DELIMITER ;

@@ -2,6 +2,7 @@
 
 use super::zipper::{Field, OpenEnd, Role, Zipper};
 use super::{in_backticks, join};
+use crate::history::spelling::LAST_DAY;
 use crate::{Column, ColumnType, Error, Result};
 
 /// Hive's metastore takes 128 characters, and the longest suffix has 16.
@@ -27,7 +28,10 @@ pub(super) fn write(zipper: &Zipper) -> Result<String> {
         OpenEnd::Null => (end, "ends".into()),
         OpenEnd::Time(_) => (format!("nullif({end}, {open})"), shown_end),
         OpenEnd::Text(_) => {
-            (spelled(zipper, &format!("nullif(CAST({end} AS STRING), {open})")), shown_end)
+            // An export cannot hold the text, and has the last day in its place.
+            let exported = format!("CAST({time_type} '{LAST_DAY}' AS STRING)");
+            let end = format!("nullif(nullif(CAST({end} AS STRING), {open}), {exported})");
+            (spelled(zipper, &end), shown_end)
         }
     };
     let if_snapshot = |text| if zipper.is_snapshot { text } else { "" };

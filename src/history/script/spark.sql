@@ -38,6 +38,7 @@ _recent AS (
 _checks AS (
   SELECT CASE
     WHEN {time} IS NULL OR '${{date}}' NOT RLIKE '{pattern}'
+         OR left('${{date}}', 4) IN ('0000', '9999')
       THEN 'give a date before the year 9999, as in -d date="{example}"'
     WHEN {closing} = {open}
       THEN 'at this date, a closed version would read as open'

@@ -129,7 +129,7 @@ impl Zipper {
     /// What the time of a load must match. Both engines would cast much else, such as `2024-05`
     /// or a time with an offset, to a time that was not meant.
     pub fn time_pattern(&self) -> String {
-        let day = "(?!0000|9999)[0-9]{4}-[0-9]{2}-[0-9]{2}";
+        let day = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
         match self.has_timestamps() {
             true => format!("^{day}( [0-9]{{2}}:[0-9]{{2}}:[0-9]{{2}}([.][0-9]{{1,6}})?)?$"),
             false => format!("^{day}$"),

@@ -1,4 +1,4 @@
-//! The timestamps of Hive, Impala and older Spark: a day number and nanoseconds.
+//! The timestamps of Spark, Hive and Impala: a day number and nanoseconds.
 //!
 //! The Parquet crate wraps those that overflow the unit asked for, as 9999-12-31 does in
 //! nanoseconds, and cuts off what is finer. Seconds never overflow, and wrapped nanoseconds still
@@ -14,6 +14,8 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type;
 use parquet::errors::ParquetError;
 
+use super::Fault;
+use super::writer::Writer;
 use crate::read::logical::with_leaves;
 
 /// For each column, whether it is or holds INT96 values.
@@ -32,9 +34,10 @@ pub(super) fn in_unit(
     unit: TimeUnit,
 ) -> Result<ArrowReaderMetadata, ParquetError> {
     let mut leaves = metadata.parquet_schema().columns().iter().map(|leaf| leaf.physical_type());
+    let is_instant = Writer(metadata.metadata().file_metadata()).writes_int96_instants();
     let mut retype = |field: &Field| match (leaves.next(), field.data_type()) {
         (Some(Type::INT96), DataType::Timestamp(_, zone)) => {
-            DataType::Timestamp(unit, zone.clone())
+            DataType::Timestamp(unit, zone.clone().or(is_instant.then(|| "UTC".into())))
         }
         (_, own) => own.clone(),
     };
@@ -45,18 +48,14 @@ pub(super) fn in_unit(
 }
 
 /// Checks that microseconds hold a column exactly, given the same in the two other units.
-/// Otherwise gives the reason, and the row unless the value is nested.
-pub(super) fn check(
-    seconds: &dyn Array,
-    nanoseconds: &dyn Array,
-) -> Result<(), (Option<usize>, &'static str)> {
+pub(super) fn check(seconds: &dyn Array, nanoseconds: &dyn Array) -> Result<(), Fault> {
     if seconds.data_type() == nanoseconds.data_type() {
         return Ok(());
     }
     let Some(seconds) = seconds.as_primitive_opt::<TimestampSecondType>() else {
         let (seconds, nanoseconds) = (seconds.to_data(), nanoseconds.to_data());
         return seconds.child_data().iter().zip(nanoseconds.child_data()).try_for_each(|(a, b)| {
-            check(&make_array(a.clone()), &make_array(b.clone())).map_err(|(_, why)| (None, why))
+            check(&make_array(a.clone()), &make_array(b.clone())).map_err(Fault::nested)
         });
     };
     let nanoseconds = nanoseconds.as_primitive::<TimestampNanosecondType>();
@@ -64,9 +63,9 @@ pub(super) fn check(
         let Some(second) = second else { return Ok(()) };
         let fraction = nanoseconds.value(row).wrapping_sub(second.wrapping_mul(1_000_000_000));
         if fraction % 1000 != 0 {
-            return Err((Some(row), "is finer than a microsecond"));
+            return Err(Fault::at(row, "the timestamp is finer than a microsecond; mend it"));
         }
         let time = second.checked_mul(1_000_000).and_then(|time| time.checked_add(fraction / 1000));
-        time.map(drop).ok_or((Some(row), "is out of range"))
+        time.map(drop).ok_or(Fault::at(row, "the timestamp is out of range; mend it"))
     })
 }

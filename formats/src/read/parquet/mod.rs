@@ -1,9 +1,11 @@
 //! Parquet, with the columns of a row group decoded side by side.
 
 mod annotations;
+mod calendar;
 mod dictionaries;
 mod int96;
 mod size;
+mod writer;
 
 use std::io::{BufReader, Read};
 use std::iter;
@@ -20,6 +22,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
 use zstore::{Error, Result};
 
+use self::calendar::Calendar;
 use super::decoder::{Batch, Batches, Column, Decoder, Request, unreadable};
 use super::file::FileCursor;
 use crate::Format;
@@ -33,6 +36,8 @@ pub(super) struct Parquet {
     /// The same file with its INT96 columns in seconds and in nanoseconds, if it has any.
     int96: Option<[ArrowReaderMetadata; 2]>,
     has_int96: Vec<bool>,
+    /// For each column, those of its leaves.
+    calendars: Vec<Vec<Calendar>>,
 }
 
 impl Parquet {
@@ -47,7 +52,8 @@ impl Parquet {
                 metadata = in_unit(TimeUnit::Microsecond)?;
             }
             let fields = annotations::fields(metadata.schema(), &leaves);
-            Ok(Self { metadata, fields, int96, has_int96 })
+            let calendars = calendar::of_columns(metadata.metadata().file_metadata());
+            Ok(Self { metadata, fields, int96, has_int96, calendars })
         };
         open().map_err(|error: ParquetError| unreadable(&file.name, Format::Parquet, error))
     }
@@ -85,6 +91,17 @@ impl Parquet {
         });
         Ok(RowGroup { parts: parts.collect::<Result<_, ParquetError>>()?, rows_left, batch_rows })
     }
+
+    /// Decodes the next `rows` of `columns`, which are those of `group`.
+    fn batch(&self, group: &mut RowGroup, columns: &[usize], rows: &FileRows<'_>) -> Result<Batch> {
+        let parts = group.parts.par_iter_mut().with_max_len(1);
+        let arrays = parts.map(|part| part.read(rows)).collect::<Result<Vec<_>>>()?;
+        let arrays = arrays.iter().flatten().zip(columns).map(|(array, &column)| {
+            calendar::to_gregorian(array, &mut self.calendars[column].iter())
+                .map_err(|fault| rows.refuse(self.fields[column].name(), fault))
+        });
+        Ok(Batch::new(rows.count, arrays.collect::<Result<_>>()?))
+    }
 }
 
 impl Decoder for Parquet {
@@ -113,14 +130,50 @@ impl Decoder for Parquet {
                     Err(error) => return Some(Err(unreadable(&file.name, Format::Parquet, error))),
                 };
             }
-            let rows = group.batch_rows.min(group.rows_left);
-            let parts = group.parts.par_iter_mut().with_max_len(1);
-            let arrays: Result<Vec<_>> =
-                parts.map(|part| part.read(&file.name, rows_before, rows)).collect();
-            group.rows_left -= rows;
-            rows_before += rows;
-            Some(arrays.map(|arrays| Batch::new(rows, arrays.concat())))
+            let count = group.batch_rows.min(group.rows_left);
+            let rows = FileRows { file: &file.name, before: rows_before, count };
+            group.rows_left -= count;
+            rows_before += count;
+            Some(self.batch(&mut group, &columns, &rows))
         })))
+    }
+}
+
+/// Which rows of which file a batch has.
+struct FileRows<'a> {
+    file: &'a str,
+    before: usize,
+    count: usize,
+}
+
+impl FileRows<'_> {
+    fn refuse(&self, column: &str, Fault { row, problem }: Fault) -> Error {
+        let place = match row {
+            Some(row) => format!("row {}", self.before + row + 1),
+            None => format!("rows {} to {}", self.before + 1, self.before + self.count),
+        };
+        Error::refused(format!(
+            "{}, {place}, column {column}: {problem}, or leave the column out with --exclude",
+            self.file
+        ))
+    }
+}
+
+/// A value that cannot be read.
+struct Fault {
+    /// Its row in the batch, unless the value is nested.
+    row: Option<usize>,
+    /// What is wrong, and the remedy.
+    problem: &'static str,
+}
+
+impl Fault {
+    fn at(row: usize, problem: &'static str) -> Self {
+        Self { row: Some(row), problem }
+    }
+
+    fn nested(self) -> Self {
+        Self { row: None, ..self }
     }
 }
 
@@ -141,9 +194,10 @@ enum Part {
 }
 
 impl Part {
-    fn read(&mut self, file: &str, rows_before: usize, rows: usize) -> Result<Vec<ArrayRef>> {
+    fn read(&mut self, rows: &FileRows<'_>) -> Result<Vec<ArrayRef>> {
+        let file = rows.file;
         let read = |reader: &mut ParquetRecordBatchReader| match reader.next() {
-            Some(Ok(batch)) if batch.num_rows() == rows => Ok(batch.columns().to_vec()),
+            Some(Ok(batch)) if batch.num_rows() == rows.count => Ok(batch.columns().to_vec()),
             Some(Err(error)) => Err(unreadable(file, Format::Parquet, error)),
             _ => Err(unreadable(file, Format::Parquet, "a column has the wrong number of rows")),
         };
@@ -151,16 +205,8 @@ impl Part {
             Self::Plain(reader) => read(reader),
             Self::Int96 { name, readers } => {
                 let (seconds, nanoseconds) = (read(&mut readers[1])?, read(&mut readers[2])?);
-                int96::check(&seconds[0], &nanoseconds[0]).map_err(|(row, problem)| {
-                    let place = match row {
-                        Some(row) => format!("row {}", rows_before + row + 1),
-                        None => format!("rows {} to {}", rows_before + 1, rows_before + rows),
-                    };
-                    Error::refused(format!(
-                        "{file}, {place}, column {name}: the timestamp {problem}; mend it, or \
-                         leave the column out with --exclude"
-                    ))
-                })?;
+                int96::check(&seconds[0], &nanoseconds[0])
+                    .map_err(|fault| rows.refuse(name, fault))?;
                 read(&mut readers[0])
             }
         }

@@ -1,19 +1,24 @@
 //! Parquet, with the columns of a row group encoded side by side.
 
+mod types;
+
 use std::io::Write;
 use std::mem;
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::SchemaRef;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, compute_leaves};
-use parquet::basic::Compression;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
+use parquet::basic::{Compression, Type};
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 
+pub(crate) use self::types::ParquetTypes;
 use super::{Emphasis, Encoder, Failure, Sink};
 
 const GROUP_ROWS: usize = 1 << 18;
@@ -26,28 +31,41 @@ pub(super) struct Parquet<'a> {
     file: SerializedFileWriter<Sink<'a>>,
     factory: ArrowRowGroupWriterFactory,
     schema: SchemaRef,
+    types: ParquetTypes,
     /// The rows of the next row group.
     batches: Vec<RecordBatch>,
     rows: usize,
     bytes: usize,
     /// The last row group, which is written while the next is encoded.
-    encoded: Vec<ArrowColumnChunk>,
+    encoded: Vec<Chunk>,
     group_count: usize,
 }
 
+/// One column of a row group.
+enum Chunk {
+    Encoded(Box<ArrowColumnChunk>),
+    /// Timestamps that are encoded as they are written.
+    Int96(Vec<ArrayRef>),
+}
+
 impl<'a> Parquet<'a> {
-    pub fn new(sink: Sink<'a>, schema: &SchemaRef) -> Result<Self> {
+    pub fn new(sink: Sink<'a>, schema: &SchemaRef, types: ParquetTypes) -> Result<Self> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_created_by(types.writer_name(schema))
             .build();
-        let writer = ArrowWriter::try_new(sink, Arc::clone(schema), Some(properties))?;
+        let options = ArrowWriterOptions::new()
+            .with_properties(properties)
+            .with_parquet_schema(types.schema(schema)?);
+        let writer = ArrowWriter::try_new_with_options(sink, Arc::clone(schema), options)?;
         let (file, factory) = writer.into_serialized_writer()?;
         Ok(Self {
             file,
             factory,
             schema: Arc::clone(schema),
+            types,
             batches: Vec::new(),
             rows: 0,
             bytes: 0,
@@ -59,15 +77,20 @@ impl<'a> Parquet<'a> {
     fn end_group(&mut self) -> Result<()> {
         let writers = self.factory.create_column_writers(self.group_count)?;
         let (batches, previous) = (mem::take(&mut self.batches), mem::take(&mut self.encoded));
+        let leaves = self.file.schema_descr().columns().to_vec();
         let encode = || {
             let columns = writers.into_par_iter().enumerate().with_max_len(1);
             let chunks = columns.map(|(index, mut writer)| {
+                if leaves[index].physical_type() == Type::INT96 {
+                    let arrays = batches.iter().map(|batch| Arc::clone(batch.column(index)));
+                    return Ok(Chunk::Int96(arrays.collect()));
+                }
                 for batch in &batches {
                     for leaf in compute_leaves(self.schema.field(index), batch.column(index))? {
                         writer.write(&leaf)?;
                     }
                 }
-                writer.close()
+                Ok(Chunk::Encoded(Box::new(writer.close()?)))
             });
             chunks.collect::<Result<Vec<_>>>()
         };
@@ -79,10 +102,18 @@ impl<'a> Parquet<'a> {
     }
 }
 
-fn append(file: &mut SerializedFileWriter<Sink<'_>>, chunks: Vec<ArrowColumnChunk>) -> Result<()> {
+fn append(file: &mut SerializedFileWriter<Sink<'_>>, chunks: Vec<Chunk>) -> Result<()> {
     if !chunks.is_empty() {
         let mut group = file.next_row_group()?;
-        chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
+        for chunk in chunks {
+            match chunk {
+                Chunk::Encoded(chunk) => chunk.append_to_row_group(&mut group)?,
+                Chunk::Int96(arrays) => {
+                    let column = group.next_column()?.expect("each chunk has a column");
+                    types::write_int96(&arrays, column)?;
+                }
+            }
+        }
         group.close()?;
     }
     Ok(())
@@ -93,6 +124,7 @@ impl Encoder for Parquet<'_> {
         if batch.columns().iter().any(|column| column.data_type().is_nested()) {
             return Err(zstore::Error::usage("a nested column cannot be written").into());
         }
+        self.types.check(batch)?;
         let sizes = batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
         let row_bytes = sizes.flatten().sum::<usize>().div_ceil(batch.num_rows().max(1)).max(1);
         let mut start = 0;
