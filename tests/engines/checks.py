@@ -118,7 +118,11 @@ def failure_on_mysql(engine: MySql, folder: Path) -> None:
     """A call that fails at its last write has changed nothing."""
     store = Store(folder, replace(SIMPLE, name="failing"))
     load_both(engine, store, [(1, "a")], "2024-05-01", True)
-    engine.run("ALTER TABLE failing ADD CONSTRAINT no_b CHECK (v <> 'b')")
+    engine.run(
+        """DELIMITER //
+        CREATE TRIGGER no_b BEFORE INSERT ON failing FOR EACH ROW
+        IF NEW.v = 'b' THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'no_b'; END IF//"""
+    )
     with stops(engine, store, "no_b"):
         engine.load(store, [(1, "b")], "2024-05-03", True)
     load_both(engine, store, [(1, "c")], "2024-05-02", True)

@@ -32,6 +32,7 @@ impl OutputFlags {
 
     /// `json` is whether `--json` speaks for these rows.
     pub fn format(&self, json: bool) -> Result<Format> {
+        self.output.as_deref().map(zstore::refuse_url).transpose()?;
         let of_file = self.output.as_ref().and_then(Format::from_path);
         let to_terminal = self.output.is_none() && io::stdout().is_terminal();
         let extension = self.output.as_ref().and_then(|path| path.extension());

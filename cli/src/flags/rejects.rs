@@ -14,6 +14,8 @@ pub struct RejectsFlag {
     /// Write unfit rows to this file, and load the rest
     #[arg(id = "rejects", long, value_name = "FILE", help_heading = "Input")]
     file: Option<PathBuf>,
+    #[arg(from_global)]
+    store: PathBuf,
 }
 
 /// The file's writer, from the first batch on.
@@ -34,9 +36,10 @@ impl RejectsFlag {
     pub fn collect<T>(&self, input: Input, write: impl FnOnce(Input) -> Result<T>) -> Result<T> {
         let Some(file) = self.file.clone() else { return write(input) };
         let rejects = Arc::new(Mutex::new(Rejects::default()));
+        let options = WriteOptions::new().private_as(&self.store);
         let shared = Arc::clone(&rejects);
         let outcome = write(input.rejects(move |batch| {
-            shared.lock().unwrap_or_else(PoisonError::into_inner).push(&file, &batch)
+            shared.lock().unwrap_or_else(PoisonError::into_inner).push(&file, &options, &batch)
         }))?;
         let writer = rejects.lock().unwrap_or_else(PoisonError::into_inner).0.take();
         writer.map(RowWriter::finish).transpose()?;
@@ -45,17 +48,12 @@ impl RejectsFlag {
 }
 
 impl Rejects {
-    fn push(&mut self, file: &Path, batch: &RecordBatch) -> Result<()> {
+    fn push(&mut self, file: &Path, options: &WriteOptions, batch: &RecordBatch) -> Result<()> {
         let writer = match &mut self.0 {
             Some(writer) => writer,
             None => {
                 let format = Format::from_path(file).unwrap_or(Format::Csv);
-                self.0.insert(RowWriter::create(
-                    file,
-                    format,
-                    batch.schema(),
-                    &WriteOptions::new(),
-                )?)
+                self.0.insert(RowWriter::create(file, format, batch.schema(), options)?)
             }
         };
         writer.write(batch)

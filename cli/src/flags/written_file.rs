@@ -7,6 +7,7 @@ use zstore::{Error, Result};
 /// A file that a flag names, and that is about to be replaced.
 pub struct WrittenFile {
     flag: &'static str,
+    file: PathBuf,
     /// Where its name is, and where that leads if it is a link.
     places: Vec<PathBuf>,
 }
@@ -16,11 +17,14 @@ impl WrittenFile {
         let name = || {
             Some(path::absolute(file).ok()?.parent()?.canonicalize().ok()?.join(file.file_name()?))
         };
-        Self { flag, places: name().into_iter().chain(file.canonicalize().ok()).collect() }
+        let places = name().into_iter().chain(file.canonicalize().ok()).collect();
+        Self { flag, file: file.into(), places }
     }
 
     /// Refuses it if it is, or lies in, the file or folder at `path`, which is called `what`.
+    /// Refuses a URL too, before the command has created anything.
     pub fn check_spares(&self, what: &str, path: &Path) -> Result<()> {
+        zstore::refuse_url(&self.file)?;
         // A terminal can be read and written at once.
         let path = path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir());
         match path.filter(|path| self.places.iter().any(|place| place.starts_with(path))) {

@@ -26,7 +26,12 @@ impl Destination {
         let options = set(WriteOptions::new(), self.null.as_ref(), WriteOptions::null);
         if let Some(file) = &self.file {
             WrittenFile::new("--output", file).check_spares("the store", &app.flags.store)?;
-            return RowWriter::create(file, self.format, schema, &options);
+            return RowWriter::create(
+                file,
+                self.format,
+                schema,
+                &options.private_as(&app.flags.store),
+            );
         }
         // A bar would be drawn among the rows, or over the pager that shows them.
         if !fs::metadata("/dev/stdout").is_ok_and(|stdout| stdout.is_file()) {

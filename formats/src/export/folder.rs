@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use zstore::{Error, Result};
 
 use super::names::{file_name, is_file_name};
+use crate::write::{Access, ParquetTypes};
 use crate::{Format, RowWriter, WriteOptions};
 
 /// An empty file that marks a folder as one that the next export may replace.
@@ -19,11 +20,13 @@ const MARKER: &str = "_zstore_export";
 pub(super) struct NewFolder {
     folder: TempDir,
     target: PathBuf,
+    access: Access,
     options: WriteOptions,
 }
 
 impl NewFolder {
-    pub fn beside(target: &Path, options: WriteOptions) -> Result<Self> {
+    pub fn beside(target: &Path, store: &Path, types: ParquetTypes) -> Result<Self> {
+        zstore::refuse_url(target)?;
         let failed = |error| Error::io("create", target, error);
         // A link stays, and what it points to is replaced.
         let target =
@@ -31,13 +34,16 @@ impl NewFolder {
         check_replaceable(&target)?;
         let parent = target.parent().unwrap_or(&target);
         fs::create_dir_all(parent).map_err(failed)?;
-        let folder = TempDir::with_prefix_in(".zstore-", parent).map_err(failed)?;
-        File::create_new(folder.path().join(MARKER)).map_err(failed)?;
-        Ok(Self { folder, target, options })
+        let access = Access::of_store(store, parent).map_err(failed)?;
+        let outermost = access.replacing(fs::metadata(&target).ok().as_ref());
+        let folder = outermost.create_temporary_folder(".zstore-", parent).map_err(failed)?;
+        access.create_file(&folder.path().join(MARKER)).map_err(failed)?;
+        let options = WriteOptions::new().private_as(store).parquet_types(types);
+        Ok(Self { folder, target, access, options })
     }
 
     pub fn create_folder(&self, inner: &Path) -> Result<()> {
-        fs::create_dir(self.folder.path().join(inner)).map_err(|error| match error.kind() {
+        self.access.create_folder(&self.folder.path().join(inner)).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => Error::refused(format!(
                 "this file system takes {} for another partition's folder, as some do with names \
                  that differ in letter case; name other columns with --partition-by",
@@ -73,9 +79,8 @@ impl NewFolder {
         // Somebody may have put a file there while the export ran.
         check_replaceable(target)?;
         match fs::metadata(target) {
-            Ok(old) => {
-                fs::set_permissions(new, old.permissions()).and_then(|()| exchange(new, target))
-            }
+            Ok(old) => fs::set_permissions(new, self.access.permissions(&old))
+                .and_then(|()| exchange(new, target)),
             Err(_) => fs::rename(new, target),
         }
         .and_then(|()| sync_folder(target.parent().unwrap_or(target)))

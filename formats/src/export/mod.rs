@@ -11,7 +11,6 @@ use zstore::{Error, Result, Scan};
 
 use self::folder::NewFolder;
 use self::partitions::Partitions;
-use crate::WriteOptions;
 use crate::write::ParquetTypes;
 
 /// How to write a read as `col=value/part-00000.parquet`, for Spark, Hive, Trino or DuckDB.
@@ -84,13 +83,13 @@ impl Export {
     /// Writes the rows of `scan` beside `folder`, and puts them in its place when they are whole.
     ///
     /// `folder` must be missing, empty or an earlier export. A partition value that other programs
-    /// would read as NULL is refused.
+    /// would read as NULL is refused. The export is no more readable than the store.
     pub fn write(&self, scan: Scan, folder: impl AsRef<Path>) -> Result<ExportSummary> {
+        let store = scan.store_folder().to_owned();
         let mut batches = scan.batches()?;
         let schema = batches.schema();
         let partition_columns = self.partition_columns(&schema)?;
-        let folder =
-            NewFolder::beside(folder.as_ref(), WriteOptions::new().parquet_types(self.types))?;
+        let folder = NewFolder::beside(folder.as_ref(), &store, self.types)?;
         let summary = if partition_columns.is_empty() {
             ExportSummary { rows: folder.write_file(Path::new(""), 0, schema, batches)?, files: 1 }
         } else {

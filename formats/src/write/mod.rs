@@ -1,5 +1,6 @@
 //! Rows as files and streams.
 
+mod access;
 mod arrow;
 mod csv;
 mod json;
@@ -19,6 +20,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use zstore::{Error, ErrorKind, Result};
 
+pub(crate) use self::access::Access;
 pub use self::options::WriteOptions;
 use self::output::{Replacement, Sink};
 pub(crate) use self::parquet::ParquetTypes;
@@ -83,7 +85,8 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Writes a file, which replaces `path` atomically in [`finish`](Self::finish). After a
-    /// failure or a drop, `path` is as it was. A device or a pipe is written in place.
+    /// failure or a drop, `path` is as it was. A device or a pipe is written in place. A URL is
+    /// refused.
     pub fn create(
         path: impl AsRef<Path>,
         format: Format,
@@ -91,16 +94,18 @@ impl<'a> RowWriter<'a> {
         options: &WriteOptions,
     ) -> Result<Self> {
         let path = path.as_ref();
+        zstore::refuse_url(path)?;
         let name = path.display().to_string();
-        let (file, replacement) = output::create(path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                Error::refused(format!("the folder of {name} does not exist; create it first"))
-            }
-            io::ErrorKind::IsADirectory => {
-                Error::refused(format!("{name} is a folder; give --output the name of a file"))
-            }
-            _ => Error::io("create", path, error),
-        })?;
+        let (file, replacement) =
+            output::create(path, options.store.as_deref()).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => {
+                    Error::refused(format!("the folder of {name} does not exist; create it first"))
+                }
+                io::ErrorKind::IsADirectory => {
+                    Error::refused(format!("{name} is a folder; give --output the name of a file"))
+                }
+                _ => Error::io("create", path, error),
+            })?;
         let is_named = |own| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(own));
         let is_arrow_file = is_named("arrow") || is_named("feather");
         let options = WriteOptions { is_arrow_file, ..options.clone() };

@@ -1,5 +1,7 @@
 //! What a caller can say about output.
 
+use std::path::PathBuf;
+
 use zstore::{Error, Result};
 
 use super::ParquetTypes;
@@ -12,6 +14,7 @@ pub struct WriteOptions {
     pub(super) null: Option<String>,
     pub(super) color: bool,
     pub(super) width: Option<usize>,
+    pub(super) store: Option<PathBuf>,
     pub(super) is_arrow_file: bool,
     pub(super) parquet_types: ParquetTypes,
 }
@@ -37,6 +40,13 @@ impl WriteOptions {
     /// The width of the terminal. A table shortens its longest text columns towards it.
     pub fn width(mut self, columns: usize) -> Self {
         self.width = Some(columns);
+        self
+    }
+
+    /// Makes a file no more readable than the store in this folder, such as
+    /// [`Store::folder`](zstore::Store::folder).
+    pub fn private_as(mut self, store: impl Into<PathBuf>) -> Self {
+        self.store = Some(store.into());
         self
     }
 

@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use tempfile::NamedTempFile;
 
+use super::Access;
+
 /// A writer that remembers its first failure, which the libraries above it wrap or turn to text.
 /// It then takes bytes and drops them: the zip library tries again, and would print that it failed.
 pub(super) struct Sink<'a> {
@@ -56,7 +58,8 @@ impl Replacement {
 }
 
 /// Opens the file to write for `path`: its replacement, or itself if it is a device or a pipe.
-pub(super) fn create(path: &Path) -> io::Result<(File, Option<Replacement>)> {
+/// A replacement is no more readable than `store`.
+pub(super) fn create(path: &Path, store: Option<&Path>) -> io::Result<(File, Option<Replacement>)> {
     let existing = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         other => Some(other?),
@@ -70,12 +73,15 @@ pub(super) fn create(path: &Path) -> io::Result<(File, Option<Replacement>)> {
     }
     // A link stays, and what it points to is replaced.
     let target = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let folder = target.parent().unwrap_or(&target);
+    let access = store.map_or(Ok(Access::ANYONE), |store| Access::of_store(store, folder))?;
+    let access = access.replacing(existing.as_ref());
     // Readers of a folder pass over names that start with a dot.
     let file = tempfile::Builder::new()
         .prefix(".zstore-")
-        .make_in(target.parent().unwrap_or(&target), |name| File::create_new(name))?;
+        .make_in(folder, |name| access.create_file(name))?;
     if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
+        file.as_file().set_permissions(access.permissions(&metadata))?;
     }
     Ok((file.as_file().try_clone()?, Some(Replacement { file, target })))
 }

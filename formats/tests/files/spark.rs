@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Date32Array, Decimal128Array, TimestampMicrosecondArray};
+use arrow_array::{
+    ArrayRef, Date32Array, Decimal128Array, Float64Array, TimestampMicrosecondArray,
+};
 use arrow_schema::{DataType, TimeUnit};
-use parquet::basic::Type;
+use parquet::basic::{ColumnOrder, Type};
 use parquet::data_type::{self, Int32Type, Int64Type, Int96, Int96Type};
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
@@ -148,6 +150,18 @@ fn an_export_for_hive_has_its_types_and_reads_back() {
             "at|price / 1969-12-31 23:59:59.999999|-99999999.99 / ~|0.01 / 9999-12-31 00:00:00|~"
         );
     }
+}
+
+#[test]
+fn an_export_gives_floats_the_sort_order_that_hive_knows() {
+    let scratch = Scratch::new();
+    let rows = table(&scratch, vec![("ratio", Arc::new(Float64Array::from(vec![f64::NAN])))]);
+    let out = scratch.0.path().join("out");
+    Export::new().write(rows, &out).unwrap();
+    let file = File::open(out.join("part-00000.parquet")).unwrap();
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&file).unwrap();
+    assert!(matches!(footer.file_metadata().column_order(0), ColumnOrder::TYPE_DEFINED_ORDER(_)));
+    assert!(footer.row_group(0).column(0).statistics().is_none());
 }
 
 #[test]

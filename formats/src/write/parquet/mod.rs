@@ -1,5 +1,6 @@
 //! Parquet, with the columns of a row group encoded side by side.
 
+mod footer;
 mod types;
 
 use std::io::Write;
@@ -18,6 +19,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 
+use self::footer::Output;
 pub(crate) use self::types::ParquetTypes;
 use super::{Emphasis, Encoder, Failure, Sink};
 
@@ -28,7 +30,7 @@ const GROUP_BYTES: usize = 48 << 20;
 const DICTIONARY_BYTES: usize = 128 << 10;
 
 pub(super) struct Parquet<'a> {
-    file: SerializedFileWriter<Sink<'a>>,
+    file: SerializedFileWriter<Output<'a>>,
     factory: ArrowRowGroupWriterFactory,
     schema: SchemaRef,
     types: ParquetTypes,
@@ -50,16 +52,24 @@ enum Chunk {
 
 impl<'a> Parquet<'a> {
     pub fn new(sink: Sink<'a>, schema: &SchemaRef, types: ParquetTypes) -> Result<Self> {
-        let properties = WriterProperties::builder()
+        let columns = types.schema(schema)?;
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES)
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_created_by(types.writer_name(schema))
-            .build();
+            .set_created_by(types.writer_name(schema));
+        for column in columns.columns().iter().filter(|_| types != ParquetTypes::Compact) {
+            if matches!(column.physical_type(), Type::DOUBLE | Type::INT96) {
+                let path = column.path().clone();
+                properties =
+                    properties.set_column_statistics_enabled(path, EnabledStatistics::None);
+            }
+        }
         let options = ArrowWriterOptions::new()
-            .with_properties(properties)
-            .with_parquet_schema(types.schema(schema)?);
-        let writer = ArrowWriter::try_new_with_options(sink, Arc::clone(schema), options)?;
+            .with_properties(properties.build())
+            .with_parquet_schema(columns);
+        let writer =
+            ArrowWriter::try_new_with_options(Output::new(sink), Arc::clone(schema), options)?;
         let (file, factory) = writer.into_serialized_writer()?;
         Ok(Self {
             file,
@@ -102,7 +112,7 @@ impl<'a> Parquet<'a> {
     }
 }
 
-fn append(file: &mut SerializedFileWriter<Sink<'_>>, chunks: Vec<Chunk>) -> Result<()> {
+fn append(file: &mut SerializedFileWriter<Output<'_>>, chunks: Vec<Chunk>) -> Result<()> {
     if !chunks.is_empty() {
         let mut group = file.next_row_group()?;
         for chunk in chunks {
@@ -147,6 +157,9 @@ impl Encoder for Parquet<'_> {
             self.end_group()?;
         }
         append(&mut self.file, self.encoded)?;
-        Ok(self.file.into_inner()?.flush()?)
+        match self.types {
+            ParquetTypes::Compact => Ok(self.file.into_inner()?.flush()?),
+            _ => Ok(footer::finish_with_usual_orders(self.file)?),
+        }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) enum ParquetTypes {
     /// Small decimals are integers, which is fastest.
     #[default]
     Compact,
-    /// Every decimal is bytes, which every program reads.
+    /// Every decimal is bytes, and floats have no statistics, which every program reads.
     Portable,
     /// Timestamps are INT96 too. Spark and pyarrow would misread some of those.
     Hive,
