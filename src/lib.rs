@@ -70,7 +70,8 @@ pub use store::{
 };
 pub use table::{Alter, Description, TableKind, TableSpec};
 pub use values::{
-    Column, ColumnType, Key, TextColumn, Time, TimeType, Value, normalize_batch, parse_duration,
+    Column, ColumnType, Key, TextColumn, Time, TimeType, Value, Zone, normalize_batch,
+    parse_duration,
 };
 pub use zstore_storage::{Error, ErrorKind, Result};
 pub use {arrow_array, arrow_schema, jiff};

@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 
-use jiff::tz::TimeZone;
 use zstore_storage::Vector;
 
 use super::Filter;
@@ -10,7 +9,7 @@ use super::condition::{Accepted, Condition, Operand};
 use super::predicate::{Predicate, Test};
 use crate::table::{no_such_column, same_name};
 use crate::values::{Literal, Nearest, are_comparable};
-use crate::{ColumnType, Error, Result};
+use crate::{ColumnType, Error, Result, Zone};
 
 /// A column that a filter reads.
 #[derive(Clone)]
@@ -42,11 +41,7 @@ impl Filter {
 
     /// `columns` has one for each of the [names](Self::names), and the predicate takes its
     /// vectors in that order too.
-    pub(crate) fn bind(
-        &self,
-        columns: &[FilterColumn],
-        zone: Option<&TimeZone>,
-    ) -> Result<Predicate> {
+    pub(crate) fn bind(&self, columns: &[FilterColumn], zone: Option<Zone>) -> Result<Predicate> {
         let test = Binder { names: self.names(), columns, zone }.bind(&self.0);
         test.map(Predicate).map_err(|problem| Error::refused(format!("--where: {problem}")))
     }
@@ -65,7 +60,7 @@ impl Filter {
 struct Binder<'a> {
     names: Vec<&'a str>,
     columns: &'a [FilterColumn],
-    zone: Option<&'a TimeZone>,
+    zone: Option<Zone>,
 }
 
 type Bound<T> = Result<T, String>;

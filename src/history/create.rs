@@ -2,17 +2,29 @@
 
 use super::{History, HistoryOptions};
 use crate::table::{Definition, Kind, Schema, StoredTable, option_differs, same_name};
-use crate::{Column, ColumnType, Error, Result, TableSpec};
+use crate::{Alter, Column, ColumnType, Error, Result, TableSpec};
 
 impl History {
     pub fn create(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
         if !stored.exists() {
             return Self::with_columns(stored, spec, &spec.columns);
         }
-        let history = Self::open(stored)?;
+        let history = Self::open_for(stored, spec)?;
         history.check_spec(spec, false)?;
         spec.check_names_all(&history.stored.name, history.shape.row())?;
         Ok(history)
+    }
+
+    /// Opens the table for a write, which may be the first to need a zone.
+    pub(super) fn open_for(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
+        let mut history = Self::open(stored)?;
+        match spec.zone()?.filter(|_| history.clock.zone.is_none()) {
+            Some(zone) if zone.shifts() => history.alter(&Alter::new().time_zone(zone.name())),
+            zone => {
+                history.clock.zone = history.clock.zone.or(zone);
+                Ok(history)
+            }
+        }
     }
 
     /// A new table with the options of `spec`.
@@ -33,8 +45,10 @@ impl History {
             schema.add(&Column::new(name, ColumnType::Int))?;
         }
         schema.add_all(columns)?;
-        let (mut options, zone) = (HistoryOptions::default(), spec.time_zone.clone());
-        options.update(&stored.name, spec, &schema, zone.as_deref())?;
+        let (mut options, zone) = (HistoryOptions::default(), spec.zone()?);
+        schema.settle_instants(zone);
+        options.update(&stored.name, spec, &schema, zone)?;
+        let zone = zone.map(|zone| zone.to_string());
         Self::empty(stored, Definition { schema, zone, kind: Kind::History(options) })
     }
 
@@ -42,9 +56,9 @@ impl History {
     pub(super) fn check_spec(&self, spec: &TableSpec, may_add: bool) -> Result<()> {
         let name = &self.stored.name;
         spec.check_is_history()?;
-        spec.check_columns_and_zone(name, &self.schema, self.zone.as_deref(), may_add)?;
+        spec.check_columns_and_zone(name, &self.schema, self.clock.zone, may_add)?;
         let mut asked = self.options.clone();
-        asked.update(name, spec, &self.schema, self.zone.as_deref())?;
+        asked.update(name, spec, &self.schema, self.clock.zone)?;
         let [has, given] = [&self.options, &asked].map(|o| o.describe(&self.schema, &self.clock));
         match has.into_iter().zip(given).find(|(has, given)| has != given) {
             None => Ok(()),

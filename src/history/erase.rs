@@ -69,7 +69,7 @@ impl Past {
         if shapes.is_empty() {
             return Ok(None);
         }
-        let zone = newest.and_then(|newest| newest.clock.zone.clone());
+        let zone = newest.and_then(|newest| newest.clock.zone);
         let Some(erased) = ErasedKey::new(key, &shapes, zone, is_exact) else {
             newest.map(|newest| newest.fit_key(key)).transpose()?;
             return Err(Error::refused("the key, as it is written, fits no key column"));

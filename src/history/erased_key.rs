@@ -1,10 +1,9 @@
 //! One key, in each of the types that a table's key has had.
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Batch, Vector};
 
 use crate::values::{Reading, fit_value, to_value};
-use crate::{ColumnType, Error, Key, Result, Value};
+use crate::{ColumnType, Error, Key, Result, Value, Zone};
 
 pub(crate) struct ErasedKey {
     given: Key,
@@ -21,10 +20,10 @@ impl ErasedKey {
     pub fn new(
         key: &Key,
         shapes: &[Vec<ColumnType>],
-        zone: Option<TimeZone>,
+        zone: Option<Zone>,
         is_exact: bool,
     ) -> Option<Self> {
-        let reading = Reading { zone, ..Reading::default() };
+        let reading = Reading::in_zone(zone);
         let shapes = || shapes.iter().filter(|types| types.len() == key.parts().len());
         let known = shapes().find_map(|types| {
             let parts = key.parts().iter().zip(types);

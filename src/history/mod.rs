@@ -40,7 +40,7 @@ use zstore_txn::Edit;
 
 use crate::table::{Definition, Kind, NewSegment, Schema, StoredTable, encode_entry};
 use crate::values::Clock;
-use crate::{Error, Result};
+use crate::{Error, Result, TimeType};
 
 /// The keys of a table's entries in the log. Segments and snapshots have one entry each, under a
 /// prefix and their number or time.
@@ -58,7 +58,6 @@ const SURROGATE_COUNTER: &str = "surrogate";
 pub(crate) struct History {
     pub stored: StoredTable,
     schema: Schema,
-    zone: Option<String>,
     options: HistoryOptions,
     clock: Clock,
     shape: Shape,
@@ -80,7 +79,8 @@ struct Counters {
 impl History {
     /// A table with this definition and no facts.
     fn empty(stored: StoredTable, definition: Definition) -> Result<Self> {
-        let Definition { schema, zone, kind: Kind::History(options) } = definition else {
+        let zone = definition.zone()?;
+        let Definition { schema, kind: Kind::History(options), .. } = definition else {
             return Err(Error::refused(format!(
                 "table `{}` is partitioned and has no history; write to it with `zstore overwrite` \
                  or `append`, and read it with `zstore query`",
@@ -96,11 +96,10 @@ impl History {
             return Err(stored.damaged());
         }
         Ok(Self {
-            clock: Clock::new(options.time_type(), zone.as_deref())?,
+            clock: options.clock(zone),
             shape: Shape::new(&schema, &options),
             stored,
             schema,
-            zone,
             options,
             segments: Vec::new(),
             stack: Arc::default(),
@@ -168,11 +167,17 @@ impl History {
 
     fn definition(&self) -> Definition {
         let kind = Kind::History(self.options.clone());
-        Definition { schema: self.schema.clone(), zone: self.zone.clone(), kind }
+        Definition {
+            schema: self.schema.clone(),
+            zone: self.clock.zone.map(|zone| zone.to_string()),
+            kind,
+        }
     }
 
     /// Takes on new columns or options, under which the stored rows still read as they are.
-    fn redefine(&mut self, schema: Schema, options: HistoryOptions) -> Result<()> {
+    fn redefine(&mut self, mut schema: Schema, options: HistoryOptions) -> Result<()> {
+        schema.settle_instants(self.clock.zone);
+        self.clock = options.clock(self.clock.zone);
         options.check(&schema)?;
         self.shape = Shape::new(&schema, &options);
         (self.schema, self.options) = (schema, options);
@@ -191,6 +196,10 @@ impl History {
 
     fn restack(&mut self) {
         self.stack = Arc::new(Stack::new(&self.segments));
+    }
+
+    fn has_dates(&self) -> bool {
+        self.clock.time_type == TimeType::Date
     }
 
     fn workers(&self) -> &Workers {

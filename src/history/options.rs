@@ -5,18 +5,27 @@ use bincode::{Decode, Encode};
 use super::spelling::TableSpelling;
 use crate::table::Schema;
 use crate::values::Clock;
-use crate::{ColumnType, Error, Result, TableSpec, TimeType};
+use crate::{ColumnType, Error, Result, TableSpec, TimeType, Zone};
 
 /// As they are stored. Columns are known by their ids.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 pub(crate) struct HistoryOptions {
     pub key: Vec<u32>,
-    pub has_timestamps: bool,
+    pub units: Units,
     pub untracked: Vec<u32>,
     pub first_start: Option<i64>,
     pub surrogate: Option<u32>,
     pub spelling: TableSpelling,
     pub max_deletes_percent: Option<f64>,
+}
+
+/// What starts and ends count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
+pub(crate) enum Units {
+    #[default]
+    Days,
+    WallClock,
+    Instants,
 }
 
 pub(crate) fn check_percent(percent: f64) -> Result<f64> {
@@ -28,7 +37,17 @@ pub(crate) fn check_percent(percent: f64) -> Result<f64> {
 
 impl HistoryOptions {
     pub fn time_type(&self) -> TimeType {
-        if self.has_timestamps { TimeType::Timestamp } else { TimeType::Date }
+        if self.units == Units::Days { TimeType::Date } else { TimeType::Timestamp }
+    }
+
+    /// The clock of a table with these options and this zone.
+    pub fn clock(&self, zone: Option<Zone>) -> Clock {
+        let column_type = match self.units {
+            Units::Days => ColumnType::Date,
+            Units::WallClock => ColumnType::Timestamp,
+            Units::Instants => ColumnType::Instant(zone.unwrap_or(Zone::UTC)),
+        };
+        Clock::of(column_type, zone)
     }
 
     /// Takes on whatever `spec` sets.
@@ -37,20 +56,24 @@ impl HistoryOptions {
         table: &str,
         spec: &TableSpec,
         schema: &Schema,
-        zone: Option<&str>,
+        zone: Option<Zone>,
     ) -> Result<()> {
         if let Some(key) = &spec.key {
             self.key = schema.ids(table, key)?;
         }
-        if let Some(time_type) = spec.time_type {
-            self.has_timestamps = time_type == TimeType::Timestamp;
+        if let Some(time_type) = spec.time_type.filter(|&to| to != self.time_type()) {
+            self.units = match time_type {
+                TimeType::Date => Units::Days,
+                TimeType::Timestamp if zone.is_some_and(Zone::shifts) => Units::Instants,
+                TimeType::Timestamp => Units::WallClock,
+            };
         }
         if let Some(untracked) = &spec.untracked {
             self.untracked = schema.ids(table, untracked)?;
             self.untracked.sort_unstable();
         }
         if let Some(time) = &spec.first_start {
-            self.first_start = Some(Clock::new(self.time_type(), zone)?.resolve(time)?);
+            self.first_start = Some(self.clock(zone).resolve(time)?);
         }
         if let Some(name) = &spec.surrogate_key {
             self.surrogate = Some(schema.named(table, name)?.id);

@@ -28,7 +28,7 @@ impl Period {
         let from = clock.resolve(&self.from)?;
         let to = match &self.to {
             Some(to) => clock.resolve(to)?,
-            None if self.from.is_date() => from + clock.units_per_day(),
+            None if self.from.is_date() => clock.day_around(from).end,
             None => from + 1,
         };
         match from < to {

@@ -26,6 +26,15 @@ impl SequenceSpans {
         self.0.is_empty()
     }
 
+    /// The same spans, in other units. `convert` keeps the order of times.
+    pub fn converted(&self, convert: impl Fn(i64) -> i64) -> Self {
+        let span = |SequenceSpan { times, is_time }: &SequenceSpan| SequenceSpan {
+            times: convert(times.start)..convert(times.end - 1) + 1,
+            is_time: *is_time,
+        };
+        Self(self.0.iter().map(span).collect())
+    }
+
     pub fn withdraw(&mut self, withdrawn: &Range<i64>) {
         if withdrawn.is_empty() {
             return;

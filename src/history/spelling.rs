@@ -109,7 +109,7 @@ impl TableSpelling {
 
 fn read_time(text: &str, clock: &Clock) -> Option<i64> {
     let text = Value::String(text.into());
-    let micros = fit_value(&text, ColumnType::Timestamp, &Reading::default()).ok()?;
+    let micros = fit_value(&text, clock.timestamp_type(), &Reading::default()).ok()?;
     Some(clock.from_micros(micros.cell(0).word()?))
 }
 
@@ -127,7 +127,7 @@ impl Intervals {
     /// The two columns, to follow `others`.
     pub fn columns(&self, others: &[Column]) -> Result<([Column; 2], SpelledEnd)> {
         self.spelling.check(others.iter().filter(|_| self.shown).map(Column::name))?;
-        let time_type = self.clock.time_type.column_type();
+        let time_type = self.clock.column_type();
         let text = self.spelling.open_end.clone().filter(|_| self.end_as_text);
         let end_type = if text.is_some() { ColumnType::String } else { time_type };
         let columns = [
@@ -144,8 +144,7 @@ impl Intervals {
     /// The end column as a filter sees it, whichever way it is shown. An open end that is spelled
     /// with text that is no time equals that text, and is later than every time.
     pub fn compared_end(&self) -> (FilterColumn, SpelledEnd) {
-        let (time_type, inclusive) =
-            (self.clock.time_type.column_type(), self.spelling.inclusive_end);
+        let (time_type, inclusive) = (self.clock.column_type(), self.spelling.inclusive_end);
         let text = self.spelling.open_end.clone();
         let open = text.as_ref().map(|_| self.spelling.open_time(&self.clock).unwrap_or(OPEN));
         let column = FilterColumn { column_type: Some(time_type), alias: text.zip(open) };
@@ -171,7 +170,8 @@ impl SpelledEnd {
         let shown = Vector::from_cells(Layout::Word, shown);
         let Some(text) = &self.text else { return Ok(shown) };
         let times = to_arrow(&shown, self.time_type)?;
-        let (texts, _) = fit(&times, false, ColumnType::String, &Reading::default());
+        let (texts, _) =
+            fit(&times, false, ColumnType::String, &Reading::in_zone(self.time_type.zone()));
         let cells = ends.cells().zip(texts.cells()).map(|cells| match cells {
             (Cell::Word(OPEN), _) => Cell::Bytes(text.as_bytes()),
             (_, time) => time,

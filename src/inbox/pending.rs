@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use sled::IVec;
 use zstore_storage::{Cell, VectorBuilder};
 
@@ -15,7 +14,7 @@ use super::target::Target;
 use crate::scan::{Reader, Rows, Task, Tasks};
 use crate::table::{TableColumn, same_name, unused_name};
 use crate::values::{fit, to_arrow};
-use crate::{Column, ColumnType, Error, Result};
+use crate::{Column, ColumnType, Error, Result, Zone};
 
 pub(super) const DELETE: &str = "delete";
 const PUT: &str = "put";
@@ -33,14 +32,14 @@ impl Reader for Pending {
     /// The time, the operation, and then the table's own.
     fn columns(&self) -> Vec<Column> {
         let all: Vec<_> = self.target.schema.columns.iter().map(TableColumn::column).collect();
-        let time_type = self.target.clock.time_type.column_type();
+        let time_type = self.target.clock.column_type();
         let leading = [("time", time_type), ("operation", ColumnType::String)]
             .map(|(name, column_type)| Column::new(unused_name(name, "_", &all), column_type));
         leading.into_iter().chain(self.target.columns.iter().map(TableColumn::column)).collect()
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.target.clock.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.target.clock.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
@@ -70,7 +69,7 @@ impl Pending {
             .collect();
         for entry in entries {
             let entry = journal.decode(entry)?;
-            builders[0].push(Cell::Word(self.target.clock.from_micros(entry.time_micros)));
+            builders[0].push(Cell::Word(self.target.clock.from_wall(entry.time_micros)));
             builders[1].push(Cell::Bytes(if entry.is_delete { DELETE } else { PUT }.as_bytes()));
             let values = self.arrange(&entry)?.into_iter().zip(&self.target.columns);
             for ((value, column), builder) in values.zip(&mut builders[2..]) {

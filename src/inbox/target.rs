@@ -9,7 +9,7 @@ use super::entry::{Entry, Valued};
 use super::{APPLIED, LINEAGE};
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
-use crate::{Error, Key, Result, Time, TimeType};
+use crate::{Error, Key, Result, Time};
 
 pub(super) struct Target {
     pub name: String,
@@ -27,7 +27,9 @@ pub(super) struct Target {
 impl Target {
     pub fn new(table: &StoredTable) -> Result<Self> {
         let name = table.name.clone();
-        let Definition { schema, zone, kind: Kind::History(options) } = table.definition()? else {
+        let definition = table.definition()?;
+        let zone = definition.zone()?;
+        let Definition { schema, kind: Kind::History(options), .. } = definition else {
             return Err(Error::refused(format!(
                 "table `{name}` is partitioned, and only a history table has an inbox; add rows \
                  with `zstore append`"
@@ -36,8 +38,8 @@ impl Target {
         options.check(&schema)?;
         let mut columns = schema.columns.clone();
         columns.retain(|column| options.surrogate != Some(column.id));
-        let clock = Clock::new(options.time_type(), zone.as_deref())?;
-        let reading = Reading { zone: clock.zone.clone(), ..Reading::default() };
+        let clock = options.clock(zone);
+        let reading = Reading::in_zone(clock.zone);
         let [lineage, applied] = [LINEAGE, APPLIED].map(|name| table.entries.counter(name));
         let (key, entries) = (options.key, table.entries.clone());
         Ok(Self { name, schema, columns, key, clock, reading, entries, lineage, applied })
@@ -102,8 +104,7 @@ impl Target {
                 "{time}: the year 9999 stands for an open end, and is no fact's time"
             )));
         }
-        let micros = Clock { time_type: TimeType::Timestamp, zone: None };
-        let time_micros = units * (micros.units_per_day() / self.clock.units_per_day());
+        let time_micros = self.clock.wall(units);
         let (is_delete, values) = (values.is_none(), values.unwrap_or_default());
         Ok(Entry { lineage: self.lineage, time_micros, is_delete, key, values })
     }

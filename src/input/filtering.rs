@@ -22,7 +22,7 @@ impl InputFilter {
         };
         Ok(Self {
             columns: filter.names().into_iter().zip(types).map(column).collect(),
-            predicate: filter.bind(&typed, header.reading.zone.as_ref())?,
+            predicate: filter.bind(&typed, header.reading.zone)?,
         })
     }
 

@@ -4,14 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use jiff::tz::TimeZone;
-
 use super::filtering::InputFilter;
 use super::{Fillers, Guess, Input, Places};
 use crate::store::Context;
 use crate::table::{Schema, TableSpec, clean_name, fold_name, nearest, no_such_column, same_name};
 use crate::values::Reading;
-use crate::{Column, ColumnType, Error, Filter, Result};
+use crate::{Column, ColumnType, Error, Filter, Result, Zone};
 
 /// An input whose columns have their final names: by position, renamed, or left out.
 #[derive(Clone)]
@@ -36,6 +34,10 @@ pub(crate) struct Header {
     pub(super) filter: Option<Arc<InputFilter>>,
     /// Which of the wanted columns is a sequence.
     pub(super) sequence_at: Option<usize>,
+    /// Which other one is read as [approximate](Reading::is_approximate).
+    pub(super) approximate_at: Option<usize>,
+    /// The machine's zone, where this write gives it to a table that has rows.
+    pub(super) doubted_zone: Option<Zone>,
     /// The number of rows that the last read rejected.
     pub(super) rejected: Arc<AtomicU64>,
 }
@@ -45,7 +47,7 @@ impl Header {
     pub fn new(
         input: &Input,
         by_position: &[String],
-        zone: Option<TimeZone>,
+        zone: Option<Zone>,
         context: &Context,
     ) -> Result<Self> {
         if input.from_view.is_some() {
@@ -95,7 +97,7 @@ impl Header {
         Ok(Self {
             input: input.clone(),
             context: context.clone(),
-            reading: Reading { zone, date_format, decimal_comma },
+            reading: Reading { zone, date_format, decimal_comma, ..Reading::default() },
             places: Places::new(input),
             valueless: Vec::new(),
             fillers: None,
@@ -105,6 +107,8 @@ impl Header {
             names,
             filter: None,
             sequence_at: None,
+            approximate_at: None,
+            doubted_zone: None,
             rejected: Arc::default(),
         })
     }

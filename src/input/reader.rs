@@ -13,8 +13,8 @@ use super::place::place;
 use super::source::RaggedRow;
 use super::{Fitted, Header, SourceBatch, SourcePass};
 use crate::store::Phase;
-use crate::values::{Misfit, fit_input};
-use crate::{Column, ColumnType, Error, Result};
+use crate::values::{Misfit, Reading, fit_input};
+use crate::{Column, Error, Result};
 
 /// Blocks and batches are sized in bytes, which one cell must not dwarf.
 const MAX_CELL_BYTES: usize = 64 << 20;
@@ -42,6 +42,7 @@ impl Header {
         let names = read.iter().map(Column::name);
         let guessed: Vec<_> =
             names.map(|name| self.guessed(name).filter(|_| seen.insert(name))).collect();
+        let approximate = Reading { is_approximate: true, ..self.reading.clone() };
         for &number in sources {
             // The columns to fit, and after them every column, for the rows that are rejected.
             let mut columns: Vec<_> = wanted.iter().map(|w| self.index(number, w.name())).collect();
@@ -55,17 +56,17 @@ impl Header {
                 let fit = |at: usize| match arrays[at].zip(columns[at]) {
                     None => Ok((Vector::null(read[at].column_type().layout(), rows), Vec::new())),
                     Some((array, column)) => {
-                        self.fit(array, (number, column), &read[at], guessed[at])
+                        let reading = if [self.sequence_at, self.approximate_at].contains(&Some(at))
+                        {
+                            &approximate
+                        } else {
+                            &self.reading
+                        };
+                        self.fit(array, (number, column), &read[at], guessed[at], reading)
                     }
                 };
                 let fitted = (0..read.len()).into_par_iter().with_max_len(1).map(fit);
-                let (mut columns, misfits): (Vec<Vector>, _) = fitted.collect::<Result<_>>()?;
-                if let Some(at) = self.sequence_at
-                    && let (Some(array), ColumnType::Timestamp) =
-                        (arrays[at], read[at].column_type())
-                {
-                    columns[at] = self.as_instants(array, columns[at].clone());
-                }
+                let (columns, misfits): (Vec<Vector>, _) = fitted.collect::<Result<_>>()?;
                 let places = places(batch, number, rows_before);
                 rows_before += rows as u64;
                 let mut cells =
@@ -89,7 +90,7 @@ impl Header {
             }
         }
         self.confirm_guess();
-        Ok(())
+        self.check_zone()
     }
 
     fn fit(
@@ -98,14 +99,15 @@ impl Header {
         (source, column): (usize, usize),
         to: &Column,
         guessed: Option<&GuessedColumn>,
+        reading: &Reading,
     ) -> Result<(Vector, Vec<Misfit>)> {
         if let Some(guessed) = guessed.filter(|_| self.input.sources[source].is_untyped(column))
-            && let Some(vector) = guessed.check(array, to.column_type(), &self.reading)?
+            && let Some(vector) = guessed.check(array, to.column_type(), reading)?
         {
             return Ok((vector, Vec::new()));
         }
         let is_hex = self.input.sources[source].spells_binary_in_hex(column);
-        let (vector, mut misfits) = fit_input(array, is_hex, to.column_type(), &self.reading);
+        let (vector, mut misfits) = fit_input(array, is_hex, to.column_type(), reading);
         if let Values::Bytes(strings) = vector.values()
             && strings.parts().0.data().len() > MAX_CELL_BYTES
         {

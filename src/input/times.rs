@@ -1,14 +1,15 @@
-//! Columns that say when, or in what order, the rows happened.
+//! Columns that say when, or in what order, the rows happened, and the zone that they imply.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
-use jiff::Timestamp;
-use jiff::tz::Offset;
-use zstore_storage::{Cell, Layout, Vector};
+use zstore_storage::Cell;
 
 use super::Header;
 use crate::store::Phase;
+use crate::table::StoredTable;
 use crate::values::{Clock, Inference, Reading, fit_input, natural_type};
-use crate::{ColumnType, Result, TimeType};
+use crate::{ColumnType, Error, Result, TableSpec, Zone};
 
 impl Header {
     /// Whether a column of times is written as timestamps and not as dates. Type inference cannot
@@ -24,7 +25,7 @@ impl Header {
                 typed => typed,
             };
             let is_count = written == Some(ColumnType::Int) && self.reading.counts_from_epoch();
-            written == Some(ColumnType::Timestamp) || is_count || !midnights_only
+            written.is_some_and(ColumnType::is_timestamp) || is_count || !midnights_only
         })
     }
 
@@ -37,7 +38,8 @@ impl Header {
     fn any_batch(&self, name: &str, test: impl Fn(&ArrayRef, bool) -> bool + Sync) -> Result<bool> {
         /// 2999-01-01. From there on a time is some spelling of an open end.
         const FAR_FUTURE_DAY: i64 = 375_835;
-        let clock = Clock::new(TimeType::Timestamp, None)?;
+        let clock = Clock::of(ColumnType::Timestamp, None);
+        let reading = Reading { is_approximate: true, ..self.reading.clone() };
         let is_whole_day = |micros: i64| {
             micros % clock.units_per_day() == 0 || clock.day_of(micros) >= FAR_FUTURE_DAY
         };
@@ -45,8 +47,10 @@ impl Header {
         for source in self.sources() {
             let Some(column) = self.index(source, name) else { continue };
             let data_type = self.input.sources[source].schema().field(column).data_type().clone();
-            if matches!(natural_type(&data_type), Some(ColumnType::Date | ColumnType::Timestamp))
-                && test(&arrow_array::new_empty_array(&data_type), true)
+            if matches!(
+                natural_type(&data_type),
+                Some(ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_))
+            ) && test(&arrow_array::new_empty_array(&data_type), true)
             {
                 return Ok(true);
             }
@@ -55,7 +59,7 @@ impl Header {
             }
             let inspect = |_: &_, arrays: Vec<Option<&ArrayRef>>| {
                 arrays[0].is_some_and(|array| {
-                    let (times, _) = fit_input(array, false, ColumnType::Timestamp, &self.reading);
+                    let (times, _) = fit_input(array, false, ColumnType::Timestamp, &reading);
                     test(array, times.cells().filter_map(Cell::word).all(is_whole_day))
                 })
             };
@@ -83,22 +87,37 @@ impl Header {
         header
     }
 
-    /// A sequence of times, given as it reads in the table's zone, as instants: clocks repeat an
-    /// hour each autumn, and a sequence must not go back with them.
-    pub(super) fn as_instants(&self, array: &ArrayRef, local: Vector) -> Vector {
-        let Some(zone) = &self.reading.zone else { return local };
-        let in_utc = Reading { zone: None, ..self.reading.clone() };
-        let (utc, _) = fit_input(array, false, ColumnType::Timestamp, &in_utc);
-        let instant = |micros: i64| {
-            let civil = Offset::UTC.to_datetime(Timestamp::from_microsecond(micros).ok()?);
-            Some(zone.to_timestamp(civil).ok()?.as_microsecond())
-        };
-        // The two readings differ just where the time has an offset of its own.
-        let cells = local.cells().zip(utc.cells()).map(|cells| match cells {
-            (Cell::Word(local), Cell::Word(utc)) if local != utc => Cell::Word(utc),
-            (Cell::Word(local), _) => Cell::Word(instant(local).unwrap_or(local)),
-            (unfit, _) => unfit,
-        });
-        Vector::from_cells(Layout::Word, cells)
+    /// The same input, in which the times of the wanted column at `index` are not stored as they
+    /// are: they choose a day, or a version to join.
+    pub fn with_approximate_at(&self, index: Option<usize>) -> Self {
+        let mut header = self.clone();
+        header.approximate_at = index;
+        header
+    }
+
+    /// The same input, for a write with this spec to this table.
+    pub fn for_write(mut self, table: &StoredTable, spec: &TableSpec) -> Result<Self> {
+        let had_none = table.exists() && table.definition()?.zone.is_none();
+        let has_rows = table.entries.segments().next().is_some();
+        self.doubted_zone = (self.reading.zone)
+            .filter(|&zone| had_none && has_rows && spec.time_zone.is_none() && zone != Zone::UTC);
+        Ok(self)
+    }
+
+    /// Refuses offsets in the write that gives the machine's zone to a table with rows. Those may
+    /// have had offsets too, which went to UTC, and every such value would then seem to change.
+    pub(super) fn check_zone(&self) -> Result<()> {
+        self.doubted_zone.filter(|_| self.reading.has_met_offset.load(Relaxed)).map_or(Ok(()), |zone| {
+            Err(Error::refused(format!(
+                "the table has no time zone yet, and this write implies two: UTC by its times with \
+                 an offset, and the machine's by `now` or `today`; say which the table's times are \
+                 in, with --time-zone UTC or --time-zone {zone}"
+            )))
+        })
+    }
+
+    /// The table's zone, once the input has been read.
+    pub fn zone(&self) -> Option<Zone> {
+        self.reading.zone.or(self.reading.has_met_offset.load(Relaxed).then_some(Zone::UTC))
     }
 }

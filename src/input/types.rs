@@ -78,7 +78,9 @@ impl Header {
             }
             has_seen_text = true;
         }
-        let types = evidence.iter().map(Evidence::column_type).collect();
+        let zone = self.reading.zone.filter(|zone| zone.shifts());
+        let types =
+            evidence.iter().map(|own| Some(own.column_type()?.with_instants_in(zone))).collect();
         let stored = asked[..new].iter().map(|&(name, _)| name).zip(evidence);
         match guess.filter(|_| has_seen_text) {
             Some(guess) => guess.open(stored),

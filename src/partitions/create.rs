@@ -7,8 +7,8 @@ use super::{Partition, PartitionKey, PartitionOptions, PartitionSpec, Partitione
 use crate::input::Header;
 use crate::series::{FILLED_FROM, SeriesOptions};
 use crate::table::{Definition, Kind, Schema, StoredTable, option_differs, same_name};
-use crate::values::{Clock, Inference, Reading};
-use crate::{Column, ColumnType, Error, Input, Result, TableSpec, TimeType, Value};
+use crate::values::{Inference, Reading};
+use crate::{Alter, Column, ColumnType, Error, Input, Result, TableSpec, Value};
 
 impl Partitioned {
     pub fn create(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
@@ -17,13 +17,25 @@ impl Partitioned {
             let partition_by = spec.partition_by.clone().unwrap_or_default();
             return Self::with_columns(stored, spec, &spec.columns, &partition_by);
         }
-        let table = Self::open(stored)?;
+        let table = Self::open_for(stored, spec)?;
         table.check_spec(spec, false)?;
         let series = table.series();
         let is_derived = |at| series.as_ref().is_some_and(|series| series.is_derived(at));
         let given = table.schema.columns.iter().enumerate().filter(|&(at, _)| !is_derived(at));
         spec.check_names_all(&table.stored.name, given.map(|(_, column)| column))?;
         Ok(table)
+    }
+
+    /// Opens the table for a write, which may be the first to need a zone.
+    fn open_for(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
+        let mut table = Self::open(stored)?;
+        match spec.zone()?.filter(|_| table.reading.zone.is_none()) {
+            Some(zone) if zone.shifts() => table.alter(&Alter::new().time_zone(zone.name())),
+            zone => {
+                table.reading.zone = table.reading.zone.or(zone);
+                Ok(table)
+            }
+        }
     }
 
     /// The table that `input` goes into: opened or created, with the input's new columns added.
@@ -34,6 +46,8 @@ impl Partitioned {
         input: &Input,
     ) -> Result<(Self, Header)> {
         spec.check_is_partitioned()?;
+        let values = partitions.columns.iter().filter_map(|(_, value)| value.as_ref());
+        let spec = &spec.clone().for_times(values.filter_map(relative_time));
         // A file with no header may have the static columns or, as Hive's files do, lack them.
         let by_position = |columns: &[Column], day: Option<&str>, is_series: bool| -> Vec<String> {
             let is_optional =
@@ -44,21 +58,23 @@ impl Partitioned {
             names.filter(|name| has_all || !is_optional(name)).map(Into::into).collect()
         };
         if stored.exists() {
-            let mut table = Self::open(stored)?;
+            let mut table = Self::open_for(stored, spec)?;
             table.check_spec(spec, input.add_columns)?;
-            let (zone, context) = (table.reading.zone.clone(), &table.stored.context);
+            let (zone, context) = (table.reading.zone, &table.stored.context);
             let (columns, series) = (table.columns(), table.series());
             let day = series.as_ref().and_then(|series| Some(columns[series.day?].name()));
             let mut header =
-                Header::new(input, &by_position(&columns, day, series.is_some()), zone, context)?;
+                Header::new(input, &by_position(&columns, day, series.is_some()), zone, context)?
+                    .for_write(&table.stored, spec)?;
             let new = header.unknown(&table.schema, true, &[])?;
             let (added, _) = header.resolve(&new, spec, &table.schema, &[])?;
             table.schema.add_all(&added)?;
+            table.schema.settle_instants(zone);
             table.options.series.iter().for_each(|series| series.keep_last(&mut table.schema));
             return Ok((table, header));
         }
 
-        let zone = Clock::new(TimeType::Timestamp, spec.time_zone.as_deref())?.zone;
+        let zone = spec.zone()?;
         let by_position = by_position(&spec.columns, spec.day_column.as_deref(), false);
         let mut header = Header::new(input, &by_position, zone, &stored.context)?;
         let mut added = Vec::new();
@@ -97,10 +113,17 @@ impl Partitioned {
         let mut schema = Schema::default();
         schema.add_all(columns)?;
         let series = SeriesOptions::create(&stored.name, spec, &mut schema)?;
+        let zone = spec.zone()?;
+        schema.settle_instants(zone);
+        if let Some((series, zone)) = series.as_ref().zip(zone.filter(|zone| zone.shifts())) {
+            series.use_instants(&mut schema, zone);
+        }
         let ids = schema.ids(&stored.name, partition_by)?;
         let kind = Kind::Partitioned(PartitionOptions { partition_by: ids, series });
-        let mut table =
-            Self::new(stored, Definition { schema, zone: spec.time_zone.clone(), kind })?;
+        let mut table = Self::new(
+            stored,
+            Definition { schema, zone: zone.map(|zone| zone.to_string()), kind },
+        )?;
         if partition_by.is_empty() {
             // A table with no partition columns is one partition, which always exists.
             table.changed.insert(PartitionKey::new([]), Some(Partition::default()));
@@ -110,7 +133,7 @@ impl Partitioned {
 
     fn check_spec(&self, spec: &TableSpec, may_add: bool) -> Result<()> {
         let name = &self.stored.name;
-        spec.check_columns_and_zone(name, &self.schema, self.zone.as_deref(), may_add)?;
+        spec.check_columns_and_zone(name, &self.schema, self.reading.zone, may_add)?;
         SeriesOptions::check(self.options.series.as_ref(), name, spec, &self.schema)?;
         match &spec.partition_by {
             Some(given) if self.schema.ids(name, given)? != self.options.partition_by => {

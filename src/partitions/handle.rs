@@ -61,7 +61,10 @@ impl PartitionedTable {
         let table = &self.0;
         let partitions = table.read_partitions(&table.selected(&PartitionSpec::new())?)?;
         let partition_by = table.schema.names(&table.options.partition_by).join(",");
-        let options = [("partition-by", Some(partition_by)), ("time-zone", table.zone.clone())];
+        let options = [
+            ("partition-by", Some(partition_by)),
+            ("time-zone", table.reading.zone.map(|zone| zone.to_string())),
+        ];
         let series = table.options.series.iter().flat_map(|series| series.flags(&table.schema));
         let options = options.into_iter().chain(series.map(|(flag, value)| (flag, Some(value))));
         let options = options.filter_map(|(flag, value)| Some((flag.into(), value?)));

@@ -1,6 +1,7 @@
 //! Checking an input's rows against the static values, and writing them.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
 
 use zstore_storage::{Cell, Vector};
 
@@ -8,12 +9,12 @@ use super::matching::Statics;
 use super::{PartitionKey, Partitioned, Piece, Splitter};
 use crate::input::{Fitted, Header};
 use crate::values::to_value;
-use crate::{Column, Result};
+use crate::{Column, Result, Zone};
 
 impl Partitioned {
     /// Writes the rows of an input. Returns the segment of each partition that it has rows for.
     pub(super) fn write_input(
-        &self,
+        &mut self,
         header: &Header,
         statics: &Statics,
     ) -> Result<BTreeMap<PartitionKey, Piece>> {
@@ -53,7 +54,10 @@ impl Partitioned {
                 columns[*at].name()
             ));
         }
-        splitter.finish()
+        let pieces = splitter.finish()?;
+        let in_statics = self.reading.has_met_offset.load(Relaxed).then_some(Zone::UTC);
+        self.reading.zone = header.zone().or(in_statics);
+        Ok(pieces)
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Cell, Layout, Vector};
 
 use super::{Partition, PartitionSpec, Partitioned};
 use crate::scan::{Reader, Rows, Task, Tasks};
 use crate::table::unused_name;
-use crate::{Column, ColumnType, Result};
+use crate::{Column, ColumnType, Result, Zone};
 
 pub(super) struct PartitionReader(pub Arc<Partitioned>);
 
@@ -21,8 +20,8 @@ impl Reader for PartitionReader {
         columns
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.0.reading.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.0.reading.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {

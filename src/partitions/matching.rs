@@ -6,7 +6,7 @@ use super::spec::relative_time;
 use super::{PartitionKey, PartitionSpec, Partitioned};
 use crate::table::{TableColumn, same_name};
 use crate::values::{Clock, fit_value, to_value};
-use crate::{ColumnType, Error, Result, TimeType, Value};
+use crate::{ColumnType, Error, Result, Value};
 
 /// For each partition column, its static value as one row.
 pub(super) struct Statics(pub Vec<Option<Vector>>);
@@ -43,14 +43,10 @@ impl Partitioned {
     }
 
     fn fit_static(&self, value: &Value, column: &TableColumn) -> Result<Vector> {
-        let (name, zone) = (&column.name, self.reading.zone.clone());
-        let time_type = match column.column_type {
-            ColumnType::Date => Some(TimeType::Date),
-            ColumnType::Timestamp => Some(TimeType::Timestamp),
-            _ => None,
-        };
-        if let Some((time_type, time)) = time_type.zip(relative_time(value)) {
-            return Ok(vec![Clock { time_type, zone }.resolve(&time)?].into());
+        let (name, column_type) = (&column.name, column.column_type);
+        let is_time = column_type == ColumnType::Date || column_type.is_timestamp();
+        if let Some(time) = relative_time(value).filter(|_| is_time) {
+            return Ok(vec![Clock::of(column_type, self.reading.zone).resolve(&time)?].into());
         }
         let fitted = fit_value(value, column.column_type, &self.reading).map_err(|misfit| {
             Error::refused(format!("--partition {name}: `{}` {}", misfit.value, misfit.problem))

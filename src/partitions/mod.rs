@@ -42,8 +42,8 @@ use zstore_txn::Edit;
 
 use crate::series::{Cursor, SLOT_LENGTH, SeriesOptions};
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn, encode_entry};
-use crate::values::{Clock, Reading};
-use crate::{Column, Error, Result, TimeType};
+use crate::values::Reading;
+use crate::{Column, Error, Result};
 
 /// As they are stored. Columns are known by their ids.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
@@ -58,7 +58,6 @@ pub(crate) struct PartitionOptions {
 pub(crate) struct Partitioned {
     pub stored: StoredTable,
     pub schema: Schema,
-    zone: Option<String>,
     pub options: PartitionOptions,
     pub reading: Reading,
     /// A series table has one from its first default fill on.
@@ -69,7 +68,8 @@ pub(crate) struct Partitioned {
 
 impl Partitioned {
     fn new(stored: StoredTable, definition: Definition) -> Result<Self> {
-        let Definition { schema, zone, kind: Kind::Partitioned(options) } = definition else {
+        let reading = Reading::in_zone(definition.zone()?);
+        let Definition { schema, kind: Kind::Partitioned(options), .. } = definition else {
             return Err(Error::refused(format!(
                 "table `{}` is a history table, which has no partitions; it is written with `zstore load`, and read with `zstore as-of`",
                 stored.name
@@ -80,11 +80,9 @@ impl Partitioned {
         {
             return Err(stored.damaged());
         }
-        let clock = Clock::new(TimeType::Timestamp, zone.as_deref())?;
-        let reading = Reading { zone: clock.zone, ..Reading::default() };
         let cursor =
             stored.entries.get(Cursor::KEY).map(|entry| stored.decode(entry)).transpose()?;
-        Ok(Self { stored, schema, zone, options, reading, cursor, changed: BTreeMap::new() })
+        Ok(Self { stored, schema, options, reading, cursor, changed: BTreeMap::new() })
     }
 
     pub fn open(stored: StoredTable) -> Result<Self> {
@@ -96,7 +94,11 @@ impl Partitioned {
     pub fn edits(mut self, put: fn(Vec<u8>, zstore_txn::Entry) -> Edit) -> Result<Vec<Edit>> {
         self.find_twins()?;
         let kind = Kind::Partitioned(self.options.clone());
-        let definition = Definition { schema: self.schema.clone(), zone: self.zone.clone(), kind };
+        let definition = Definition {
+            schema: self.schema.clone(),
+            zone: self.reading.zone.map(|zone| zone.to_string()),
+            kind,
+        };
         let definition = (Definition::KEY, Some(self.stored.definition_entry(&definition)));
         let cursor = (Cursor::KEY, self.cursor.as_ref().map(|cursor| encode_entry(cursor, vec![])));
         let partitions = self.changed.iter();

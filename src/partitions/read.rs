@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Field, Part};
 
 use super::{PartitionKey, PartitionSpec, Partitioned};
 use crate::filter::{UNKNOWN, statistics_of};
 use crate::scan::{Reader, Rows, Sieve, Task, Tasks};
-use crate::{Column, Result};
+use crate::{Column, Result, Zone};
 
 pub(super) struct RowReader {
     pub table: Arc<Partitioned>,
@@ -20,8 +19,8 @@ impl Reader for RowReader {
         self.table.columns()
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.table.reading.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.table.reading.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {

@@ -44,10 +44,16 @@ impl Partitioned {
         let (name, series) = (&self.stored.name, self.options.series.as_ref());
         let role =
             if series.is_some() { "a series or partition column" } else { "a partition column" };
-        let mut schema = alter.apply(name, &self.schema, &self.kept_columns(), role)?;
+        let (zone, wants_instants) = alter.zone(name, self.reading.zone)?;
+        let mut schema = alter.apply(name, &self.schema, &self.kept_columns(), role, zone)?;
+        self.reading.zone = zone;
         if let Some(series) = series {
             series.keep_last(&mut schema);
             series.check_alter(name, &self.schema, &schema)?;
+            if let Some(zone) = zone.filter(|_| wants_instants) {
+                series.use_instants(&mut schema, zone);
+                self.cursor.take_if(|_| !schema.reads_as(self.schema.by_id(series.time)));
+            }
         }
         if schema.columns.is_empty() {
             return Err(Error::refused(format!(

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, Schema, SchemaRef};
 pub use batches::Batches;
-use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 pub(crate) use sieve::Sieve;
 pub(crate) use source::ScanSource;
@@ -20,7 +19,7 @@ use crate::history::{Intervals, SpelledEnd};
 use crate::store::{Context, Phase};
 use crate::table::{no_such_column, same_name};
 use crate::values::{to_arrow, to_value};
-use crate::{Column, ColumnType, Error, Filter, Result, Spelling};
+use crate::{Column, ColumnType, Error, Filter, Result, Spelling, Zone};
 
 /// Some rows of the columns that were asked for. There may be no columns.
 pub(crate) struct Rows {
@@ -38,7 +37,7 @@ pub(crate) trait Reader: Send + Sync {
     fn columns(&self) -> Vec<Column>;
 
     /// The zone that its timestamps are in; `None` is UTC.
-    fn zone(&self) -> Option<TimeZone>;
+    fn zone(&self) -> Option<Zone>;
 
     /// Where `column` comes from an input's untyped text: the number, past all the others, under
     /// which it can be wanted as that text.
@@ -207,7 +206,7 @@ impl Scan {
         let (columns, zone) = (plan.columns.clone(), self.reader.zone());
         let lists = self.run(plan, move |rows| {
             let row = |row| {
-                crate::structs::from_row(&columns, zone.as_ref(), |at| {
+                crate::structs::from_row(&columns, zone, |at| {
                     Ok(to_value(rows.columns[at].cell(row), columns[at].column_type()))
                 })
             };
@@ -249,7 +248,7 @@ impl Scan {
             None => (0..shown).collect(),
         };
         let zone = self.reader.zone();
-        let sieve = |filter| Sieve::new(filter, &available, self.intervals.as_ref(), zone.as_ref());
+        let sieve = |filter| Sieve::new(filter, &available, self.intervals.as_ref(), zone);
         let sieve = self.filter.as_ref().map(sieve).transpose()?;
         let shown = |at: usize| match self.reader.as_written(at).filter(|_| self.input_as_written) {
             Some(text) => (text, Column::new(available[at].name(), ColumnType::String)),

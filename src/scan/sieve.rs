@@ -8,7 +8,7 @@ use super::{Rows, Task, Tasks};
 use crate::filter::{FilterColumn, Predicate};
 use crate::history::{Intervals, SpelledEnd};
 use crate::table::same_name;
-use crate::{Column, Filter, Result};
+use crate::{Column, Filter, Result, Zone};
 
 /// Chooses among a reader's rows. It knows columns by the reader's numbers for them.
 pub(crate) struct Sieve {
@@ -24,7 +24,7 @@ impl Sieve {
         filter: &Filter,
         available: &[Column],
         intervals: Option<&Intervals>,
-        zone: Option<&jiff::tz::TimeZone>,
+        zone: Option<Zone>,
     ) -> Result<Self> {
         let find = |name| {
             let found = available.iter().position(|column| same_name(column.name(), name));

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use zstore_storage::Batch;
 
 use super::words::WordRows;
@@ -10,7 +9,7 @@ use super::{SeriesColumns, Slots};
 use crate::partitions::Partitioned;
 use crate::scan::{Reader, Rows, Task, Tasks};
 use crate::table::{TableColumn, unused_name};
-use crate::{Column, ColumnType, Result, Scan};
+use crate::{Column, ColumnType, Result, Scan, Zone};
 
 impl Partitioned {
     pub fn gaps(self: &Arc<Self>, slots: Slots) -> Result<Scan> {
@@ -35,8 +34,8 @@ impl Reader for GapReader {
         columns
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.table.reading.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.table.reading.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {

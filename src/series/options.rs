@@ -3,7 +3,7 @@
 use bincode::{Decode, Encode};
 
 use crate::table::{Schema, TableColumn, option_differs};
-use crate::{Column, ColumnType, Error, Result, TableSpec};
+use crate::{Column, ColumnType, Error, Result, TableSpec, Zone};
 
 pub(crate) const FILLED_FROM: &str = "filled_from";
 
@@ -73,6 +73,15 @@ impl SeriesOptions {
         })
     }
 
+    /// Makes instants of the columns that hold timestamps of readings.
+    pub fn use_instants(&self, schema: &mut Schema, zone: Zone) {
+        let times =
+            schema.columns.iter_mut().filter(|own| [self.time, self.filled_from].contains(&own.id));
+        for column in times.filter(|own| own.column_type.is_timestamp()) {
+            column.column_type = ColumnType::Instant(zone);
+        }
+    }
+
     /// Moves `filled_from` behind any columns that were added.
     pub fn keep_last(&self, schema: &mut Schema) {
         schema.columns.sort_by_key(|column| column.id == self.filled_from);
@@ -109,7 +118,7 @@ impl SeriesOptions {
 }
 
 fn is_time(column: &TableColumn) -> bool {
-    matches!(column.column_type, ColumnType::Timestamp | ColumnType::Date)
+    column.column_type.is_timestamp() || column.column_type == ColumnType::Date
 }
 
 fn is_day(column: &TableColumn) -> bool {

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::tz::TimeZone;
-
 use super::eras::{Eras, horizon};
 use super::extent::hull;
 use super::pieces::Pieces;
@@ -12,7 +10,7 @@ use super::survey::{Needs, Survey};
 use super::window::Window;
 use crate::partitions::Partitioned;
 use crate::values::Clock;
-use crate::{Error, Result, Time, TimeType};
+use crate::{ColumnType, Error, Result, Time, Zone};
 
 /// How a series table's time is cut into slots, and the window of them to look at.
 ///
@@ -51,7 +49,7 @@ impl Slots {
 
     /// The ends that were given.
     pub(super) fn ends(&self, table: &Partitioned) -> Result<(Option<i64>, Option<i64>)> {
-        let clock = Clock { time_type: TimeType::Timestamp, zone: table.reading.zone.clone() };
+        let clock = Clock::of(ColumnType::Timestamp, table.reading.zone);
         let [from, to] =
             [self.from, self.to].map(|end| end.map(|time| clock.resolve(&time)).transpose());
         match (from?, to?) {
@@ -81,10 +79,10 @@ impl Partitioned {
     /// In the table's zone. Without one, readings may be in the machine's, or have been converted
     /// to UTC, so it is the later of those.
     pub(super) fn now(&self) -> Result<i64> {
-        let now = |zone| Clock { time_type: TimeType::Timestamp, zone }.resolve(&"now".parse()?);
-        match &self.reading.zone {
-            Some(zone) => now(Some(zone.clone())),
-            None => Ok(now(None)?.max(now(Some(TimeZone::UTC))?)),
+        let now = |zone| Clock::of(ColumnType::Timestamp, zone).resolve(&"now".parse()?);
+        match self.reading.zone {
+            Some(zone) => now(Some(zone)),
+            None => Ok(now(None)?.max(now(Some(Zone::UTC))?)),
         }
     }
 }

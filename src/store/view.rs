@@ -12,8 +12,7 @@ use crate::history::History;
 use crate::partitions::Partitioned;
 use crate::scan::ScanSource;
 use crate::table::{Description, StoredTable, no_such_table};
-use crate::values::Clock;
-use crate::{HistoryTable, Input, PartitionSpec, PartitionedTable, Result, TableKind, TimeType};
+use crate::{HistoryTable, Input, PartitionSpec, PartitionedTable, Result, TableKind};
 
 /// The store at one commit. It never waits for a writer, and no later write or vacuum changes it.
 #[derive(Clone)]
@@ -94,10 +93,9 @@ impl View {
         Ok(Input::new([Box::new(source) as _]))
     }
 
-    /// The time zone that a table's times are in, where one was set.
+    /// The time zone that a table's times are in, once it has one.
     pub fn time_zone(&self, table: &str) -> Result<Option<TimeZone>> {
-        let zone = self.stored(table)?.definition()?.zone;
-        Ok(Clock::new(TimeType::Timestamp, zone.as_deref())?.zone)
+        Ok(self.stored(table)?.definition()?.zone()?.map(|zone| zone.rules().clone()))
     }
 
     /// The store's [memory budget](crate::StoreOptions::memory), for work that builds on its reads.

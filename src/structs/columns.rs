@@ -124,7 +124,10 @@ impl<'de> Deserializer<'de> for FieldProbe {
         Err(Finding::Wants(match TimeField::of(&visitor) {
             None => ColumnType::String,
             Some(TimeField::Date) => ColumnType::Date,
-            Some(_) => ColumnType::Timestamp,
+            Some(TimeField::DateTime) => ColumnType::Timestamp,
+            Some(TimeField::Timestamp | TimeField::ZonedDateTime) => {
+                ColumnType::Instant(crate::Zone::UTC)
+            }
         }))
     }
 

@@ -1,20 +1,20 @@
 //! One stored value as a field.
 
 use jiff::civil;
-use jiff::tz::TimeZone;
 use serde::de::value::{Error, SeqDeserializer, StringDeserializer};
 use serde::de::{Deserializer, Error as _, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::time_field::TimeField;
+use crate::Zone;
 use crate::values::{ColumnType, Reading, Value, fit_value, to_value};
 
-pub(super) struct FieldReader<'a> {
+pub(super) struct FieldReader {
     pub value: Value,
-    pub zone: Option<&'a TimeZone>,
+    pub zone: Option<Zone>,
 }
 
-impl FieldReader<'_> {
+impl FieldReader {
     /// This value as another column type would hold it, or as it is, for the field to refuse.
     fn fitted(self, to: ColumnType) -> Self {
         match fit_value(&self.value, to, &Reading::default()) {
@@ -40,7 +40,9 @@ impl FieldReader<'_> {
             Value::String(text) => visitor.visit_string(text),
             Value::Binary(bytes) => visitor.visit_byte_buf(bytes),
             Value::Timestamp(time) => visitor.visit_string(time.to_string()),
-            Value::Decimal { .. } | Value::Date(_) => visitor.visit_string(self.value.to_string()),
+            Value::Decimal { .. } | Value::Date(_) | Value::Instant(..) => {
+                visitor.visit_string(self.value.to_string())
+            }
         }
     }
 
@@ -56,7 +58,10 @@ impl FieldReader<'_> {
         time: civil::DateTime,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let zoned = || time.to_zoned_datetime(self.zone.cloned().unwrap_or(TimeZone::UTC));
+        let zoned = || match self.value {
+            Value::Instant(instant, zone) => Ok(instant.to_zoned_datetime(zone.rules().clone())),
+            _ => time.to_zoned_datetime(self.zone.unwrap_or(Zone::UTC).rules().clone()),
+        };
         let text = match TimeField::of(&visitor) {
             None => return self.plain(visitor),
             Some(TimeField::Date) if time.time() == civil::Time::MIN => time.date().to_string(),
@@ -102,7 +107,7 @@ macro_rules! nested {
     )+};
 }
 
-impl<'de> Deserializer<'de> for FieldReader<'_> {
+impl<'de> Deserializer<'de> for FieldReader {
     type Error = Error;
 
     /// Types that take anything, such as `serde_json::Value`, get JSON text as what it spells.
@@ -170,6 +175,7 @@ impl<'de> Deserializer<'de> for FieldReader<'_> {
         match self.value {
             Value::Date(date) => self.time(date.into(), visitor),
             Value::Timestamp(time) => self.time(time, visitor),
+            Value::Instant(instant, zone) => self.time(zone.rules().to_datetime(instant), visitor),
             _ => self.deserialize_string(visitor),
         }
     }

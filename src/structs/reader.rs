@@ -3,21 +3,20 @@
 use std::any;
 use std::ops::Range;
 
-use jiff::tz::TimeZone;
 use serde::de::value::{Error as ReadError, StrDeserializer};
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error as _, MapAccess, Visitor};
 use serde::forward_to_deserialize_any;
 
 use super::field_reader::FieldReader;
 use crate::table::same_name;
-use crate::{Column, Error, Result, Value};
+use crate::{Column, Error, Result, Value, Zone};
 
 /// The struct for one row, which may leave columns out, and name them in any order and letter case.
 /// `value` is asked only for the columns that it has. `zone` is the table's, which turns a stored
 /// time back into an instant.
 pub(crate) fn from_row<T: DeserializeOwned>(
     columns: &[Column],
-    zone: Option<&TimeZone>,
+    zone: Option<Zone>,
     mut value: impl FnMut(usize) -> Result<Value>,
 ) -> Result<T> {
     // serde's error holds only text, and a damaged file must keep its kind.
@@ -45,7 +44,7 @@ struct RowReader<'a, F> {
     names: Option<&'static [&'static str]>,
     /// Those that are still to come, as long as the fields are in the columns' order.
     likely_names: &'static [&'static str],
-    zone: Option<&'a TimeZone>,
+    zone: Option<Zone>,
 }
 
 impl<'de, F: FnMut(usize) -> Option<Value>> Deserializer<'de> for RowReader<'_, F> {

@@ -4,7 +4,6 @@ use std::net::Ipv4Addr;
 use std::num::NonZeroU32;
 
 use jiff::civil::{Date, DateTime, date};
-use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,10 +16,10 @@ use crate::values::{Column, Reading, fit};
 fn through<T: Serialize, U: DeserializeOwned>(
     rows: &[T],
     schema: &str,
-    zone: Option<TimeZone>,
+    zone: Option<crate::Zone>,
 ) -> Result<Vec<U>> {
     let (batch, columns) = (to_batch(rows)?, Column::parse_list(schema)?);
-    let reading = Reading { zone, ..Reading::default() };
+    let reading = Reading::in_zone(zone);
     let store = |(column, array): (&Column, &arrow_array::ArrayRef)| {
         let (vector, misfits) = fit(array, false, column.column_type(), &reading);
         assert!(misfits.is_empty(), "{}: {misfits:?}", column.name());
@@ -29,7 +28,7 @@ fn through<T: Serialize, U: DeserializeOwned>(
     assert_eq!(columns.len(), batch.num_columns());
     let vectors: Vec<_> = columns.iter().zip(batch.columns()).map(store).collect();
     let read = |row| {
-        from_row(&columns, reading.zone.as_ref(), |at| {
+        from_row(&columns, reading.zone, |at| {
             Ok(crate::values::to_value(vectors[at].cell(row), columns[at].column_type()))
         })
     };
@@ -130,10 +129,10 @@ fn times_keep_their_instant_in_any_zone() {
     let time = date(2024, 5, 11).at(8, 0, 0, 1000);
     let sent = time.in_tz("America/New_York").unwrap();
     let rows = [Row { born: time.date(), seen: Some(time), paid: sent.timestamp(), sent }];
-    let schema = "born:date,seen:timestamp,paid:timestamp,sent:timestamp";
+    let schema = "born:date,seen:timestamp,paid:timestamptz,sent:timestamptz";
     assert_round_trip(&rows, schema);
-    let shanghai = TimeZone::get("Asia/Shanghai").ok();
-    assert_eq!(through::<_, Row>(&rows, schema, shanghai.clone()).unwrap(), rows);
+    let shanghai = "Asia/Shanghai".parse().ok();
+    assert_eq!(through::<_, Row>(&rows, schema, shanghai).unwrap(), rows);
     let text: Vec<HashMap<String, String>> = through(&rows, schema, shanghai).unwrap();
     assert_eq!(text[0]["paid"], "2024-05-11 20:00:00.000001");
 }

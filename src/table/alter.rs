@@ -2,9 +2,10 @@
 
 use zstore_storage::Vector;
 
+use super::spec::check_zone;
 use super::{Schema, TableColumn};
 use crate::values::{Reading, fit, to_arrow};
-use crate::{Column, ColumnType, Error, Result, Spelling};
+use crate::{Column, ColumnType, Error, Result, Spelling, Zone};
 
 /// Changes to a table, made in the order they were added.
 ///
@@ -17,6 +18,7 @@ pub struct Alter {
     pub(crate) untracked: Vec<String>,
     pub(crate) spelling: Spelling,
     pub(crate) max_deletes: Option<f64>,
+    time_zone: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -72,6 +74,23 @@ impl Alter {
         self
     }
 
+    /// Gives a zone to a table that has none, whose times stay as they are written. Where the zone
+    /// has changed its offset, the table's starts and ends, or the times of its series, are rewritten
+    /// as instants; for that, it may also be the zone that the table has.
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
+        self.time_zone = Some(zone.into());
+        self
+    }
+
+    /// The zone of a table that `has` this one, after the changes, and whether its own times are to
+    /// become instants.
+    pub(crate) fn zone(&self, table: &str, has: Option<Zone>) -> Result<(Option<Zone>, bool)> {
+        let Some(given) = &self.time_zone else { return Ok((has, false)) };
+        let given = given.parse()?;
+        check_zone(table, has, given)?;
+        Ok((Some(given), given.has_changed()))
+    }
+
     pub(crate) fn check_is_for_partitions(&self, table: &str) -> Result<()> {
         if self.untracked.is_empty()
             && self.spelling == Spelling::new()
@@ -98,6 +117,7 @@ impl Alter {
         old: &Schema,
         kept: &[u32],
         role: &str,
+        zone: Option<Zone>,
     ) -> Result<Schema> {
         let mut schema = old.clone();
         let place = |schema: &Schema, name: &str| {
@@ -114,7 +134,11 @@ impl Alter {
                 Step::ChangeType(column) => {
                     let at = place(&schema, column.name())?;
                     check_widening(&schema.columns[at], column.column_type())?;
-                    schema.columns[at].column_type = column.column_type();
+                    if schema.columns[at].column_type.zone().is_none()
+                        || !column.column_type().is_timestamp()
+                    {
+                        schema.columns[at].column_type = column.column_type();
+                    }
                 }
                 Step::Drop(name) => {
                     if kept.contains(&schema.columns.remove(place(&schema, name)?).id) {
@@ -125,17 +149,18 @@ impl Alter {
                 }
             }
         }
+        schema.settle_instants(zone);
         Ok(schema)
     }
 }
 
 fn check_widening(column: &TableColumn, to: ColumnType) -> Result<()> {
-    use ColumnType::{Date, Decimal, Float, Int, String, Timestamp};
+    use ColumnType::{Date, Decimal, Float, Instant, Int, String, Timestamp};
     to.validate()?;
     match (column.column_type, to) {
         (from, to) if from == to => Ok(()),
         (_, String)
-        | (Date, Timestamp)
+        | (Date | Timestamp | Instant(_), Timestamp | Instant(_))
         | (Int | Float | Decimal { .. }, Float | Decimal { .. }) => Ok(()),
         (from, to) => Err(Error::refused(format!(
             "column `{}` cannot change from {from} to {to}: a number widens to decimal or float, \
@@ -151,10 +176,14 @@ impl TableColumn {
         if to == self.column_type {
             return Ok(values);
         }
-        let (widened, misfits) =
-            fit(&to_arrow(&values, self.column_type)?, false, to, &Reading::default());
+        let reading = Reading::in_zone(self.column_type.zone());
+        let (widened, misfits) = fit(&to_arrow(&values, self.column_type)?, false, to, &reading);
         match misfits.first() {
             None => Ok(widened),
+            Some(misfit) if to.is_timestamp() => Err(Error::refused(format!(
+                "column `{}` cannot hold instants: {} {}",
+                self.name, misfit.value, misfit.problem
+            ))),
             Some(misfit) => Err(Error::refused(format!(
                 "column `{}` cannot change to {to}: it holds {}, which would lose digits; \
                  choose a wider decimal, or string",

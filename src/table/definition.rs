@@ -7,11 +7,12 @@ use zstore_txn::Entry;
 use super::Schema;
 use crate::history::HistoryOptions;
 use crate::partitions::PartitionOptions;
+use crate::{Result, Zone};
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 pub(crate) struct Definition {
     pub schema: Schema,
-    /// The name of the table's time zone.
+    /// The name of the table's time zone, once a write has needed one.
     pub zone: Option<String>,
     pub kind: Kind,
 }
@@ -50,6 +51,10 @@ impl From<DefinitionV1> for Definition {
 impl Definition {
     /// The key of its entry in the log.
     pub const KEY: &[u8] = b"d";
+
+    pub fn zone(&self) -> Result<Option<Zone>> {
+        self.zone.as_deref().map(str::parse).transpose()
+    }
 
     /// It carries the format version of all the table's entries. That of the log's files cannot
     /// stand for them, because a checkpoint copies entries as they are.

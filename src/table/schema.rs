@@ -10,7 +10,7 @@ use zstore_storage::{Field, Vector};
 
 use super::names::clean_name;
 use super::{fold_name, no_such_column, same_name};
-use crate::{Column, ColumnType, Error, Key, Result};
+use crate::{Column, ColumnType, Error, Key, Result, Zone};
 
 /// Lower ids are for the columns that the engine keeps beside a table's own.
 const FIRST_COLUMN_ID: u32 = 16;
@@ -33,17 +33,28 @@ impl TableColumn {
     }
 }
 
+/// What comes before the zone's name, in the stored name of a column of instants.
+const INSTANT_PREFIX: &str = "timestamp in ";
+
 /// The type is stored by its name, which is a promise already.
 impl Encode for TableColumn {
     fn encode<E: Encoder>(&self, encoder: &mut E) -> Result<(), EncodeError> {
-        (self.id, &self.name, self.column_type.to_string()).encode(encoder)
+        let type_name = match self.column_type {
+            ColumnType::Instant(zone) => format!("{INSTANT_PREFIX}{zone}"),
+            other => other.to_string(),
+        };
+        (self.id, &self.name, type_name).encode(encoder)
     }
 }
 
 impl<Context> Decode<Context> for TableColumn {
     fn decode<D: Decoder<Context = Context>>(decoder: &mut D) -> Result<Self, DecodeError> {
         let (id, name, type_name): (u32, String, String) = Decode::decode(decoder)?;
-        let column_type = type_name.parse().map_err(|_| DecodeError::Other("unknown type"))?;
+        let column_type = match type_name.strip_prefix(INSTANT_PREFIX) {
+            Some(zone) => zone.parse().map(ColumnType::Instant),
+            None => type_name.parse(),
+        };
+        let column_type = column_type.map_err(|_| DecodeError::Other("unknown type"))?;
         Ok(Self { id, name, column_type })
     }
 }
@@ -83,6 +94,15 @@ impl Schema {
             self.next_id += 1;
         }
         Ok(())
+    }
+
+    /// Puts the columns that ask for instants in the table's zone. Where that has one offset for all
+    /// time, a wall clock serves as well.
+    pub fn settle_instants(&mut self, zone: Option<Zone>) {
+        let zone = zone.filter(|zone| zone.has_changed());
+        for column in &mut self.columns {
+            column.column_type = column.column_type.with_instants_in(zone);
+        }
     }
 
     /// Refuses unless `count` more columns fit. A write asks before it reads its input for types.

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 
 use super::{Schema, TableColumn, same_name};
-use crate::{Column, Error, Result, Spelling, Time, TimeType};
+use crate::{Column, Error, Result, Spelling, Time, TimeType, Zone};
 
 /// A table's columns and options. With a key it is a history table, and without one, partitioned.
 ///
@@ -20,6 +20,8 @@ pub struct TableSpec {
     pub(crate) day_column: Option<String>,
     pub(crate) time_type: Option<TimeType>,
     pub(crate) time_zone: Option<String>,
+    /// The zone that the write's own times need.
+    implied_zone: Option<Zone>,
     pub(crate) untracked: Option<Vec<String>>,
     pub(crate) first_start: Option<Time>,
     pub(crate) surrogate_key: Option<String>,
@@ -90,7 +92,8 @@ impl TableSpec {
         self
     }
 
-    /// The zone, such as `Asia/Shanghai`, that times with an offset are converted to. UTC by default.
+    /// The zone of the table's times, such as `Asia/Shanghai`. Without this, the first write that needs
+    /// a zone fixes it: the machine's for `now` or `today`, and UTC for a time with an offset.
     pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
         self.time_zone = Some(zone.into());
         self
@@ -124,6 +127,18 @@ impl TableSpec {
     pub fn max_deletes(mut self, percent: f64) -> Self {
         self.max_deletes = Some(percent);
         self
+    }
+
+    /// The same spec, for a write that has these times.
+    pub(crate) fn for_times(mut self, times: impl IntoIterator<Item = Time>) -> Self {
+        self.implied_zone = times.into_iter().find_map(|time| time.implied_zone());
+        self
+    }
+
+    /// The zone for a table that has none.
+    pub(crate) fn zone(&self) -> Result<Option<Zone>> {
+        let given = self.time_zone.as_deref().map(str::parse).transpose()?;
+        Ok(given.or(self.implied_zone).or_else(|| self.first_start?.implied_zone()))
     }
 
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
@@ -164,22 +179,18 @@ impl TableSpec {
         &self,
         table: &str,
         schema: &Schema,
-        zone: Option<&str>,
+        zone: Option<Zone>,
         may_add: bool,
     ) -> Result<()> {
         for column in self.columns.iter().filter(|c| !may_add || schema.find(c.name()).is_some()) {
             let own = schema.named(table, column.name())?;
-            if own.column_type != column.column_type() {
+            if own.column_type.on_wall_clock() != column.column_type().on_wall_clock() {
                 let has = format!("{}:{}", own.name, own.column_type);
                 let given = column.column_type().to_string();
                 return Err(option_differs(table, "schema", Some(&has), &given));
             }
         }
-        let zone = zone.unwrap_or("UTC");
-        match self.time_zone.as_ref().filter(|given| !given.eq_ignore_ascii_case(zone)) {
-            Some(given) => Err(option_differs(table, "time-zone", Some(zone), given)),
-            None => Ok(()),
-        }
+        self.time_zone.as_ref().map_or(Ok(()), |given| check_zone(table, zone, given.parse()?))
     }
 
     /// Refuses to create a table again without all of its `columns`.
@@ -203,4 +214,14 @@ pub(crate) fn option_differs(table: &str, flag: &str, has: Option<&str>, given: 
          can change",
         has.map_or_else(|| format!("no --{flag}"), |has| format!("--{flag} {has}")),
     ))
+}
+
+/// Refuses a zone other than the one that a table has.
+pub(super) fn check_zone(table: &str, has: Option<Zone>, given: Zone) -> Result<()> {
+    has.filter(|&has| has != given).map_or(Ok(()), |has| {
+        Err(Error::refused(format!(
+            "table `{table}` has --time-zone {has}, not {given}, and a table keeps its zone; leave \
+             the option out, or write the table out with `zstore query` and make a new one of that"
+        )))
+    })
 }

@@ -11,7 +11,7 @@ use arrow_schema::DataType;
 use zstore_storage::{Strings, Values, Vector, word_to_float};
 
 use super::number::MAX_DIGITS;
-use super::{Column, ColumnType, Misfit, Reading, fit};
+use super::{Column, ColumnType, Misfit, Reading, Zone, fit};
 use crate::scan::{Rows, to_record_batch};
 use crate::{Error, ErrorKind, Result};
 
@@ -23,6 +23,8 @@ pub fn normalize_batch(batch: &RecordBatch) -> Result<RecordBatch> {
         (Vec::new(), Rows { count: batch.num_rows(), columns: Vec::new() });
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let column_type = natural_type(field.data_type()).unwrap_or(ColumnType::String);
+        let column_type =
+            column_type.with_instants_in(column_type.zone().filter(|zone| zone.shifts()));
         let (vector, misfits) = fit(array, false, column_type, &Reading::default());
         if let Some(Misfit { value, problem, .. }) = misfits.first() {
             // The usual remedies are for a table's column.
@@ -61,7 +63,8 @@ pub(crate) fn natural_type(data_type: &DataType) -> Option<ColumnType> {
         }
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => ColumnType::Binary,
         Date32 | Date64 => ColumnType::Date,
-        Timestamp(..) => ColumnType::Timestamp,
+        Timestamp(_, None) => ColumnType::Timestamp,
+        Timestamp(_, Some(zone)) => ColumnType::Instant(zone.parse().unwrap_or(Zone::UTC)),
         _ => ColumnType::String,
     })
 }
@@ -98,9 +101,9 @@ pub(crate) fn to_arrow(vector: &Vector, from: ColumnType) -> Result<ArrayRef> {
             }
             Arc::new(Date32Array::new(words.iter().map(|&word| word as i32).collect(), nulls))
         }
-        (ColumnType::Timestamp, Values::Words(words)) => {
-            Arc::new(TimestampMicrosecondArray::new(words.clone(), nulls))
-        }
+        (ColumnType::Timestamp | ColumnType::Instant(_), Values::Words(words)) => Arc::new(
+            TimestampMicrosecondArray::new(words.clone(), nulls).with_data_type(from.arrow_type()),
+        ),
         (ColumnType::String, Values::Bytes(strings)) => {
             let (offsets, data) = narrow(strings, from)?;
             Arc::new(StringArray::try_new(offsets, data, nulls).map_err(|_| damaged(from))?)

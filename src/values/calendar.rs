@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, civil};
 
 pub(super) const SECONDS_PER_DAY: i64 = 86_400;
@@ -60,14 +60,18 @@ impl Moment {
         Self { seconds: self.seconds.saturating_add(seconds), ..self }
     }
 
-    /// What clocks in `zone` show when those in UTC show this.
+    /// The nearest instant that jiff can hold, taking this for UTC. Its instants end a day before
+    /// 9999-12-31, which is the usual open end.
     #[inline]
-    pub fn in_zone(self, zone: Option<&TimeZone>) -> Self {
-        let Some(zone) = zone else { return self };
-        // jiff's instants end a day before 9999-12-31, which is the usual open end.
+    pub fn instant(self) -> Timestamp {
         let edge = if self.seconds < 0 { Timestamp::MIN } else { Timestamp::MAX };
-        let offset = zone.to_offset(Timestamp::from_second(self.seconds).unwrap_or(edge));
-        self.plus_seconds(offset.seconds().into())
+        Timestamp::new(self.seconds, self.nanos as i32).unwrap_or(edge)
+    }
+
+    /// The microsecond that this falls in, or the nearest that there is.
+    #[inline]
+    pub fn any_micros(self) -> i64 {
+        self.seconds.saturating_mul(1_000_000).saturating_add((self.nanos / 1000).into())
     }
 
     /// The nearest time that jiff can hold.

@@ -1,13 +1,13 @@
 //! How a table counts valid time.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
-use jiff::tz::{Offset, TimeZone};
-
 use super::calendar::{DAYS, MICROS_PER_DAY, Moment};
-use super::time_text::{Cursor, Written};
-use super::{ColumnType, Time};
+use super::misfit::{repeated_time, skipped_time};
+use super::time_text::Written;
+use super::{ColumnType, Time, Zone};
 use crate::{Error, Result};
 
 /// How finely a history table tells times apart.
@@ -21,7 +21,7 @@ pub enum TimeType {
 }
 
 impl TimeType {
-    pub(crate) fn column_type(self) -> ColumnType {
+    fn column_type(self) -> ColumnType {
         match self {
             Self::Date => ColumnType::Date,
             Self::Timestamp => ColumnType::Timestamp,
@@ -50,33 +50,79 @@ impl FromStr for TimeType {
     }
 }
 
-/// Turns callers' times into a table's units, which are days or microseconds since 1970.
-#[derive(Clone, Debug)]
+/// Turns callers' times into a table's units. Those are days since 1970, or microseconds: of UTC
+/// where the table holds instants, and else as its wall clock shows them.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Clock {
     pub time_type: TimeType,
-    /// Without one, offsets convert to UTC, and `today` and `now` are the machine's.
-    pub zone: Option<TimeZone>,
+    /// A table has none until a write needs one. Until then, a read takes an offset to UTC, and
+    /// `today` and `now` from the machine.
+    pub zone: Option<Zone>,
+    has_instants: bool,
 }
 
 impl Clock {
-    /// `zone_name` is an IANA name, or an offset such as `+08:00`.
-    pub fn new(time_type: TimeType, zone_name: Option<&str>) -> Result<Self> {
-        Ok(Self { time_type, zone: zone_name.map(find_zone).transpose()? })
+    /// The clock of a column of dates or timestamps, in a table with this zone.
+    pub fn of(column_type: ColumnType, zone: Option<Zone>) -> Self {
+        let time_type =
+            if column_type.is_timestamp() { TimeType::Timestamp } else { TimeType::Date };
+        let own = column_type.zone();
+        Self { time_type, zone: own.or(zone), has_instants: own.is_some() }
     }
 
+    /// The type whose values are its units.
+    pub fn column_type(&self) -> ColumnType {
+        self.instants().map_or(self.time_type.column_type(), ColumnType::Instant)
+    }
+
+    /// The type to read a column of times as, for [`from_micros`](Self::from_micros).
+    pub fn timestamp_type(&self) -> ColumnType {
+        self.instants().map_or(ColumnType::Timestamp, ColumnType::Instant)
+    }
+
+    fn instants(&self) -> Option<Zone> {
+        self.zone.filter(|_| self.has_instants)
+    }
+
+    /// The unit that `time` falls in, or the first one after a time that clocks skipped.
     pub fn resolve(&self, time: &Time) -> Result<i64> {
-        let micros = time.in_zone(self.zone.as_ref()).micros();
-        Ok(self.from_micros(micros.ok_or_else(|| time.out_of_range())?))
-    }
-
-    pub fn time(&self, units: i64) -> Time {
-        Time::written(match self.time_type {
-            TimeType::Date => Written::Date(Moment::from_days(units)),
-            TimeType::Timestamp => Written::Civil(Moment::from_micros(units)),
+        let zone = self.zone.or_else(|| time.implied_zone());
+        let written = time.written_in(zone);
+        let wall = written.wall(zone).micros().ok_or_else(|| time.out_of_range())?;
+        Ok(match self.instants() {
+            Some(zone) => written.instant(zone).unwrap_or_else(|skipped| skipped.at).any_micros(),
+            None => self.from_micros(wall),
         })
     }
 
-    /// The unit that a civil microsecond falls in.
+    /// As [`resolve`](Self::resolve), for a time that is to be stored: it refuses one that would
+    /// lose its place among the others.
+    pub fn resolve_exactly(&self, time: &Time) -> Result<i64> {
+        let Some(zone) = self.zone.filter(|_| self.time_type == TimeType::Timestamp) else {
+            return self.resolve(time);
+        };
+        let problem = match time.written_in(Some(zone)) {
+            written if self.has_instants => written.instant(zone).err().map(|_| skipped_time(zone)),
+            Written::Instant(instant) => zone.is_second_pass(instant).then(|| repeated_time(zone)),
+            Written::Date(_) | Written::Civil(_) => None,
+        };
+        match problem {
+            Some(problem) => Err(Error::refused(format!("{time} {problem}"))),
+            None => self.resolve(time),
+        }
+    }
+
+    pub fn time(&self, units: i64) -> Time {
+        let moment = Moment::from_micros(units);
+        let written = match (self.time_type, self.instants()) {
+            (TimeType::Date, _) => Written::Date(Moment::from_days(units)),
+            (_, Some(zone)) if zone.repeats(zone.wall(moment)) => Written::Instant(moment),
+            _ => Written::Civil(Moment::from_micros(self.wall(units))),
+        };
+        Time::of_table(written, self.zone)
+    }
+
+    /// The unit that a value of the [`timestamp_type`](Self::timestamp_type) falls in.
     #[expect(clippy::wrong_self_convention, reason = "the clock says what to convert to")]
     #[inline]
     pub fn from_micros(&self, micros: i64) -> i64 {
@@ -86,14 +132,44 @@ impl Clock {
         }
     }
 
+    /// The microseconds since 1970 that a wall clock shows at the start of a unit.
     #[inline]
-    pub fn day_of(&self, units: i64) -> i64 {
-        match self.time_type {
-            TimeType::Date => units,
-            TimeType::Timestamp => units.div_euclid(MICROS_PER_DAY),
+    pub fn wall(&self, units: i64) -> i64 {
+        match (self.time_type, self.instants()) {
+            (TimeType::Date, _) => units.saturating_mul(MICROS_PER_DAY),
+            (_, Some(zone)) => zone.wall(Moment::from_micros(units)).any_micros(),
+            (_, None) => units,
         }
     }
 
+    /// The first unit in which a wall clock shows these microseconds, or any later ones.
+    #[expect(clippy::wrong_self_convention, reason = "the clock says what to convert to")]
+    #[inline]
+    pub fn from_wall(&self, micros: i64) -> i64 {
+        match self.instants() {
+            Some(zone) => zone.first_instant_from(Moment::from_micros(micros)).any_micros(),
+            None => self.from_micros(micros),
+        }
+    }
+
+    #[inline]
+    pub fn day_of(&self, units: i64) -> i64 {
+        self.wall(units).div_euclid(MICROS_PER_DAY)
+    }
+
+    /// The first unit of a day.
+    #[inline]
+    pub fn midnight(&self, day: i64) -> i64 {
+        self.from_wall(day.saturating_mul(MICROS_PER_DAY))
+    }
+
+    /// The units of the day that `units` fall in.
+    pub fn day_around(&self, units: i64) -> Range<i64> {
+        let day = self.day_of(units);
+        self.midnight(day)..self.midnight(day + 1)
+    }
+
+    /// The units in 24 hours. A day on which clocks change has more or fewer.
     #[inline]
     pub fn units_per_day(&self) -> i64 {
         match self.time_type {
@@ -105,22 +181,8 @@ impl Clock {
     /// Whether this is in the year 9999, which is how other systems spell "no end".
     #[inline]
     pub fn is_open_end(&self, units: i64) -> bool {
-        self.day_of(units) > DAYS.end() - 365
+        let first_day = DAYS.end() - 364;
+        // The first test spares nearly every row a look at the zone.
+        units >= (first_day - 1) * self.units_per_day() && self.day_of(units) >= first_day
     }
-}
-
-fn find_zone(name: &str) -> Result<TimeZone> {
-    let mut cursor = Cursor(name.as_bytes());
-    let seconds = cursor.offset().filter(|_| cursor.0.is_empty());
-    let zone = match seconds {
-        Some(seconds) => Offset::from_seconds(seconds as i32).map(TimeZone::fixed),
-        None => TimeZone::get(name),
-    };
-    zone.ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
-        Error::usage(format!(
-            "\"{}\" is not a time zone; give --time-zone a name such as Asia/Shanghai or UTC, or \
-             an offset such as +08:00",
-            name.escape_debug()
-        ))
-    })
 }

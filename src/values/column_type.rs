@@ -1,4 +1,4 @@
-//! The eight column types and their names.
+//! The column types and their names.
 
 use std::fmt;
 use std::str::FromStr;
@@ -6,6 +6,7 @@ use std::str::FromStr;
 use arrow_schema::{DataType, TimeUnit};
 use zstore_storage::Layout;
 
+use super::Zone;
 use super::number::{FLOAT_DIGITS, MAX_DIGITS, WORD_DIGITS};
 use crate::{Error, Result};
 
@@ -36,6 +37,10 @@ pub enum ColumnType {
     Date,
     /// A date and a time of day, in microseconds, with no time zone.
     Timestamp,
+    /// A timestamp that is held as an instant, and written as the clocks of this zone show it. Only
+    /// a table whose zone changes its offset has such columns. Elsewhere, and for any zone that is
+    /// given here, asking for it gives what serves in the table's zone.
+    Instant(Zone),
 }
 
 impl ColumnType {
@@ -53,7 +58,33 @@ impl ColumnType {
             Self::Binary => DataType::Binary,
             Self::Date => DataType::Date32,
             Self::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
+            Self::Instant(zone) => {
+                DataType::Timestamp(TimeUnit::Microsecond, Some(zone.name().into()))
+            }
         }
+    }
+
+    /// Whether this is a date and a time of day, held in either way.
+    pub fn is_timestamp(self) -> bool {
+        self.on_wall_clock() == Self::Timestamp
+    }
+
+    /// The same type, with instants as a wall clock shows them.
+    pub(crate) fn on_wall_clock(self) -> Self {
+        self.with_instants_in(None)
+    }
+
+    /// The same type, with instants in `zone`, or on a wall clock without one.
+    pub(crate) fn with_instants_in(self, zone: Option<Zone>) -> Self {
+        match self {
+            Self::Instant(_) => zone.map_or(Self::Timestamp, Self::Instant),
+            other => other,
+        }
+    }
+
+    /// The zone of its instants.
+    pub(crate) fn zone(self) -> Option<Zone> {
+        if let Self::Instant(zone) = self { Some(zone) } else { None }
     }
 
     pub(crate) fn layout(self) -> Layout {
@@ -83,7 +114,7 @@ impl ColumnType {
 /// Numbers stay numbers, though a float lacks some ints and a decimal ends at 38 digits: fitting
 /// refuses the rare value that would lose by it.
 pub(crate) fn common_type(a: ColumnType, b: ColumnType) -> ColumnType {
-    use ColumnType::{Date, Decimal, Float, Int, Timestamp};
+    use ColumnType::{Date, Decimal, Float, Instant, Int, Timestamp};
     let digits = |column_type| match column_type {
         Int => Some((WORD_DIGITS + 1, 0)),
         Decimal { precision, scale } => Some((precision.saturating_sub(scale), scale)),
@@ -92,6 +123,9 @@ pub(crate) fn common_type(a: ColumnType, b: ColumnType) -> ColumnType {
     match (a, b) {
         _ if a == b => a,
         (Date, Timestamp) | (Timestamp, Date) => Timestamp,
+        (Date | Timestamp | Instant(_), Instant(zone)) | (Instant(zone), Date | Timestamp) => {
+            Instant(zone)
+        }
         (Float, Int) | (Int, Float) => Float,
         (Float, Decimal { precision, .. }) | (Decimal { precision, .. }, Float)
             if precision <= FLOAT_DIGITS =>
@@ -117,7 +151,7 @@ impl fmt::Display for ColumnType {
             Self::String => "string",
             Self::Binary => "binary",
             Self::Date => "date",
-            Self::Timestamp => "timestamp",
+            Self::Timestamp | Self::Instant(_) => "timestamp",
         })
     }
 }
@@ -164,12 +198,10 @@ impl FromStr for ColumnType {
             "binary" | "varbinary" | "bytes" | "bytea" | "blob" | "tinyblob" | "mediumblob"
             | "longblob" => Self::Binary,
             "date" => Self::Date,
-            "timestamp"
-            | "datetime"
-            | "timestamptz"
-            | "timestamp_ntz"
-            | "timestamp with time zone"
-            | "timestamp without time zone" => Self::Timestamp,
+            "timestamp" | "datetime" | "timestamp_ntz" | "timestamp without time zone" => {
+                Self::Timestamp
+            }
+            "timestamptz" | "timestamp with time zone" => Self::Instant(Zone::UTC),
             _ => return Err(unknown()),
         })
     }

@@ -3,14 +3,13 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Cell, Layout, Vector};
 
 use super::calendar::Moment;
 use super::misfit::{Problem, shorten};
 use super::number::{Number, POWERS_OF_TEN};
 use super::scalar::{Scalar, float_word};
-use super::{ColumnType, Reading, Time, Value, fit_value};
+use super::{ColumnType, Reading, Time, Value, Zone, fit_value};
 
 /// A value as SQL writes it. It has no column type until it meets a column.
 #[derive(Clone, Debug)]
@@ -37,12 +36,8 @@ const TIME: &str = "write a day that exists, year first and in single quotes, as
 
 impl Literal {
     /// Fails with the remedy.
-    pub fn nearest(
-        &self,
-        to: ColumnType,
-        zone: Option<&TimeZone>,
-    ) -> Result<Nearest, &'static str> {
-        use ColumnType::{Binary, Bool, Date, Decimal, Float, Int, String, Timestamp};
+    pub fn nearest(&self, to: ColumnType, zone: Option<Zone>) -> Result<Nearest, &'static str> {
+        use ColumnType::{Binary, Bool, Date, Decimal, Float, Instant, Int, String, Timestamp};
         let exact = |value: Value, remedy| match fit_value(&value, to, &Reading::default()) {
             Ok(value) if !value.is_null(0) => Ok(Nearest { value, order: Ordering::Equal }),
             _ => Err(remedy),
@@ -69,11 +64,19 @@ impl Literal {
                 }
             }
             (_, Int | Float | Decimal { .. }) => Err(NUMBER),
-            (Self::Text(text) | Self::Number(text), Date | Timestamp) => {
+            (Self::Text(text) | Self::Number(text), Date | Timestamp | Instant(_)) => {
                 Self::Time(text.parse().map_err(|_| TIME)?).nearest(to, zone)
             }
-            (Self::Time(time), Date | Timestamp) => Ok(nearest_time(time.in_zone(zone), to)),
-            (_, Date | Timestamp) => Err(TIME),
+            (Self::Time(time), Date | Timestamp) => Ok(nearest_time(time.wall(zone), to)),
+            (Self::Time(time), Instant(zone)) => {
+                Ok(match time.written_in(Some(zone)).instant(zone) {
+                    Ok(instant) => nearest_time(instant, to),
+                    Err(skipped) => {
+                        Nearest { order: Ordering::Greater, ..nearest_time(skipped.at, to) }
+                    }
+                })
+            }
+            (_, Date | Timestamp | Instant(_)) => Err(TIME),
         }
     }
 
@@ -123,10 +126,7 @@ fn nearest_float(number: Number) -> Nearest {
 fn nearest_time(moment: Moment, to: ColumnType) -> Nearest {
     let (word, is_exact) = match to {
         ColumnType::Date => (moment.day(), moment.is_midnight()),
-        _ => {
-            let micros = moment.seconds.saturating_mul(1_000_000);
-            (micros.saturating_add((moment.nanos / 1000).into()), moment.nanos.is_multiple_of(1000))
-        }
+        _ => (moment.any_micros(), moment.nanos.is_multiple_of(1000)),
     };
     Nearest {
         value: vec![word].into(),
@@ -167,7 +167,7 @@ fn compare_float(value: f64, number: Number) -> Ordering {
 pub(crate) fn are_comparable(a: ColumnType, b: ColumnType) -> bool {
     let family = |column_type| match column_type {
         ColumnType::Float | ColumnType::Decimal { .. } => ColumnType::Int,
-        ColumnType::Timestamp => ColumnType::Date,
+        ColumnType::Timestamp | ColumnType::Instant(_) => ColumnType::Date,
         other => other,
     };
     family(a) == family(b)
@@ -183,6 +183,12 @@ pub(crate) fn compare_cells([a, b]: [Cell; 2], types: [ColumnType; 2]) -> Option
         (Scalar::Number(a), Scalar::Float(b)) => compare_float(b, a).reverse(),
         (Scalar::Date(a), Scalar::Timestamp(b)) => of_day(a).cmp(&of_time(b)),
         (Scalar::Timestamp(a), Scalar::Date(b)) => of_time(a).cmp(&of_day(b)),
+        (Scalar::Instant(a, _), Scalar::Instant(b, _)) => of_time(a).cmp(&of_time(b)),
+        (Scalar::Instant(a, zone), _) => {
+            let wall = Cell::Word(zone.wall(a).any_micros());
+            compare_cells([wall, b], [ColumnType::Timestamp, types[1]])?
+        }
+        (_, Scalar::Instant(..)) => compare_cells([b, a], [types[1], types[0]])?.reverse(),
         _ => a.cmp(&b),
     })
 }

@@ -11,13 +11,13 @@ use arrow_buffer::{BooleanBufferBuilder, NullBuffer, ScalarBuffer};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 use zstore_storage::{Layout, Strings, Values, Vector};
 
-use super::calendar::{DAYS, MICROS, Moment};
+use super::calendar::{DAYS, MICROS, MICROS_PER_DAY, Moment};
 use super::canonical::fit_canonical;
 use super::misfit::Problem;
 use super::number::Number;
 use super::plain::{as_text, byte_lists, coded_strings, plainer};
 use super::scalar::{Scalar, float_word};
-use super::{ColumnType, Misfit, Reading, Value};
+use super::{ColumnType, Misfit, Reading, Value, Zone};
 
 type FittedColumn = (Vector, Vec<Misfit>);
 
@@ -81,6 +81,11 @@ impl Target<'_> {
     }
 
     fn fit_array(self, array: &dyn Array) -> Result<FittedColumn, ArrowError> {
+        if matches!(array.data_type(), DataType::Timestamp(_, Some(_)))
+            && array.null_count() < array.len()
+        {
+            self.reading.note_offset();
+        }
         if let Some(values) = self.same_type(array) {
             return Ok((Vector::new(values, array.nulls().cloned()), Vec::new()));
         }
@@ -141,7 +146,7 @@ impl Target<'_> {
             }
             DataType::Timestamp(unit, offset) => {
                 let values = timestamp_words(array);
-                let zone = offset.as_ref().and(self.reading.zone.as_ref());
+                let zone = offset.as_ref().map(|_| self.reading.zone.unwrap_or(Zone::UTC));
                 self.fit_rows(rows, nulls, |row| {
                     let moment = match unit {
                         TimeUnit::Second => Moment::from_units::<1>(values[row]),
@@ -149,7 +154,7 @@ impl Target<'_> {
                         TimeUnit::Microsecond => Moment::from_micros(values[row]),
                         TimeUnit::Nanosecond => Moment::from_units::<1_000_000_000>(values[row]),
                     };
-                    Scalar::Timestamp(moment.in_zone(zone))
+                    zone.map_or(Scalar::Timestamp(moment), |zone| Scalar::Instant(moment, zone))
                 })
             }
             _ => {
@@ -193,9 +198,13 @@ impl Target<'_> {
                 within(widened(array.as_primitive::<Date32Type>().values()), DAYS)
             }
             (DataType::Timestamp(TimeUnit::Microsecond, offset), ColumnType::Timestamp)
-                if offset.is_none() || self.reading.zone.is_none() =>
+                if offset.is_none() || self.reading.zone.is_none_or(|zone| zone == Zone::UTC) =>
             {
                 within(timestamp_words(array), MICROS)
+            }
+            (DataType::Timestamp(TimeUnit::Microsecond, Some(_)), ColumnType::Instant(_)) => {
+                let in_any_zone = MICROS.start() + MICROS_PER_DAY..=MICROS.end() - MICROS_PER_DAY;
+                within(timestamp_words(array), in_any_zone)
             }
             (DataType::Utf8, ColumnType::String) => {
                 let array = array.as_string::<i32>();
@@ -244,6 +253,9 @@ impl Target<'_> {
             }
             ColumnType::Date => Values::Words(rows.fixed(|value| value.to_date(reading))),
             ColumnType::Timestamp => Values::Words(rows.fixed(|value| value.to_timestamp(reading))),
+            ColumnType::Instant(zone) => {
+                Values::Words(rows.fixed(|value| value.to_instant(zone, reading)))
+            }
             ColumnType::String => rows.bytes(|value, out| {
                 if bytes_are_text && matches!(value, Scalar::Binary(_)) {
                     return Err(Problem::NotText);

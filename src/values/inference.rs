@@ -7,31 +7,33 @@ use super::number::{FLOAT_DIGITS, MAX_DIGITS, Number, float_written_as};
 use super::plain::plainer;
 use super::scalar::trim;
 use super::time_text::Written;
-use super::{ColumnType, Reading};
+use super::{ColumnType, Reading, Zone};
 
 /// What the values so far have been. The result does not depend on their order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inference {
     /// The kinds of value, as a set of the bits below.
-    seen: u8,
+    seen: u16,
     /// The most digits before the point, and after it, in any number.
     whole_digits: i32,
     scale: i32,
 }
 
-const BOOL: u8 = 1;
-const INT: u8 = 1 << 1;
-const FRACTION: u8 = 1 << 2;
+const BOOL: u16 = 1;
+const INT: u16 = 1 << 1;
+const FRACTION: u16 = 1 << 2;
 /// NaN or an infinity.
-const ONLY_FLOAT: u8 = 1 << 3;
+const ONLY_FLOAT: u16 = 1 << 3;
 /// A number that a float would change.
-const NOT_FLOAT: u8 = 1 << 4;
-const DATE: u8 = 1 << 5;
-const TIMESTAMP: u8 = 1 << 6;
-const TEXT: u8 = 1 << 7;
+const NOT_FLOAT: u16 = 1 << 4;
+const DATE: u16 = 1 << 5;
+const TIMESTAMP: u16 = 1 << 6;
+/// A timestamp with an offset.
+const INSTANT: u16 = 1 << 7;
+const TEXT: u16 = 1 << 8;
 
-const NUMBERS: u8 = INT | FRACTION | ONLY_FLOAT | NOT_FLOAT;
-const TIMES: u8 = DATE | TIMESTAMP;
+const NUMBERS: u16 = INT | FRACTION | ONLY_FLOAT | NOT_FLOAT;
+const TIMES: u16 = DATE | TIMESTAMP | INSTANT;
 
 impl Inference {
     /// Takes in an array of any Arrow string type.
@@ -52,12 +54,13 @@ impl Inference {
 
     /// The narrowest type that loses nothing, or `None` where there were no values.
     pub fn finish(&self) -> Option<ColumnType> {
-        let has = |kinds: u8| self.seen & kinds != 0;
+        let has = |kinds: u16| self.seen & kinds != 0;
         Some(match self.seen {
             0 => return None,
             _ if self.is_mixed() => ColumnType::String,
             BOOL => ColumnType::Bool,
             DATE => ColumnType::Date,
+            _ if has(INSTANT) => ColumnType::Instant(Zone::UTC),
             _ if has(TIMESTAMP) => ColumnType::Timestamp,
             _ if !has(FRACTION | ONLY_FLOAT) => ColumnType::Int,
             _ if !has(NOT_FLOAT) => ColumnType::Float,
@@ -88,7 +91,7 @@ impl Inference {
 
     /// The kind of a text that reads as a number. It is `TEXT` where the spelling may be a code's.
     #[inline]
-    fn number(&mut self, text: &str, reading: &Reading) -> Option<u8> {
+    fn number(&mut self, text: &str, reading: &Reading) -> Option<u16> {
         let bytes = text.as_bytes();
         // Most dates are told from numbers by these two bytes, without a parse that fails.
         if let [b'0'..=b'9', _, _, b'0'..=b'9', b'-' | b'/', ..] = bytes {
@@ -121,7 +124,7 @@ impl Inference {
 }
 
 #[inline]
-fn word_or_time(text: &str, reading: &Reading) -> u8 {
+fn word_or_time(text: &str, reading: &Reading) -> u16 {
     if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
         return BOOL;
     }
@@ -134,10 +137,11 @@ fn word_or_time(text: &str, reading: &Reading) -> u8 {
         return TEXT;
     }
     let Some(written) = Written::parse(text, format) else { return TEXT };
-    let moment = written.in_zone(reading.zone.as_ref());
+    let moment = written.wall(reading.zone);
     match written {
         _ if moment.micros().is_none() || !moment.nanos.is_multiple_of(1000) => TEXT,
         Written::Date(_) => DATE,
-        Written::Civil(_) | Written::Instant(_) => TIMESTAMP,
+        Written::Civil(_) => TIMESTAMP,
+        Written::Instant(_) => INSTANT,
     }
 }

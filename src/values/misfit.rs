@@ -2,7 +2,7 @@
 
 use super::epoch::Epoch;
 use super::scalar::Scalar;
-use super::{ColumnType, Reading};
+use super::{ColumnType, Reading, Zone};
 
 /// A message shows this many characters of a value.
 const SHOWN_CHARACTERS: usize = 60;
@@ -35,6 +35,10 @@ pub(super) enum Problem {
     Point,
     TimeOfDay,
     Nanoseconds,
+    /// An instant whose time clocks have shown once already, for a column of wall-clock times.
+    RepeatedTime,
+    /// A time that clocks jumped over, for a column of instants.
+    SkippedTime,
     Year,
     /// Bytes that are not UTF-8, for a string column.
     NotText,
@@ -89,7 +93,10 @@ fn explain(
     let a = if to == ColumnType::Int { "an" } else { "a" };
     let as_null = if takes_marker { "if it means NULL, pass it to --null, or " } else { "" };
     match (problem, to) {
-        (Problem::Unreadable, ColumnType::Date | ColumnType::Timestamp) => {
+        (
+            Problem::Unreadable,
+            ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_),
+        ) => {
             let given = reading.epoch();
             match &reading.date_format {
                 _ if let Some(epoch) = Epoch::likely(value).filter(|&e| Some(e) != given) => {
@@ -150,9 +157,26 @@ fn explain(
                 retype("a string")
             )
         }
+        (Problem::RepeatedTime, _) => repeated_time(reading.zone.unwrap_or(Zone::UTC)),
+        (Problem::SkippedTime, _) => skipped_time(to.zone().unwrap_or(Zone::UTC)),
         (Problem::NotText, _) => "is the hex of bytes that are not UTF-8 text; load them into a \
                                   binary column, or leave the column out with --exclude"
             .to_owned(),
         (Problem::Year, _) => format!("is outside the years 1 to 9999; {}", retype("a string")),
     }
+}
+
+pub(super) fn repeated_time(zone: Zone) -> String {
+    format!(
+        "is in the hour that clocks in {zone} repeat, which a wall-clock time cannot tell from the \
+         hour before; make the table's own times instants with `zstore alter --time-zone {zone}`, \
+         and any other column a timestamptz with `zstore alter --type` (--schema for a new table)"
+    )
+}
+
+pub(super) fn skipped_time(zone: Zone) -> String {
+    format!(
+        "is a time that clocks in {zone} skipped; write it with its offset or, if its clock keeps \
+         one offset all year, give the table that offset as its --time-zone"
+    )
 }

@@ -1,8 +1,8 @@
 //! What values mean: column types, times, and the way from any input into a column and out again.
 //!
 //! In a [`Vector`](zstore_storage::Vector), a bool is the word 0 or 1, a date is days since 1970,
-//! a timestamp is civil microseconds since 1970, and a decimal is unscaled. Equal values are equal
-//! cells: there is one NaN and one zero.
+//! a timestamp is the microseconds since 1970 that a wall clock shows, an instant is those of UTC,
+//! and a decimal is unscaled. Equal values are equal cells: there is one NaN and one zero.
 //!
 //! - In: `inference` finds a type for text, and `fit` takes an Arrow array to a column. Its rule for
 //!   one value is in `scalar`, with `number` and `time_text`; `canonical` is a fast path, and
@@ -34,6 +34,7 @@ mod text;
 mod time;
 mod time_text;
 mod value;
+mod zone;
 
 pub use arrow::normalize_batch;
 pub(crate) use arrow::{natural_type, to_arrow};
@@ -56,3 +57,4 @@ pub use text::TextColumn;
 pub use time::{Time, parse_duration};
 pub(crate) use value::to_value;
 pub use value::{Key, Value};
+pub use zone::Zone;

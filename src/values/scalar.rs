@@ -6,7 +6,7 @@ use super::calendar::Moment;
 use super::misfit::Problem;
 use super::number::{self, FLOAT_DIGITS, Number, WORD_DIGITS};
 use super::time_text::Written;
-use super::{ColumnType, Reading};
+use super::{ColumnType, Reading, Zone};
 
 /// A value that is not NULL, wide enough for every Arrow type.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,8 @@ pub(super) enum Scalar<'a> {
     Binary(&'a [u8]),
     Date(i64),
     Timestamp(Moment),
+    /// In UTC, with the zone that it is written in.
+    Instant(Moment, Zone),
 }
 
 impl<'a> Scalar<'a> {
@@ -31,6 +33,9 @@ impl<'a> Scalar<'a> {
             (Cell::Word(word), ColumnType::Float) => Self::Float(word_to_float(word)),
             (Cell::Word(days), ColumnType::Date) => Self::Date(days),
             (Cell::Word(word), ColumnType::Timestamp) => Self::Timestamp(Moment::from_micros(word)),
+            (Cell::Word(word), ColumnType::Instant(zone)) => {
+                Self::Instant(Moment::from_micros(word), zone)
+            }
             (Cell::Word(word), _) => Self::Number(Number::new(word.into(), scale)),
             (Cell::Wide(wide), _) => Self::Number(Number::new(wide, scale)),
             (Cell::Bytes(bytes), ColumnType::String) => {
@@ -89,16 +94,33 @@ impl<'a> Scalar<'a> {
 
     #[inline]
     pub fn to_date(self, reading: &Reading) -> Result<i64, Problem> {
-        let moment = self.to_moment(reading)?;
+        let moment = self.to_time(reading)?.wall(reading.zone);
         moment.micros().ok_or(Problem::Year)?;
         moment.is_midnight().then_some(moment.day()).ok_or(Problem::TimeOfDay)
     }
 
     #[inline]
     pub fn to_timestamp(self, reading: &Reading) -> Result<i64, Problem> {
-        let moment = self.to_moment(reading)?;
-        let micros = moment.micros().ok_or(Problem::Year)?;
-        moment.nanos.is_multiple_of(1000).then_some(micros).ok_or(Problem::Nanoseconds)
+        let time = self.to_time(reading)?;
+        if let (Written::Instant(instant), Some(zone)) = (time, reading.zone)
+            && !reading.is_approximate
+            && zone.is_second_pass(instant)
+        {
+            return Err(Problem::RepeatedTime);
+        }
+        let wall = time.wall(reading.zone);
+        wall.micros().ok_or(Problem::Year)?;
+        whole_micros(wall)
+    }
+
+    pub fn to_instant(self, zone: Zone, reading: &Reading) -> Result<i64, Problem> {
+        let time = self.to_time(reading)?;
+        time.wall(Some(zone)).micros().ok_or(Problem::Year)?;
+        match time.instant(zone) {
+            Ok(instant) => whole_micros(instant),
+            Err(skipped) if reading.is_approximate => whole_micros(skipped.at),
+            Err(_) => Err(Problem::SkippedTime),
+        }
     }
 
     /// Appends this value as binary. `untyped` text is hex; other text is its own bytes.
@@ -133,15 +155,19 @@ impl<'a> Scalar<'a> {
     }
 
     #[inline]
-    fn to_moment(self, reading: &Reading) -> Result<Moment, Problem> {
+    fn to_time(self, reading: &Reading) -> Result<Written, Problem> {
         let read = |text: &str| {
             let written = Written::parse(text, reading.date_format.as_deref());
-            Ok(written.ok_or(Problem::Unreadable)?.in_zone(reading.zone.as_ref()))
+            if let Some(Written::Instant(_)) = written {
+                reading.note_offset();
+            }
+            written.ok_or(Problem::Unreadable)
         };
         match self {
             Self::Text(text) => read(text),
-            Self::Date(days) => Ok(Moment::from_days(days)),
-            Self::Timestamp(moment) => Ok(moment),
+            Self::Date(days) => Ok(Written::Date(Moment::from_days(days))),
+            Self::Timestamp(moment) => Ok(Written::Civil(moment)),
+            Self::Instant(moment, _) => Ok(Written::Instant(moment)),
             Self::Number(_) | Self::Float(_) => match self.to_int(false) {
                 Ok(digits) => read(itoa::Buffer::new().format(digits)),
                 Err(_) if reading.counts_from_epoch() => read(&self.to_text()),
@@ -150,6 +176,11 @@ impl<'a> Scalar<'a> {
             Self::Bool(_) | Self::Binary(_) => Err(Problem::Unreadable),
         }
     }
+}
+
+#[inline]
+fn whole_micros(moment: Moment) -> Result<i64, Problem> {
+    moment.nanos.is_multiple_of(1000).then(|| moment.any_micros()).ok_or(Problem::Nanoseconds)
 }
 
 /// The word of a float. Equal values must be equal words, so there is one NaN and one zero.

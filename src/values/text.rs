@@ -11,13 +11,15 @@ use arrow_schema::{DataType, TimeUnit};
 use super::calendar::{Moment, SECONDS_PER_DAY, year_month_day};
 use super::number::Number;
 use super::scalar::Scalar;
+use super::zone::{Zone, offset_text};
 use crate::{Error, Result};
 
 /// Writes the values of one column of a read's batch as text that loads back the same.
 ///
 /// Floats are the shortest text that reads back (`2.0`, `1e+21`, `NaN`), decimals have their full
 /// scale, binary is hex, and timestamps look like `2024-05-11 08:00:00`, with six more digits
-/// where there is a fraction.
+/// where there is a fraction. An instant is written as the clocks of its zone show it, with its
+/// offset where they show that time twice.
 #[derive(Debug)]
 pub struct TextColumn<'a> {
     values: Typed<'a>,
@@ -34,6 +36,7 @@ enum Typed<'a> {
     Binary(&'a BinaryArray),
     Date(&'a [i32]),
     Timestamp(&'a [i64]),
+    Instant(&'a [i64], Zone),
 }
 
 impl<'a> TextColumn<'a> {
@@ -52,6 +55,10 @@ impl<'a> TextColumn<'a> {
             DataType::Timestamp(TimeUnit::Microsecond, None) => {
                 Typed::Timestamp(array.as_primitive::<TimestampMicrosecondType>().values())
             }
+            DataType::Timestamp(TimeUnit::Microsecond, Some(zone)) => Typed::Instant(
+                array.as_primitive::<TimestampMicrosecondType>().values(),
+                zone.parse()?,
+            ),
             other => {
                 return Err(Error::usage(format!("no column type has the Arrow type {other}")));
             }
@@ -82,6 +89,9 @@ impl<'a> TextColumn<'a> {
             Typed::Binary(values) => Scalar::Binary(values.value(row)).write(out),
             Typed::Date(values) => write_date(values[row].into(), out),
             Typed::Timestamp(values) => write_timestamp(Moment::from_micros(values[row]), out),
+            Typed::Instant(values, zone) => {
+                write_instant(Moment::from_micros(values[row]), zone, out)
+            }
         }
     }
 }
@@ -110,6 +120,7 @@ impl Scalar<'_> {
             }
             Self::Date(days) => write_date(days, out),
             Self::Timestamp(moment) => write_timestamp(moment, out),
+            Self::Instant(moment, zone) => write_instant(moment, zone, out),
         }
     }
 
@@ -148,6 +159,14 @@ fn write_date(days: i64, out: &mut Vec<u8>) {
     }
     let (month, day) = (padded::<2>(month as u32), padded::<2>(day as u32));
     out.extend_from_slice(&[b'-', month[0], month[1], b'-', day[0], day[1]]);
+}
+
+fn write_instant(instant: Moment, zone: Zone, out: &mut Vec<u8>) {
+    let wall = zone.wall(instant);
+    write_timestamp(wall, out);
+    if zone.repeats(wall) {
+        out.extend_from_slice(offset_text(wall.seconds - instant.seconds).as_bytes());
+    }
 }
 
 fn write_timestamp(moment: Moment, out: &mut Vec<u8>) {

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::str::FromStr;
 use std::time::Duration;
 
-use jiff::tz::TimeZone;
 use jiff::{SpanRelativeTo, Timestamp, ZonedDateTime, civil};
 use zstore_storage::fs::{FileSystem, OsFileSystem};
 
@@ -13,6 +12,7 @@ use super::calendar::Moment;
 use super::path_time;
 use super::scalar::Scalar;
 use super::time_text::Written;
+use super::zone::Zone;
 use crate::{Error, Result};
 
 /// A date, a date with a time of day, or an instant.
@@ -20,8 +20,22 @@ use crate::{Error, Result};
 /// It parses from `2024-05-11`, `20240511`, `2024/5/11`, `2024-05-11 08:00:00`, RFC 3339, `today`,
 /// `yesterday` and `now`. The last three are read when the time is used, in the table's zone.
 /// A timestamp table takes the microsecond that a time falls in, and a date table the day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Time(Kind);
+///
+/// A time that a table returns knows the table's zone, and equals the date or the date and time that
+/// it shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Time {
+    kind: Kind,
+    zone: Option<Zone>,
+}
+
+impl PartialEq for Time {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl Eq for Time {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -32,32 +46,52 @@ enum Kind {
 }
 
 impl Time {
-    pub(super) fn written(written: Written) -> Self {
-        Self(Kind::Written(written))
+    fn written(written: Written) -> Self {
+        Self::of_table(written, None)
+    }
+
+    pub(super) fn of_table(written: Written, zone: Option<Zone>) -> Self {
+        Self { kind: Kind::Written(written), zone }
     }
 
     /// Whether this is a whole day: a bare date, `today` or `yesterday`.
     pub(crate) fn is_date(&self) -> bool {
-        matches!(self.0, Kind::Written(Written::Date(_)) | Kind::Today | Kind::Yesterday)
+        matches!(self.kind, Kind::Written(Written::Date(_)) | Kind::Today | Kind::Yesterday)
     }
 
-    /// What clocks show in `zone`. Without one, an offset goes to UTC and `now` is the machine's.
-    pub(super) fn in_zone(&self, zone: Option<&TimeZone>) -> Moment {
-        let now = || {
-            let zone = zone.cloned().unwrap_or_else(TimeZone::system);
-            now_in_utc().in_zone(Some(&zone))
-        };
-        match self.0 {
-            Kind::Written(written) => written.in_zone(zone),
-            Kind::Today => Moment::from_days(now().day()),
-            Kind::Yesterday => Moment::from_days(now().day() - 1),
-            Kind::Now => now(),
+    /// The zone that this is read in by a table that has none, where it needs one.
+    pub(crate) fn implied_zone(&self) -> Option<Zone> {
+        match self.kind {
+            Kind::Written(Written::Date(_) | Written::Civil(_)) => None,
+            Kind::Written(Written::Instant(_)) => Some(self.zone.unwrap_or(Zone::UTC)),
+            Kind::Today | Kind::Yesterday | Kind::Now => Some(Zone::machine()),
         }
     }
 
-    /// The date and the time of day: midnight for a bare date, and in UTC where there is an offset.
+    /// What this says to a table in `zone`.
+    pub(super) fn written_in(&self, zone: Option<Zone>) -> Written {
+        let today = || zone.unwrap_or_else(Zone::machine).wall(now_in_utc()).day();
+        match (self.kind, self.zone.zip(zone)) {
+            (Kind::Written(Written::Civil(wall)), Some((own, other))) if own != other => {
+                Written::Instant(own.first_instant_from(wall))
+            }
+            (Kind::Written(written), _) => written,
+            (Kind::Today, _) => Written::Date(Moment::from_days(today())),
+            (Kind::Yesterday, _) => Written::Date(Moment::from_days(today() - 1)),
+            (Kind::Now, _) => Written::Instant(now_in_utc()),
+        }
+    }
+
+    /// What clocks show in `zone`, or else in the [implied](Self::implied_zone) one.
+    pub(super) fn wall(&self, zone: Option<Zone>) -> Moment {
+        let zone = zone.or_else(|| self.implied_zone());
+        self.written_in(zone).wall(zone)
+    }
+
+    /// The date and the time of day: midnight for a bare date, and in UTC where it was given with
+    /// an offset.
     pub fn datetime(&self) -> civil::DateTime {
-        self.in_zone(None).civil()
+        self.wall(None).civil()
     }
 
     /// The date of [`datetime`](Self::datetime).
@@ -65,16 +99,13 @@ impl Time {
         self.datetime().date()
     }
 
-    /// The instant that this is: in the machine's time zone, unless it has an offset.
+    /// The instant that this is. With no offset, it is read in the zone of the table that returned
+    /// it, and otherwise in the machine's.
     pub fn instant(&self) -> Result<Timestamp> {
-        let (moment, zone) = match self.0 {
-            Kind::Now => (now_in_utc(), TimeZone::UTC),
-            Kind::Written(Written::Instant(moment)) => (moment, TimeZone::UTC),
-            _ => (self.in_zone(None), TimeZone::system()),
-        };
-        moment.micros().ok_or_else(|| self.out_of_range())?;
-        // jiff's instants end a day early, and 9999-12-31 is a usual way to say "the latest".
-        Ok(zone.to_timestamp(moment.civil()).unwrap_or(Timestamp::MAX))
+        let zone = self.zone.unwrap_or_else(Zone::machine);
+        let written = self.written_in(Some(zone));
+        written.wall(None).micros().ok_or_else(|| self.out_of_range())?;
+        Ok(written.instant(zone).unwrap_or_else(|skipped| skipped.at).instant())
     }
 
     /// The last date in a file's path, with its time of day if one follows, and where it stands.
@@ -91,7 +122,7 @@ impl Time {
 }
 
 /// A caller who says `now` means the machine's clock, whichever one stamps a store's commits.
-fn now_in_utc() -> Moment {
+pub(super) fn now_in_utc() -> Moment {
     Moment::from_micros(OsFileSystem.now_micros())
 }
 
@@ -100,7 +131,7 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        Ok(Self(match text.to_ascii_lowercase().as_str() {
+        let kind = match text.to_ascii_lowercase().as_str() {
             "today" => Kind::Today,
             "yesterday" => Kind::Yesterday,
             "now" => Kind::Now,
@@ -111,15 +142,19 @@ impl FromStr for Time {
                     text.escape_debug()
                 ))
             })?),
-        }))
+        };
+        Ok(Self { kind, zone: None })
     }
 }
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
+        match self.kind {
             Kind::Written(Written::Date(moment)) => f.pad(&Scalar::Date(moment.day()).to_text()),
             Kind::Written(Written::Civil(moment)) => f.pad(&Scalar::Timestamp(moment).to_text()),
+            Kind::Written(Written::Instant(moment)) if let Some(zone) = self.zone => {
+                f.pad(&Scalar::Instant(moment, zone).to_text())
+            }
             Kind::Written(Written::Instant(moment)) => {
                 f.pad(&(Scalar::Timestamp(moment).to_text().replace(' ', "T") + "Z"))
             }

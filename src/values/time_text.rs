@@ -2,10 +2,10 @@
 
 use jiff::civil;
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::TimeZone;
 
 use super::calendar::Moment;
 use super::epoch::Epoch;
+use super::zone::{Skipped, Zone};
 
 /// Dates that name their month, which are not ambiguous in any order.
 const NAMED_MONTHS: [&str; 5] = ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"];
@@ -38,10 +38,19 @@ impl Written {
 
     /// What clocks show in `zone`, which is UTC by default.
     #[inline]
-    pub fn in_zone(self, zone: Option<&TimeZone>) -> Moment {
+    pub fn wall(self, zone: Option<Zone>) -> Moment {
+        match (self, zone) {
+            (Self::Instant(moment), Some(zone)) => zone.wall(moment),
+            (Self::Date(moment) | Self::Civil(moment) | Self::Instant(moment), _) => moment,
+        }
+    }
+
+    /// The instant that this is in `zone`: the first, where clocks show it twice.
+    pub fn instant(self, zone: Zone) -> Result<Moment, Skipped> {
         match self {
-            Self::Date(moment) | Self::Civil(moment) => moment,
-            Self::Instant(moment) => moment.in_zone(zone),
+            Self::Date(midnight) => Ok(zone.first_instant_from(midnight)),
+            Self::Civil(wall) => zone.instant(wall),
+            Self::Instant(moment) => Ok(moment),
         }
     }
 }

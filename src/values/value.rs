@@ -5,10 +5,10 @@ use std::fmt;
 use jiff::civil;
 use zstore_storage::Cell;
 
-use super::ColumnType;
 use super::calendar::Moment;
 use super::number::{Number, widen};
 use super::scalar::Scalar;
+use super::{ColumnType, Zone};
 
 /// One value. It is fitted to the column that it meets, so `1`, `1.0` and `"1"` all find the key 1.
 ///
@@ -39,6 +39,9 @@ pub enum Value {
     Date(civil::Date),
     /// A date and a time of day, in the table's time zone.
     Timestamp(civil::DateTime),
+    /// An instant, written in this zone. A read gives one only where the zone's clocks show its time
+    /// twice.
+    Instant(jiff::Timestamp, Zone),
 }
 
 impl Value {
@@ -65,6 +68,7 @@ impl Value {
             Self::Binary(bytes) => Scalar::Binary(bytes),
             Self::Date(date) => Scalar::Date(Moment::from(*date).day()),
             Self::Timestamp(time) => Scalar::Timestamp(Moment::from(*time)),
+            Self::Instant(instant, zone) => Scalar::Instant(Moment::from(*instant), *zone),
         })
     }
 }
@@ -84,6 +88,10 @@ pub(crate) fn to_value(cell: Cell<'_>, from: ColumnType) -> Value {
         Some(Scalar::Binary(bytes)) => Value::Binary(bytes.to_vec()),
         Some(Scalar::Date(days)) => Value::Date(Moment::from_days(days).civil().date()),
         Some(Scalar::Timestamp(moment)) => Value::Timestamp(moment.civil()),
+        Some(Scalar::Instant(instant, zone)) => match zone.wall(instant) {
+            wall if zone.repeats(wall) => Value::Instant(instant.instant(), zone),
+            wall => Value::Timestamp(wall.civil()),
+        },
     }
 }
 

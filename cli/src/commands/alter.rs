@@ -11,7 +11,7 @@ use crate::show::summary::Summary;
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("change").required(true).multiple(true).args([
-        "drop", "rename", "retype", "add", "untracked", "max_deletes",
+        "drop", "rename", "retype", "add", "untracked", "max_deletes", "time_zone",
         "start_column", "end_column", "open_end", "inclusive_end",
     ]),
     override_usage = "zstore alter <TABLE> <OPTION>...",
@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Refuse any load that deletes more of the keys than this, such as 20%
     #[arg(long, value_name = "PERCENT", value_parser = flags::percent)]
     max_deletes: Option<f64>,
+    /// Give the table its zone, and hold its own times as instants
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
     /// Agree to lose history
     #[arg(long)]
     yes: bool,
@@ -74,6 +77,7 @@ impl Arguments {
         let alter = self.retype.iter().flatten().fold(alter, retype);
         let alter = self.add.concat().into_iter().fold(alter, Alter::add_column);
         let alter = set(alter, self.max_deletes, Alter::max_deletes);
+        let alter = set(alter, self.time_zone.as_ref(), Alter::time_zone);
         alter.untrack(&self.untracked).spelling(self.spelling.spelling())
     }
 }

@@ -12,7 +12,7 @@ pub struct ColumnFlags {
     /// Column types, as in id:int,price:decimal(12,2)
     #[arg(long, value_name = "COL:TYPE,...", value_parser = Column::parse_list)]
     schema: Option<Columns>,
-    /// Times with an offset go to it [default: UTC]
+    /// The zone of its times [default: the machine's for `now` or `today`, UTC for an offset]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     time_zone: Option<String>,
 }

@@ -24,3 +24,4 @@ mod store;
 mod tables;
 mod times;
 mod usage;
+mod zones;

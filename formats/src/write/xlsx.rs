@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Date32Type, TimestampMicrosecondType};
+use arrow_array::types::Date32Type;
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, Schema, TimeUnit};
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
 use unicode_width::UnicodeWidthStr;
 use zstore::Error;
+use zstore::jiff::civil::{DateTime, date};
 
 use super::text::text_columns;
 use super::{Emphasis, Encoder, Failure, Sink, WriteOptions};
@@ -133,8 +134,9 @@ fn number(array: &dyn Array, row: usize, text: &str) -> Option<f64> {
         }
         DataType::Date32 => day(array.as_primitive::<Date32Type>().value(row).into()),
         DataType::Timestamp(TimeUnit::Microsecond, _) => {
-            let time = array.as_primitive::<TimestampMicrosecondType>().value(row);
-            day((time / 1_000_000) as f64 / 86_400.0).filter(|_| time % 1_000_000 == 0)
+            // A fraction or an offset would be lost.
+            let wall = DateTime::strptime("%F %T", text).ok()?;
+            day(wall.duration_since(date(1970, 1, 1).into()).as_secs_f64() / 86_400.0)
         }
         _ => None,
     }

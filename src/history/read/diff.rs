@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Cell, KeyRange, KeyRanges, Layout, Vector};
 
 use crate::history::History;
 use crate::history::stored::Merged;
 use crate::scan::{Reader, Rows, Task, Tasks};
 use crate::table::{TableColumn, unused_name};
-use crate::{Column, ColumnType, Result, Time};
+use crate::{Column, ColumnType, Result, Time, Zone};
 
 pub(super) struct DiffReader {
     pub history: Arc<History>,
@@ -96,8 +95,8 @@ impl Reader for DiffReader {
         self.history.diff_columns(self.with_old)
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.history.clock.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.history.clock.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {

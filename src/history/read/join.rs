@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, mpsc};
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Batch, Field, Vector, sorted_order};
 
 use crate::history::History;
@@ -10,7 +9,7 @@ use crate::history::stored::{END, Fetch, Held, START};
 use crate::input::Header;
 use crate::scan::{Reader, Rows, Task, Tasks};
 use crate::table::{Schema, unused_name};
-use crate::{Column, ColumnType, Error, ErrorKind, Input, Result, TableSpec};
+use crate::{Column, ColumnType, Error, ErrorKind, Input, Result, TableSpec, Zone};
 
 pub(super) struct JoinReader {
     history: Arc<History>,
@@ -41,8 +40,7 @@ impl JoinReader {
                 history.schema.names(&history.options.key).join(", ")
             )));
         }
-        let mut header =
-            Header::new(input, &[], history.clock.zone.clone(), &history.stored.context)?;
+        let mut header = Header::new(input, &[], history.clock.zone, &history.stored.context)?;
         for name in key {
             let name_it = |error| Error::refused(format!("{error} (--on names the key's columns)"));
             header.require(name).map_err(name_it)?;
@@ -55,7 +53,8 @@ impl JoinReader {
         let parts = key.iter().zip(&history.shape.key);
         let mut probe_columns: Vec<_> =
             parts.map(|(name, part)| Column::new(name, part.column_type)).collect();
-        probe_columns.push(Column::new(time_column, ColumnType::Timestamp));
+        probe_columns.push(Column::new(time_column, history.clock.timestamp_type()));
+        let header = header.with_approximate_at(Some(probe_columns.len() - 1));
         Ok(Self { history, header, input_columns, probe_columns })
     }
 
@@ -78,8 +77,8 @@ impl Reader for JoinReader {
         columns
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.history.clock.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.history.clock.zone
     }
 
     fn as_written(&self, column: usize) -> Option<usize> {

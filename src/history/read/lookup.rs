@@ -30,7 +30,7 @@ impl History {
     pub(in crate::history) fn fit_key(&self, key: &Key) -> Result<Batch> {
         let columns = &self.shape.key;
         self.schema.check_key_parts(&self.stored.name, &self.options.key, key)?;
-        let reading = Reading { zone: self.clock.zone.clone(), ..Reading::default() };
+        let reading = Reading::in_zone(self.clock.zone);
         let parts = key.parts().iter().zip(columns).map(|(value, column)| {
             fit_value(value, column.column_type, &reading).map_err(|misfit| {
                 let (name, column_type) = (&column.name, column.column_type);
@@ -86,7 +86,7 @@ impl History {
     fn read_row<T: DeserializeOwned>(&self, part: &Part, block: usize, position: u64) -> Result<T> {
         part.prefetch_row(block, position);
         let mut scratch = Vec::new();
-        crate::structs::from_row(&self.shape.columns, self.clock.zone.as_ref(), |at| {
+        crate::structs::from_row(&self.shape.columns, self.clock.zone, |at| {
             let column = &self.schema.columns[at];
             let cell = part.cell_in(block, position, column.field(), &mut scratch)?;
             Ok(to_value(cell, column.column_type))

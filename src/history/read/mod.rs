@@ -150,10 +150,10 @@ impl HistoryTable {
     }
 
     pub(crate) fn describe(&self) -> Result<Description> {
-        let History { stored, schema, options, clock, zone, segments, .. } = &*self.0;
+        let History { stored, schema, options, clock, segments, .. } = &*self.0;
         let described =
             options.describe(schema, clock).into_iter().filter(|(flag, _)| *flag != "key");
-        let described = described.chain([("time-zone", zone.clone())]);
+        let described = described.chain([("time-zone", clock.zone.map(|zone| zone.to_string()))]);
         Ok(Description {
             kind: TableKind::History,
             columns: self.0.shape.columns.clone(),
@@ -183,7 +183,7 @@ impl HistoryTable {
     }
 
     fn scan(&self, reader: impl Reader + 'static, shown: bool) -> Scan {
-        let (clock, spelling) = (self.0.clock.clone(), self.0.options.spelling.clone());
+        let (clock, spelling) = (self.0.clock, self.0.options.spelling.clone());
         let intervals = Intervals { clock, spelling, shown, end_as_text: false };
         Scan::new(reader, &self.0.stored.context, Some(intervals))
     }

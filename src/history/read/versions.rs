@@ -3,14 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use zstore_storage::{Field, KeyRanges, Vector};
 
 use crate::filter::UNKNOWN;
 use crate::history::History;
 use crate::history::stored::{END, Merged, Picked, START, Versions};
 use crate::scan::{Reader, Rows, Sieve, Task, Tasks};
-use crate::{Column, Key, Result};
+use crate::{Column, Key, Result, Zone};
 
 pub(super) struct VersionReader {
     pub history: Arc<History>,
@@ -37,8 +36,8 @@ impl Reader for VersionReader {
         self.history.shape.columns.clone()
     }
 
-    fn zone(&self) -> Option<TimeZone> {
-        self.history.clock.zone.clone()
+    fn zone(&self) -> Option<Zone> {
+        self.history.clock.zone
     }
 
     fn tasks(&self, wanted: Vec<usize>, ordered: bool) -> Result<Tasks> {

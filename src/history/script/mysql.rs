@@ -238,6 +238,6 @@ fn type_name(column_type: ColumnType) -> String {
         ColumnType::String => "LONGTEXT".into(),
         ColumnType::Binary => "LONGBLOB".into(),
         ColumnType::Date => "DATE".into(),
-        ColumnType::Timestamp => "DATETIME(6)".into(),
+        ColumnType::Timestamp | ColumnType::Instant(_) => "DATETIME(6)".into(),
     }
 }

@@ -210,6 +210,6 @@ fn type_name(column_type: ColumnType) -> String {
         ColumnType::String => "STRING".into(),
         ColumnType::Binary => "BINARY".into(),
         ColumnType::Date => "DATE".into(),
-        ColumnType::Timestamp => "TIMESTAMP_NTZ".into(),
+        ColumnType::Timestamp | ColumnType::Instant(_) => "TIMESTAMP_NTZ".into(),
     }
 }

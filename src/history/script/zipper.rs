@@ -44,7 +44,7 @@ impl Zipper {
         // none of them: it converts times with an offset, and no job takes those.
         let HistoryOptions {
             key,
-            has_timestamps: _,
+            units: _,
             untracked,
             first_start,
             surrogate,
@@ -69,7 +69,7 @@ impl Zipper {
         let mut spelling = spelling.clone();
         spelling.update(&script.spelling);
         spelling.check(columns.iter().map(|column| column.name.as_str()))?;
-        let time_type = history.clock.time_type.column_type();
+        let time_type = history.clock.column_type().on_wall_clock();
         let (open_end, end_type) = match (spelling.open_time(&history.clock), spelling.open_end) {
             (Some(time), _) => (OpenEnd::Time(history.clock.time(time).to_string()), time_type),
             (None, Some(text)) => (OpenEnd::Text(text), ColumnType::String),

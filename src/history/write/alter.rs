@@ -6,18 +6,19 @@ use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector};
 
 use super::Request;
 use super::stated::{Extra, Extras, InputColumns, Stated, Statement};
-use crate::history::History;
-use crate::history::options::check_percent;
+use crate::history::options::{Units, check_percent};
 use crate::history::rule::{Mark, Timeline, Version, recall};
 use crate::history::stored::{is_live_mark, merge_marks};
+use crate::history::{History, OPEN};
 use crate::store::Phase;
 use crate::table::TableColumn;
-use crate::{Alter, Result};
+use crate::{Alter, Error, Result, Zone};
 
 impl History {
     pub fn alter(self, alter: &Alter) -> Result<Self> {
         let name = &self.stored.name;
-        let schema = alter.apply(name, &self.schema, &self.options.key, "part of the key")?;
+        let (zone, wants_instants) = alter.zone(name, self.clock.zone)?;
+        let schema = alter.apply(name, &self.schema, &self.options.key, "part of the key", zone)?;
         let mut options = self.options.clone();
         options.untracked.extend(schema.ids(name, &alter.untracked)?);
         options.untracked.retain(|&id| schema.has(id));
@@ -28,22 +29,56 @@ impl History {
         if let Some(percent) = alter.max_deletes {
             options.max_deletes_percent = Some(check_percent(percent)?);
         }
+        if wants_instants && options.units == Units::WallClock {
+            options.units = Units::Instants;
+            options.first_start =
+                options.first_start.map(|time| options.clock(zone).from_wall(time));
+        }
         let reads_as_before = |old: &TableColumn| {
             schema.reads_as(old)
                 && options.untracked.contains(&old.id) == self.options.untracked.contains(&old.id)
         };
-        let must_rewrite = !self.schema.columns.iter().all(reads_as_before);
+        let must_rewrite =
+            options.units != self.options.units || !self.schema.columns.iter().all(reads_as_before);
 
         let mut altered = self.clone();
+        altered.clock.zone = zone;
         altered.redefine(schema, options)?;
         if must_rewrite {
             altered.truncate();
-            altered.sequences = self.sequences.clone();
-            let snapshots = self.snapshots.clone();
+            altered.sequences = self.sequences.converted(|time| self.time_in(&altered, time));
+            let snapshots =
+                self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
             let request = self.restate(&altered)?;
             altered.write_with_snapshots(request, snapshots, None)?;
         }
         Ok(altered)
+    }
+
+    /// A time of this table in the units of `altered`.
+    fn time_in(&self, altered: &History, time: i64) -> i64 {
+        match time == OPEN || altered.options.units == self.options.units {
+            true => time,
+            false => altered.clock.from_wall(time),
+        }
+    }
+
+    /// The same for the times of facts, which must all have a place there.
+    fn times_in(&self, altered: &History, times: &Vector) -> Result<Vector> {
+        if altered.options.units == self.options.units {
+            return Ok(times.clone());
+        }
+        let convert = |&time: &i64| match self.time_in(altered, time) {
+            new if time == OPEN || altered.clock.wall(new) == time => Ok(new),
+            _ => Err(Error::refused(format!(
+                "table `{}` has a fact at {}, a time that clocks in {} skipped; give the table a \
+                 --time-zone with one offset, such as UTC or +01:00, or unload that time",
+                self.stored.name,
+                self.clock.time(time),
+                altered.clock.zone.unwrap_or(Zone::UTC),
+            ))),
+        };
+        Ok(times.words().iter().map(convert).collect::<Result<Vec<_>>>()?.into())
     }
 
     /// Every version and mark, in the columns of `altered`, whose keys may sort differently.
@@ -79,9 +114,11 @@ impl History {
         let numbers =
             altered.shape.surrogate.map(|field| merged.fetch.vector(field)).transpose()?;
         let row = altered.shape.row().map(column).collect::<Result<_>>()?;
+        let (starts, ends) =
+            (self.times_in(altered, &merged.starts)?, self.times_in(altered, &merged.ends)?);
         let versions = columns.arrange(row, |extra| match (extra, &numbers) {
-            (Extra::Time, _) => merged.starts.clone(),
-            (Extra::End, _) => merged.ends.clone(),
+            (Extra::Time, _) => starts.clone(),
+            (Extra::End, _) => ends.clone(),
             (Extra::Surrogate, Some(numbers)) => numbers.clone(),
             _ => Vector::null(Layout::Word, rows),
         });
@@ -89,13 +126,14 @@ impl History {
         let marks = merge_marks(&self.stack.marks, &self.shape, range)?;
         let live = (0..marks.len() as u32).filter(|&row| is_live_mark(&marks, row as usize));
         let marks = marks.take(&live.collect::<Vec<_>>());
+        let times = self.times_in(altered, &marks[self.shape.key.len()])?;
         let key = self.shape.key.iter().zip(&altered.shape.key).zip(marks.columns());
         let key = key.map(|((old, new), part)| old.widen(part.clone(), new.column_type));
         let values =
             altered.shape.value_fields.iter().map(|f| Ok(Vector::null(f.layout, marks.len())));
         let marks =
             columns.arrange(key.chain(values).collect::<Result<_>>()?, |extra| match extra {
-                Extra::Time => marks[self.shape.key.len()].clone(),
+                Extra::Time => times.clone(),
                 Extra::Sequence => marks[self.shape.key.len() + 1].clone(),
                 _ => Vector::null(Layout::Word, marks.len()),
             });

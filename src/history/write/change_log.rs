@@ -77,7 +77,8 @@ impl FactReader<'_> {
             wanted.push(column?);
             Some(wanted.len() - 1)
         };
-        let time_at = want(load.time_column().map(|name| Column::new(name, ColumnType::Timestamp)));
+        let time_at =
+            want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
         let op_at = want(load.op_column.as_ref().map(|name| Column::new(name, ColumnType::String)));
         let sequence_at = want(self.sequence.clone());
         let optional =
@@ -93,63 +94,68 @@ impl FactReader<'_> {
 
         let (mut row_count, mut earliest) = (0, if time_at.is_some() { i64::MAX } else { time });
         let mut sequenced: Option<Range<i64>> = None;
-        self.header.with_sequence_at(sequence_at).read(sources, &wanted, |mut fitted| {
-            let mut operations = op_at.map(|at| self.operations(&fitted, at)).transpose()?;
-            fitted.check(|column, row| match operations.as_ref().map(|all| all[row]) {
-                Some(Operation::Ignore) => false,
-                // A delete needs only its key.
-                Some(Operation::Delete) => !(key_columns..row_columns).contains(&column),
-                Some(Operation::State) | None => true,
-            })?;
-            if let Some((at, all)) = op_at.zip(operations.as_mut())
-                && all.len() != fitted.places.len()
-            {
-                *all = self.operations(&fitted, at)?;
-            }
-            let operation =
-                |row: usize| operations.as_ref().map_or(Operation::State, |all| all[row]);
-            let matters = |row| operation(row) != Operation::Ignore;
-            if operations.as_ref().is_some_and(|all| all.contains(&Operation::State)) {
-                self.header.check_missing(fitted.source(), &wanted[..row_columns])?;
-            }
-            history.check_keys(&fitted, matters)?;
-            let times =
-                time_at.map(|at| history.row_times(&fitted, (at, wanted[at].name()), matters));
-            let times = times.transpose()?;
-            for (row, &time) in
-                times.iter().flat_map(Vector::words).enumerate().filter(|(r, _)| matters(*r))
-            {
-                if !withdrawn.is_empty() && !withdrawn.contains(&time) {
-                    return Err(fitted.refuse(row, history.outside_range(time, &withdrawn)));
+        self.header
+            .with_sequence_at(sequence_at)
+            .with_approximate_at(time_at.filter(|_| history.has_dates()))
+            .read(sources, &wanted, |mut fitted| {
+                let mut operations = op_at.map(|at| self.operations(&fitted, at)).transpose()?;
+                fitted.check(|column, row| match operations.as_ref().map(|all| all[row]) {
+                    Some(Operation::Ignore) => false,
+                    // A delete needs only its key.
+                    Some(Operation::Delete) => !(key_columns..row_columns).contains(&column),
+                    Some(Operation::State) | None => true,
+                })?;
+                if let Some((at, all)) = op_at.zip(operations.as_mut())
+                    && all.len() != fitted.places.len()
+                {
+                    *all = self.operations(&fitted, at)?;
                 }
-                earliest = time.min(earliest);
-            }
+                let operation =
+                    |row: usize| operations.as_ref().map_or(Operation::State, |all| all[row]);
+                let matters = |row| operation(row) != Operation::Ignore;
+                if operations.as_ref().is_some_and(|all| all.contains(&Operation::State)) {
+                    self.header.check_missing(fitted.source(), &wanted[..row_columns])?;
+                }
+                history.check_keys(&fitted, matters)?;
+                let times =
+                    time_at.map(|at| history.row_times(&fitted, (at, wanted[at].name()), matters));
+                let times = times.transpose()?;
+                for (row, &time) in
+                    times.iter().flat_map(Vector::words).enumerate().filter(|(r, _)| matters(*r))
+                {
+                    if !withdrawn.is_empty() && !withdrawn.contains(&time) {
+                        return Err(fitted.refuse(row, history.outside_range(time, &withdrawn)));
+                    }
+                    earliest = time.min(earliest);
+                }
 
-            let rows = 0..fitted.places.len();
-            if let Some(at) = sequence_at.filter(|_| !load.is_snapshot) {
-                for row in rows.clone().filter(|&r| matters(r) && !fitted.columns[at].is_null(r)) {
-                    let time = times.as_ref().map_or(time, |times| times.words()[row]);
-                    let span = sequenced.get_or_insert(time..time);
-                    *span = span.start.min(time)..span.end.max(time + 1);
+                let rows = 0..fitted.places.len();
+                if let Some(at) = sequence_at.filter(|_| !load.is_snapshot) {
+                    for row in
+                        rows.clone().filter(|&r| matters(r) && !fitted.columns[at].is_null(r))
+                    {
+                        let time = times.as_ref().map_or(time, |times| times.words()[row]);
+                        let span = sequenced.get_or_insert(time..time);
+                        *span = span.start.min(time)..span.end.max(time + 1);
+                    }
                 }
-            }
-            let mut batch = columns.arrange(fitted.columns[..row_columns].to_vec(), |extra| {
-                let absences =
-                    || rows.clone().map(|row| (operation(row) == Operation::Delete).into());
-                match (extra, &times, sequence_at) {
-                    (Extra::Time, Some(times), _) => times.clone(),
-                    (Extra::Sequence, _, Some(at)) => fitted.columns[at].clone(),
-                    (Extra::IsAbsent, ..) => absences().collect::<Vec<i64>>().into(),
-                    _ => fitted.places.clone().into(),
+                let mut batch = columns.arrange(fitted.columns[..row_columns].to_vec(), |extra| {
+                    let absences =
+                        || rows.clone().map(|row| (operation(row) == Operation::Delete).into());
+                    match (extra, &times, sequence_at) {
+                        (Extra::Time, Some(times), _) => times.clone(),
+                        (Extra::Sequence, _, Some(at)) => fitted.columns[at].clone(),
+                        (Extra::IsAbsent, ..) => absences().collect::<Vec<i64>>().into(),
+                        _ => fitted.places.clone().into(),
+                    }
+                });
+                if operations.as_ref().is_some_and(|all| all.contains(&Operation::Ignore)) {
+                    batch = batch
+                        .take(&rows.filter(|&r| matters(r)).map(|r| r as u32).collect::<Vec<_>>());
                 }
-            });
-            if operations.as_ref().is_some_and(|all| all.contains(&Operation::Ignore)) {
-                batch =
-                    batch.take(&rows.filter(|&r| matters(r)).map(|r| r as u32).collect::<Vec<_>>());
-            }
-            row_count += batch.len() as u64;
-            sorter.push(batch)
-        })?;
+                row_count += batch.len() as u64;
+                sorter.push(batch)
+            })?;
 
         let is_change_log = time_at.is_some() || op_at.is_some();
         let default = if is_change_log { OnDuplicate::Last } else { OnDuplicate::Fail };
@@ -159,8 +165,7 @@ impl FactReader<'_> {
             places: self.header.places.clone(),
         };
         let (rows, snapshot) = (sorter.finish()?, load.is_snapshot.then_some(time));
-        let is_time =
-            sequence_at.is_some_and(|at| wanted[at].column_type() == ColumnType::Timestamp);
+        let is_time = sequence_at.is_some_and(|at| wanted[at].column_type().is_timestamp());
         let request =
             Request { rows, row_count, columns, statement, earliest, withdrawn, snapshot };
         Ok((request, sequenced.map(|times| SequenceSpan { times, is_time })))

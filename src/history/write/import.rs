@@ -9,7 +9,7 @@ use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
 use crate::table::{StoredTable, same_name};
-use crate::values::{fit, to_arrow};
+use crate::values::{Reading, fit, to_arrow};
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time};
 
 /// Leaves room for every number that the table will ever give out after the imported ones.
@@ -81,6 +81,7 @@ impl Import {
         let (mut history, header) = self.prepare(stored, input)?;
         let exported_at = self.exported_at.map(|time| history.fact_time(&time)).transpose()?;
         let (request, unnumbered) = self.read(&mut history, &header)?;
+        history.clock.zone = header.zone();
         let tally = history.write_with_snapshots(request, Vec::from_iter(exported_at), None)?;
         if tally.flaw_count > 0 && !self.repair {
             let unlisted = tally.flaw_count - tally.flaws.len() as u64;
@@ -126,7 +127,8 @@ impl Import {
                 "an import takes no rejects: a lost row would become a delete",
             ));
         }
-        let mut target = Target::open(stored, &self.spec, input, |history| {
+        let given = self.spec.clone().for_times(self.exported_at);
+        let mut target = Target::open(stored, &given, input, |history| {
             let spelling = &history.options.spelling;
             vec![spelling.start_column.clone(), spelling.end_column.clone()]
         })?;
@@ -151,7 +153,7 @@ impl Import {
         }
         let mut consumed = vec![start, end];
         consumed.extend(self.spec.surrogate_key.as_deref());
-        let mut spec = self.spec.clone();
+        let mut spec = given.clone();
         spec.columns.retain(|column| !consumed.iter().any(|name| same_name(name, column.name())));
         target.spec = &spec;
         // An inclusive end such as 23:59:59 is a way to write a whole day.
@@ -170,7 +172,7 @@ impl Import {
         let mut wanted = history.row_columns();
         let (start_at, end_at, surrogate_at) = (wanted.len(), wanted.len() + 1, wanted.len() + 2);
         header.sources().try_for_each(|source| header.check_missing(source, &wanted))?;
-        wanted.push(Column::new(&spelling.start_column, ColumnType::Timestamp));
+        wanted.push(Column::new(&spelling.start_column, history.clock.timestamp_type()));
         wanted.push(Column::new(&spelling.end_column, ColumnType::String));
         wanted.extend(history.options.surrogate.map(|id| history.schema.by_id(id).column()));
         let mut extras = vec![Extra::Time, Extra::Place, Extra::End];
@@ -179,6 +181,7 @@ impl Import {
         let mut numbers = history.stored.sorter(&[word(0), word(1)], 1);
 
         let (mut row_count, mut unnumbered) = (0, 0);
+        let header = &header.with_approximate_at(history.has_dates().then_some(start_at));
         header.read(&header.sources().collect::<Vec<_>>(), &wanted, |mut fitted| {
             fitted.check(|_, _| true)?;
             history.check_keys(&fitted, |_| true)?;
@@ -220,24 +223,28 @@ impl History {
         });
         let texts = Vector::from_cells(Layout::Bytes, texts);
         let array = to_arrow(&texts, ColumnType::String)?;
-        let (micros, misfits) = fit(&array, true, ColumnType::Timestamp, header.reading());
+        let reading = Reading { is_approximate: self.has_dates(), ..header.reading().clone() };
+        let (micros, misfits) = fit(&array, true, self.clock.timestamp_type(), &reading);
         if let Some(misfit) = misfits.first() {
             let error = fitted.misfit(column, misfit);
             return Err(Error::refused(format!(
                 "{error}; if it means no end, name it with --open-end"
             )));
         }
-        let (clock, day) = (&self.clock, self.clock.units_per_day());
+        let clock = &self.clock;
+        let day_from = |time| Some(clock.day_around(time)).filter(|day| day.start == time);
         // An open end that is written as a date stands for any time of that day.
-        let open =
-            spelling.open_time(clock).map_or(0..0, |t| t..t + if t % day == 0 { day } else { 1 });
+        let open = spelling.open_time(clock).map_or(0..0, |t| day_from(t).unwrap_or(t..t + 1));
         let ends = micros.cells().zip(texts.cells()).map(|(micros, text)| {
             let end = micros.word().map(|micros| clock.from_micros(micros));
             match (end.filter(|end| !open.contains(end) && !clock.is_open_end(*end)), text) {
                 (None, _) => Cell::Null,
                 (Some(end), _) if !spelling.inclusive_end => Cell::Word(end),
-                (Some(end), Cell::Bytes(text)) if end % day == 0 && is_bare_date(text) => {
-                    Cell::Word(end + day)
+                (Some(end), Cell::Bytes(text))
+                    if is_bare_date(text)
+                        && let Some(day) = day_from(end) =>
+                {
+                    Cell::Word(day.end)
                 }
                 (Some(end), _) => Cell::Word(end + 1),
             }

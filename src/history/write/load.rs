@@ -220,9 +220,11 @@ impl Load {
             self.time_column().is_some_and(|time| key.iter().any(|part| same_name(part, time)))
         };
         let needs_key = !stored.exists() && self.spec.key.is_none() && self.op_column.is_none();
+        let own = if let Timing::At(time) = self.timing { Some(time) } else { None };
+        let spec = self.spec.clone().for_times(own.into_iter().chain(input.times.iter().copied()));
         match input.key() {
-            Some(key) if needs_key && !has_time(&key) => self.spec.clone().key(key),
-            _ => self.spec.clone(),
+            Some(key) if needs_key && !has_time(&key) => spec.key(key),
+            _ => spec,
         }
     }
 

@@ -14,7 +14,7 @@ use crate::history::History;
 use crate::input::{Guess, Header};
 use crate::scan::{Rows, to_record_batch};
 use crate::table::{StoredTable, same_name};
-use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType};
+use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType, Zone};
 
 /// The default guard: a snapshot may not delete more than half of over this many keys.
 pub(crate) const GUARDED_KEYS: u64 = 100;
@@ -116,6 +116,7 @@ impl Load {
             summary.withdrew_without_rows |= is_empty && has_changed && !self.is_snapshot;
             has_written |= !is_empty || has_changed;
         }
+        history.clock.zone = header.zone();
         self.warn_of_passing_cap(&history, input);
         Ok((has_written.then_some(history), summary))
     }
@@ -154,23 +155,22 @@ impl Load {
                  with --exclude {name}"
             )));
         }
+        // Clocks repeat an hour each autumn, and a sequence must not go back with them.
+        let instants = ColumnType::Instant(history.clock.zone.unwrap_or(Zone::UTC));
         let sequence = match (sequence_column, time_column) {
             (Some(name), _) => {
                 let is_time = match types[0] {
-                    Some(ColumnType::Date | ColumnType::Timestamp) => true,
+                    Some(ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_)) => true,
                     // One bad cell among times makes text, and it is the one to blame.
                     Some(ColumnType::String) => header.has_timestamps(name)?,
                     _ => false,
                 };
-                Some(Column::new(
-                    name,
-                    if is_time { ColumnType::Timestamp } else { ColumnType::Int },
-                ))
+                Some(Column::new(name, if is_time { instants } else { ColumnType::Int }))
             }
             (None, Some(name))
                 if time_type == Some(TimeType::Date) && header.has_timestamps(name)? =>
             {
-                Some(Column::new(name, ColumnType::Timestamp))
+                Some(Column::new(name, instants))
             }
             _ => None,
         };
@@ -213,7 +213,7 @@ impl Load {
                 Ok(std::mem::replace(&mut period.start, end)..end)
             }
             (None, Some((units, time))) if self.replaces && time.is_date() => {
-                Ok(*units..units + history.clock.units_per_day())
+                Ok(history.clock.day_around(*units))
             }
             (None, Some((time, _))) if self.replaces || self.is_snapshot => Ok(*time..time + 1),
             _ => Ok(0..0),

@@ -5,7 +5,6 @@ use zstore_storage::Vector;
 use crate::history::History;
 use crate::input::{Fitted, Header};
 use crate::table::{Schema, StoredTable};
-use crate::values::Clock;
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType};
 
 /// A table that may not exist yet, and the columns of an input for it.
@@ -24,7 +23,8 @@ impl<'a> Target<'a> {
         input: &Input,
         trailing: impl FnOnce(&History) -> Vec<String>,
     ) -> Result<Self> {
-        let existing = stored.exists().then(|| History::open(stored.clone())).transpose()?;
+        let existing =
+            stored.exists().then(|| History::open_for(stored.clone(), spec)).transpose()?;
         let (by_position, zone): (Vec<String>, _) = match &existing {
             Some(history) => {
                 let own = history
@@ -33,7 +33,7 @@ impl<'a> Target<'a> {
                     .iter()
                     .filter(|c| Some(c.id) != history.options.surrogate);
                 let names = own.map(|column| column.name.clone()).chain(trailing(history));
-                (names.collect(), history.clock.zone.clone())
+                (names.collect(), history.clock.zone)
             }
             None if spec.key.is_none() => {
                 return Err(Error::refused(format!(
@@ -41,12 +41,12 @@ impl<'a> Target<'a> {
                     stored.name
                 )));
             }
-            None => (
-                spec.columns.iter().map(|column| column.name().into()).collect(),
-                Clock::new(TimeType::Date, spec.time_zone.as_deref())?.zone,
-            ),
+            None => {
+                (spec.columns.iter().map(|column| column.name().into()).collect(), spec.zone()?)
+            }
         };
-        let header = Header::new(input, &by_position, zone, &stored.context)?;
+        let header =
+            Header::new(input, &by_position, zone, &stored.context)?.for_write(&stored, spec)?;
         Ok(Self { stored, spec, existing, header })
     }
 
@@ -116,7 +116,7 @@ impl History {
 
     /// `time` as a time of this table, at which there can be facts.
     pub(super) fn fact_time(&self, time: &Time) -> Result<i64> {
-        let units = self.clock.resolve(time)?;
+        let units = self.clock.resolve_exactly(time)?;
         match self.clock.is_open_end(units) {
             true => Err(Error::refused(format!("{time}: {YEAR_9999}"))),
             false => Ok(units),

@@ -7,7 +7,6 @@ use arrow_array::types::{Int8Type, Int32Type};
 use arrow_array::*;
 use arrow_buffer::{NullBuffer, i256};
 use arrow_schema::DataType;
-use jiff::tz::TimeZone;
 use zstore_storage::{Cell, Layout, Values, Vector};
 
 use super::{assert_fitted, column_type, fitted};
@@ -17,7 +16,7 @@ use crate::values::{ColumnType, Reading, fit, natural_type, to_arrow};
 /// Checks the whole array, and a slice of it, for a table in Shanghai.
 #[track_caller]
 fn assert_fits(array: impl Array, to: &str, expected: &[&str]) {
-    let reading = Reading { zone: TimeZone::get("Asia/Shanghai").ok(), ..Reading::default() };
+    let reading = Reading { zone: "Asia/Shanghai".parse().ok(), ..Reading::default() };
     assert_eq!(array.len(), expected.len());
     for skip in 0..2 {
         let rows = fitted(&array.slice(skip, array.len() - skip), false, to, &reading);

@@ -1,9 +1,7 @@
 //! What text means.
 
-use jiff::tz::TimeZone;
-
 use super::*;
-use crate::values::{Clock, Time, TimeType, Value, common_type, fit_value, to_value};
+use crate::values::{Clock, Time, Value, Zone, common_type, fit_value, to_value};
 
 #[track_caller]
 fn assert_reads(to: &str, reading: &Reading, cases: &[(&str, &str)]) {
@@ -140,7 +138,7 @@ fn dates_and_times() {
     );
     assert_reads(
         "timestamp",
-        &Reading { zone: TimeZone::get("Asia/Shanghai").ok(), ..plain },
+        &Reading { zone: "Asia/Shanghai".parse().ok(), ..plain },
         &[
             ("2024-05-01T17:00:00Z", "2024-05-02 01:00:00"),
             ("2024-05-01 17:00", "2024-05-01 17:00:00"),
@@ -181,7 +179,8 @@ fn inference_loses_nothing() {
         ("decimal(38,1)", &["9007199254740993", "0.5"]),
         ("decimal(38,20)", &["0.12345678901234567891", "100"]),
         ("date", &["2024-05-11", "2024/5/1"]),
-        ("timestamp", &["2024-05-11", "2024-05-11T08:00:00Z"]),
+        ("timestamp", &["2024-05-11", "2024-05-11 08:00:00"]),
+        ("timestamptz", &["2024-05-11", "2024-05-11T08:00:00Z"]),
         ("string", &["0.12345678901234567891", "NaN"]),
         ("string", &["0.12345678901234567891", "1e+30"]),
         ("string", &["1", "true"]),
@@ -242,19 +241,22 @@ fn a_misfit_shows_a_short_and_harmless_value() {
 #[test]
 fn a_clock_counts_in_its_zone_and_unit() {
     let resolved = |time_type, zone, text: &str| {
-        let clock = Clock::new(time_type, zone).unwrap();
+        let clock = Clock::of(
+            column_type(time_type),
+            Option::map(zone, |name: &str| name.parse().unwrap()),
+        );
         clock.resolve(&text.parse::<Time>().unwrap()).map(|units| (clock, units))
     };
     for (time_type, zone, text, expected) in [
-        (TimeType::Date, None, "1969-12-31 23:00:00", "1969-12-31"),
-        (TimeType::Date, Some("asia/shanghai"), "2024-05-01T17:00:00Z", "2024-05-02"),
-        (TimeType::Timestamp, Some("-03:30"), "2024-05-01T17:00:00Z", "2024-05-01 13:30:00"),
-        (TimeType::Timestamp, None, "20240501", "2024-05-01 00:00:00"),
+        ("date", None, "1969-12-31 23:00:00", "1969-12-31"),
+        ("date", Some("asia/shanghai"), "2024-05-01T17:00:00Z", "2024-05-02"),
+        ("timestamp", Some("-03:30"), "2024-05-01T17:00:00Z", "2024-05-01 13:30:00"),
+        ("timestamp", None, "20240501", "2024-05-01 00:00:00"),
     ] {
         let (clock, units) = resolved(time_type, zone, text).unwrap();
         assert_eq!(clock.time(units).to_string(), expected);
     }
-    for time_type in [TimeType::Date, TimeType::Timestamp] {
+    for time_type in ["date", "timestamp"] {
         for (text, is_open) in [("9998-12-31 23:59:59", false), ("9999-01-01", true)] {
             let (clock, units) = resolved(time_type, None, text).unwrap();
             assert_eq!(clock.is_open_end(units), is_open);
@@ -264,7 +266,7 @@ fn a_clock_counts_in_its_zone_and_unit() {
         assert!(today > 0 && today % clock.units_per_day() == 0);
         assert!(resolved(time_type, None, "0000-12-31").is_err());
     }
-    assert!(Clock::new(TimeType::Date, Some("Mars/Olympus")).is_err());
+    assert!("Mars/Olympus".parse::<Zone>().is_err());
 }
 
 #[test]

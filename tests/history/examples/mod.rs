@@ -6,3 +6,4 @@ mod library;
 mod refusals;
 mod rule;
 mod transactions;
+mod zones;
