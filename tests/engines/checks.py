@@ -10,8 +10,8 @@ from random import Random
 
 from engine import Engine, Stopped
 from mysql import MySql
-from spark import JAVA_ZONE, Spark
-from store import Store
+from spark import JAVA_ZONE, SESSION_ZONE, Spark
+from store import Store, read_parquet
 from tables import Days, Row, Table, contents
 
 SIMPLE = Table("simple", {"id": "int", "v": "string"})
@@ -215,7 +215,7 @@ def hive_reads_exports(engine: Spark, folder: Path) -> None:
         LOCATION '{store.export("--for-hive").as_uri()}';
         CREATE TABLE hive USING parquet AS SELECT {texts} FROM exported;
         RESET spark.sql.hive.convertMetastoreParquet;
-        RESET spark.sql.session.timeZone;"""
+        SET TIME ZONE '{SESSION_ZONE}';"""
     )
     found = store.table.parse(
         [None if cell is None else str(cell) for cell in row] for row in engine.versions(store)
@@ -242,3 +242,26 @@ def spark_writes_its_own_times(engine: Spark, folder: Path) -> None:
     store.run("overwrite", "back", str(engine.warehouse / "old_days"), "--time-zone", "+08:00")
     found = store.run("query", "back").splitlines()
     assert found == ["first,later,at,_dt", "0001-01-01,1500-06-15,2024-05-11 00:00:00,x"], found
+
+
+def instants_on_spark(engine: Spark, folder: Path) -> None:
+    """A table in a zone with daylight saving, whose versions start in the repeated hour."""
+    table = replace(SIMPLE, name="zoned", time_type="timestamp", zone="Australia/Sydney")
+    store = Store(folder, replace(table, open_end="9999-12-31"))
+    store.load([(1, "a")], "2024-04-07T02:50:00+11:00", True)
+    store.load([(1, "b")], "2024-04-07T02:10:00+10:00", True)
+    engine.run(
+        f"""SET spark.sql.hive.convertMetastoreParquet=false;
+        CREATE EXTERNAL TABLE zoned_export (valid_from timestamp) STORED AS PARQUET
+        LOCATION '{store.export("--for-hive").as_uri()}';
+        CREATE TABLE starts USING parquet AS SELECT unix_seconds(valid_from) s FROM zoned_export;
+        RESET spark.sql.hive.convertMetastoreParquet;"""
+    )
+    starts = read_parquet(engine.warehouse / "starts", ["s"])
+    same(starts, [(1712418600,), (1712419800,)], "instants through Hive")
+
+    engine.adopt(store)
+    store.load([(1, "c")], "2024-05-01 08:00:00", True)
+    engine.load(store, [(1, "c")], "2024-05-01 08:00:00", True)
+    engine.run(f"SET TIME ZONE '{SESSION_ZONE}';")
+    same(store.imported(*engine.source(store)), store.versions(), "import of instants")

@@ -57,6 +57,7 @@ def on_spark(folder: Path) -> None:
     with closing(Spark(folder)) as engine:
         checks.hive_reads_exports(engine, folder)
         checks.spark_writes_its_own_times(engine, folder)
+        checks.instants_on_spark(engine, folder)
         checks.guards(engine, folder)
         # A load takes seconds here, whatever its size.
         random_days(engine, folder, [EVERY_TYPE, CLASHING], loads=4)

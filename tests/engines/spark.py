@@ -13,6 +13,8 @@ from engine import Stopped, quoted
 from store import Store, read_parquet, write_parquet
 from tables import Row
 
+# The tables' times include one that this zone skips.
+SESSION_ZONE = "America/New_York"
 JAVA_ZONE = "Asia/Tokyo"
 ENVIRONMENT = {
     "TZ": JAVA_ZONE,
@@ -27,8 +29,7 @@ SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.log.level": "OFF",
     "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
-    # The tables' times include one that this zone skips.
-    "spark.sql.session.timeZone": "America/New_York",
+    "spark.sql.session.timeZone": SESSION_ZONE,
     # With so few rows, starting up and planning are all the work.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "spark.sql.shuffle.partitions": "1",

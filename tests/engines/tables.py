@@ -53,6 +53,7 @@ class Table:
     end_is_text: bool = False
     inclusive_end: bool = False
     max_deletes: str = ""
+    zone: str = ""
 
     def with_intervals(self) -> dict[str, str]:
         end_type = "string" if self.end_is_text else self.time_type
@@ -65,6 +66,7 @@ class Table:
             "untracked": ",".join(names[len(names) - self.untracked :]),
             "schema": ",".join(f"{name}:{kind}" for name, kind in self.columns.items()),
             "time-type": self.time_type,
+            "time-zone": self.zone,
             "start-column": self.start,
             "end-column": self.end,
             "open-end": self.open_end,

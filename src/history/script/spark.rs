@@ -51,6 +51,7 @@ pub(super) fn write(zipper: &Zipper) -> Result<String> {
         pattern = zipper.time_pattern(),
         create_input = create(&format!("{name}_input"), zipper.input_columns().collect()),
         create_previous = create(&format!("{name}_zstore_previous"), zipper.columns().collect()),
+        set_zone = set_zone(zipper),
         time_type = time_type,
         time = time,
         closing = closing,
@@ -95,6 +96,12 @@ fn check(zipper: &Zipper) -> Result<()> {
             name.escape_debug()
         ))),
     }
+}
+
+/// Spark reads the date of a load, and the open end, in the zone of its session.
+fn set_zone(zipper: &Zipper) -> String {
+    let zone = zipper.start.column_type().zone();
+    zone.map(|zone| format!("\nSET TIME ZONE {};\n", literal(zone.name()))).unwrap_or_default()
 }
 
 fn snapshot_checks(zipper: &Zipper) -> String {
@@ -210,6 +217,7 @@ fn type_name(column_type: ColumnType) -> String {
         ColumnType::String => "STRING".into(),
         ColumnType::Binary => "BINARY".into(),
         ColumnType::Date => "DATE".into(),
-        ColumnType::Timestamp | ColumnType::Instant(_) => "TIMESTAMP_NTZ".into(),
+        ColumnType::Timestamp => "TIMESTAMP_NTZ".into(),
+        ColumnType::Instant(_) => "TIMESTAMP".into(),
     }
 }

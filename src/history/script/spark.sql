@@ -6,7 +6,7 @@
 -- Run one job at a time, and stop at the first error. The newest date can be run again.
 
 {create_input};
-
+{set_zone}
 -- A load that changes nothing leaves no trace in the table, yet makes earlier ones late.
 CREATE TABLE IF NOT EXISTS `{name}_zstore_loaded` (loaded_at {time_type}) USING parquet;
 

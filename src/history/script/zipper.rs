@@ -40,8 +40,8 @@ pub(super) struct Zipper {
 
 impl Zipper {
     pub fn new(history: &History, script: &Script) -> Result<Self> {
-        // Every option is named, so that a new one cannot be ignored unawares. The time zone is
-        // none of them: it converts times with an offset, and no job takes those.
+        // Every option is named, so that a new one cannot be ignored unawares. The units and
+        // the time zone come with the clock.
         let HistoryOptions {
             key,
             units: _,
@@ -69,7 +69,7 @@ impl Zipper {
         let mut spelling = spelling.clone();
         spelling.update(&script.spelling);
         spelling.check(columns.iter().map(|column| column.name.as_str()))?;
-        let time_type = history.clock.column_type().on_wall_clock();
+        let time_type = history.clock.column_type();
         let (open_end, end_type) = match (spelling.open_time(&history.clock), spelling.open_end) {
             (Some(time), _) => (OpenEnd::Time(history.clock.time(time).to_string()), time_type),
             (None, Some(text)) => (OpenEnd::Text(text), ColumnType::String),
@@ -115,7 +115,7 @@ impl Zipper {
     }
 
     pub fn has_timestamps(&self) -> bool {
-        self.start.column_type() == ColumnType::Timestamp
+        self.start.column_type().is_timestamp()
     }
 
     pub fn kind(&self) -> &'static str {
