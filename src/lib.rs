@@ -73,7 +73,7 @@ pub use values::{
     Column, ColumnType, Key, TextColumn, Time, TimeType, Value, Zone, normalize_batch,
     parse_duration,
 };
-pub use zstore_storage::{Error, ErrorKind, Result};
+pub use zstore_storage::{Error, ErrorKind, Message, Place, Reason, Remedy, Result};
 pub use {arrow_array, arrow_schema, jiff};
 
 #[cfg(test)]

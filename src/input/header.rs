@@ -9,7 +9,7 @@ use super::{Fillers, Guess, Input, Places};
 use crate::store::Context;
 use crate::table::{Schema, TableSpec, clean_name, fold_name, nearest, no_such_column, same_name};
 use crate::values::Reading;
-use crate::{Column, ColumnType, Error, Filter, Result, Zone};
+use crate::{Column, ColumnType, Error, Filter, Message, Result, Zone};
 
 /// An input whose columns have their final names: by position, renamed, or left out.
 #[derive(Clone)]
@@ -123,8 +123,8 @@ impl Header {
         self.indexes.iter().any(|index| index.contains_key(&name))
     }
 
-    pub fn warn(&self, message: &str) {
-        self.input.warn(message);
+    pub fn warn(&self, message: impl Into<Message>) {
+        self.input.warn(&message.into().spelled(self.context.spell));
     }
 
     /// Whether any source has this column as text of an unknown type.

@@ -48,7 +48,7 @@ impl Partitioned {
         })?;
         day_doubt.iter().for_each(|doubt| header.warn(doubt));
         for (at, _) in statics.iter().filter(|(_, value)| value.cell(0) == Cell::Bytes(b"")) {
-            header.warn(&format!(
+            header.warn(format!(
                 "--partition {}= names the partition of the empty string; if a variable was not \
                  set, write the rows again under the right value",
                 columns[*at].name()

@@ -160,7 +160,7 @@ impl Overwrite {
         table.swap_in(pieces)?;
         let has_written = summary.replaced + summary.emptied + summary.dropped > 0;
         if let Some(first) = header.valueless.first().filter(|_| has_written && !has_rows) {
-            header.warn(&format!(
+            header.warn(format!(
                 "the input has no rows to tell types by, so these new columns become strings: `{}`; \
                  give their types with --schema, as in --schema '{first}:int', after dropping \
                  what this write made",

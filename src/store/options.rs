@@ -11,7 +11,7 @@ use zstore_txn::Log;
 
 use super::progress::Callback;
 use super::{Context, Progress, Store, refuse_url};
-use crate::Result;
+use crate::{Remedy, Result};
 
 /// Settings for opening a [`Store`]. None of them is stored.
 #[derive(Clone)]
@@ -21,13 +21,21 @@ pub struct StoreOptions {
     threads: usize,
     wait: Duration,
     progress: Option<Callback>,
+    spell: fn(&Remedy) -> String,
     simulated: Option<Arc<dyn FileSystem>>,
 }
 
 impl Default for StoreOptions {
     fn default() -> Self {
         let wait = Duration::from_secs(60);
-        Self { memory_bytes: 1_000_000_000, threads: 0, wait, progress: None, simulated: None }
+        Self {
+            memory_bytes: 1_000_000_000,
+            threads: 0,
+            wait,
+            progress: None,
+            spell: Remedy::to_string,
+            simulated: None,
+        }
     }
 }
 
@@ -58,6 +66,14 @@ impl StoreOptions {
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
         self.progress = Some(Arc::new(callback));
+        self
+    }
+
+    /// How remedies are written in the text that the store hands out, such as warnings and the
+    /// reasons of rejected rows. By default they are Rust's methods. An error keeps its own as
+    /// [data](crate::Error::remedies).
+    pub fn spell_remedies(mut self, spell: fn(&Remedy) -> String) -> Self {
+        self.spell = spell;
         self
     }
 
@@ -93,6 +109,7 @@ impl StoreOptions {
         Ok(Context {
             workers,
             progress: self.progress.clone(),
+            spell: self.spell,
             is_silent: false,
             folder: folder.into(),
         })

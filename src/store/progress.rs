@@ -8,7 +8,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use zstore_storage::{Segment, Workers};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Remedy, Result};
 
 /// A step of an operation. It displays as a few lower-case words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,8 @@ pub(crate) struct Context {
     pub folder: Arc<Path>,
     pub workers: Workers,
     pub(super) progress: Option<Callback>,
+    /// Writes a remedy as the caller would.
+    pub spell: fn(&Remedy) -> String,
     pub(super) is_silent: bool,
 }
 

@@ -11,7 +11,9 @@ mod vector;
 mod workers;
 
 pub use encoding::Statistics;
-pub use error::{Error, ErrorKind, Result, damaged_file, with_remedy};
+pub use error::{
+    Error, ErrorKind, Message, Place, Reason, Remedy, Result, damaged_file, with_remedy,
+};
 pub use segment::{Field, Matches, Part, Segment, SegmentWriter, Selection, Tag, Written};
 pub use sort::{KeyRange, KeyRanges, Sorted, Sorter, Window, sorted_order};
 pub use vector::{
