@@ -46,6 +46,7 @@ use crate::{Error, Result, TimeType};
 /// prefix and their number or time.
 const SEGMENT_PREFIX: &[u8] = b"s";
 const SNAPSHOT_PREFIX: &[u8] = b"t";
+const SNAPSHOT_INSTANT_PREFIX: &[u8] = b"o";
 const SEQUENCES_KEY: &[u8] = b"q";
 
 const SEGMENT_COUNTER: &str = "segment";
@@ -65,6 +66,8 @@ pub(crate) struct History {
     segments: Vec<HistorySegment>,
     stack: Arc<Stack>,
     snapshots: Vec<i64>,
+    /// In a date table, the instant of each snapshot that was given a time of day, by its day.
+    snapshot_instants: BTreeMap<i64, i64>,
     sequences: SequenceSpans,
     counters: Counters,
 }
@@ -104,6 +107,7 @@ impl History {
             segments: Vec::new(),
             stack: Arc::default(),
             snapshots: Vec::new(),
+            snapshot_instants: BTreeMap::new(),
             sequences: SequenceSpans::default(),
             counters,
         })
@@ -116,6 +120,13 @@ impl History {
             history.snapshots.push(stored.decode(entry)?);
         }
         history.snapshots.sort_unstable();
+        for (_, entry) in entries.with_prefix(SNAPSHOT_INSTANT_PREFIX) {
+            let (day, instant) = stored.decode(entry)?;
+            if history.snapshots.binary_search(&day).is_err() {
+                return Err(stored.damaged());
+            }
+            history.snapshot_instants.insert(day, instant);
+        }
         if let Some(entry) = entries.get(SEQUENCES_KEY) {
             history.sequences = stored.decode(entry)?;
         }
@@ -138,6 +149,10 @@ impl History {
         entries.extend(self.snapshots.iter().map(|time| {
             ([SNAPSHOT_PREFIX, &time.to_be_bytes()].concat(), encode_entry(time, vec![]))
         }));
+        entries.extend(self.snapshot_instants.iter().map(|(day, instant)| {
+            let key = [SNAPSHOT_INSTANT_PREFIX, &day.to_be_bytes()].concat();
+            (key, encode_entry((day, instant), vec![]))
+        }));
         entries.extend(self.segments.iter().map(|segment| {
             let key = [SEGMENT_PREFIX, &segment.label.number.to_be_bytes()].concat();
             (key, encode_entry(segment.label, vec![segment.file]))
@@ -146,7 +161,7 @@ impl History {
             entries.insert(SEQUENCES_KEY.to_vec(), encode_entry(&self.sequences, vec![]));
         }
         let old = &self.stored.entries;
-        let prefixes = [SEGMENT_PREFIX, SNAPSHOT_PREFIX, SEQUENCES_KEY];
+        let prefixes = [SEGMENT_PREFIX, SNAPSHOT_PREFIX, SNAPSHOT_INSTANT_PREFIX, SEQUENCES_KEY];
         let listed = prefixes.into_iter().flat_map(|prefix| old.with_prefix(prefix));
         let gone = listed.filter(|(key, _)| !entries.contains_key(*key));
         let mut edits: Vec<Edit> = gone.map(|(key, _)| Edit::Delete(key.into())).collect();
@@ -161,6 +176,7 @@ impl History {
     pub fn truncate(&mut self) {
         self.segments.clear();
         self.snapshots.clear();
+        self.snapshot_instants.clear();
         self.sequences = SequenceSpans::default();
         self.restack();
     }

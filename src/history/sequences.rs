@@ -8,7 +8,7 @@ use std::ops::Range;
 use bincode::{Decode, Encode};
 
 use crate::values::Clock;
-use crate::{Error, Result};
+use crate::{Error, Result, TimeType};
 
 /// Times at which facts may have a sequence of one kind.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -35,6 +35,11 @@ impl SequenceSpans {
         Self(self.0.iter().map(span).collect())
     }
 
+    /// Whether the facts at `time` may have sequences that are times.
+    pub fn are_times_at(&self, time: i64) -> bool {
+        self.0.iter().any(|span| span.is_time && span.times.contains(&time))
+    }
+
     pub fn withdraw(&mut self, withdrawn: &Range<i64>) {
         if withdrawn.is_empty() {
             return;
@@ -57,9 +62,13 @@ impl SequenceSpans {
             let [from, to] = [old.times.start, old.times.end - 1].map(|time| clock.time(time));
             let [has, given] =
                 [old, &new].map(|span| if span.is_time { "times" } else { "integers" });
+            let or_no_time = match clock.time_type {
+                TimeType::Date => " (a load's time of day is a sequence, and a bare date is none)",
+                TimeType::Timestamp => "",
+            };
             return Err(Error::refused(format!(
                 "the sequences of {source} are {given}, and cannot be compared with the {has} that \
-                 the table has from {from} through {to}; name a column of {has} with \
+                 the table has from {from} through {to}{or_no_time}; name a column of {has} with \
                  --sequence-column, or withdraw the old facts with --replace"
             )));
         }

@@ -1,5 +1,7 @@
 //! Leaving rows of an input out.
 
+use std::sync::Arc;
+
 use zstore_storage::Vector;
 
 use super::Header;
@@ -8,9 +10,20 @@ use crate::values::Misfit;
 use crate::{Column, ColumnType, Filter, Result};
 
 /// An input's filter, once its columns have types.
-pub(super) struct InputFilter {
+pub(crate) struct InputFilter {
     pub columns: Vec<Column>,
     predicate: Predicate,
+}
+
+/// All the rows of a batch, before the filter.
+pub(crate) struct Unfiltered {
+    /// The wanted columns, in which a cell that does not fit is NULL.
+    pub columns: Vec<Vector>,
+    /// The filter's columns.
+    pub tested: Vec<Vector>,
+    pub places: Vec<i64>,
+    /// The rows that the filter keeps.
+    pub kept: Vec<u32>,
 }
 
 impl InputFilter {
@@ -24,6 +37,19 @@ impl InputFilter {
             columns: filter.names().into_iter().zip(types).map(column).collect(),
             predicate: filter.bind(&typed, header.reading.zone)?,
         })
+    }
+
+    /// The rows that meet the condition, or might for some values of the columns that are `None`.
+    pub fn may_meet(&self, columns: &[Option<Vector>], rows: usize) -> Vec<u32> {
+        if let Some(known) = columns.iter().cloned().collect::<Option<Vec<_>>>() {
+            return self.predicate.kept(&known, rows);
+        }
+        let may_keep = |&row: &u32| {
+            let cells = columns.iter().map(|column| Some(column.as_ref()?.cell(row as usize)));
+            let known: Vec<_> = cells.map(|cell| cell.map_or(UNKNOWN, statistics_of)).collect();
+            self.predicate.may_keep(&known)
+        };
+        (0..rows as u32).filter(may_keep).collect()
     }
 
     /// The rows to keep. They include those whose fate depends on a cell that did not fit: taking
@@ -51,6 +77,11 @@ impl InputFilter {
 }
 
 impl Header {
+    /// The input's filter, once its columns are [resolved](Self::resolve).
+    pub fn filter(&self) -> Option<Arc<InputFilter>> {
+        self.filter.clone()
+    }
+
     /// Refuses a source that lacks a column of the filter, unless that may be read as NULL.
     pub(super) fn require_filtered(&self, name: &str, is_in_table: bool) -> Result<()> {
         let lacks = |&source: &usize| self.index_or_excluded(source, name).is_none();

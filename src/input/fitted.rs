@@ -2,8 +2,8 @@
 
 use zstore_storage::Vector;
 
-use super::Header;
 use super::rejects::UnfitRow;
+use super::{Header, Unfiltered};
 use crate::values::Misfit;
 use crate::{Column, Error, Result};
 
@@ -48,6 +48,8 @@ pub(crate) struct Fitted<'a> {
     pub columns: Vec<Vector>,
     /// Each row's [place](super::Places).
     pub places: Vec<i64>,
+    /// Where the input has a filter.
+    pub unfiltered: Option<Unfiltered>,
 }
 
 impl<'a> Fitted<'a> {
@@ -58,7 +60,7 @@ impl<'a> Fitted<'a> {
         Cells { columns, misfits, places, origins }: Cells,
         rejected: &'a mut Vec<UnfitRow>,
     ) -> Self {
-        Self { header, read, source, misfits, origins, rejected, columns, places }
+        Self { header, read, source, misfits, origins, rejected, columns, places, unfiltered: None }
     }
 
     /// The index of the source.

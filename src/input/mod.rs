@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 pub(crate) use fillers::Fillers;
+pub(crate) use filtering::{InputFilter, Unfiltered};
 pub(crate) use fitted::Fitted;
 pub(crate) use guess::Guess;
 pub(crate) use header::Header;
@@ -170,7 +171,9 @@ impl Input {
     }
 
     /// Only the rows that `filter` keeps, and any earlier filter too. The others are not checked
-    /// against the table, and a snapshot deletes their keys.
+    /// against the table. A snapshot deletes their keys, but is refused if a key's stored row fails
+    /// the filter too, unless it has [`max_deletes`](crate::Load::max_deletes). A change log is
+    /// refused if this drops a change by which a stored row stops meeting the filter.
     ///
     /// It names columns as they are after renaming, excluded ones too. They have the table's
     /// types, or else inferred ones.

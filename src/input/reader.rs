@@ -11,7 +11,7 @@ use super::fitted::Cells;
 use super::guess::GuessedColumn;
 use super::place::place;
 use super::source::RaggedRow;
-use super::{Fitted, Header, SourceBatch, SourcePass};
+use super::{Fitted, Header, SourceBatch, SourcePass, Unfiltered};
 use crate::store::Phase;
 use crate::values::{Misfit, Reading, fit_input};
 use crate::{Column, Error, Result};
@@ -71,18 +71,23 @@ impl Header {
                 rows_before += rows as u64;
                 let mut cells =
                     Cells { columns, misfits, places, origins: (0..rows as u32).collect() };
-                if let Some(filter) = &self.filter {
+                let unfiltered = self.filter.as_ref().map(|filter| {
                     let tested = cells.columns.split_off(wanted.len());
-                    cells.keep(&filter.kept(&tested, &cells.misfits[wanted.len()..], rows));
-                }
+                    let kept = filter.kept(&tested, &cells.misfits[wanted.len()..], rows);
+                    let (columns, places) = (cells.columns.clone(), cells.places.clone());
+                    cells.keep(&kept);
+                    Unfiltered { columns, tested, places, kept }
+                });
                 let copied: Vec<_> =
                     arrays[read.len()..].iter().map(|array| array.cloned()).collect();
-                Result::Ok((cells, copied, batch.ragged.clone()))
+                Result::Ok((cells, unfiltered, copied, batch.ragged.clone()))
             };
             for batch in self.decoded(number, &columns, decode)? {
                 let (decoded, work) = batch?;
-                let ((cells, copied, ragged), mut unfit) = (decoded?, Vec::new());
-                sink(Fitted::new(self, &read, number, cells, &mut unfit))?;
+                let ((cells, unfiltered, copied, ragged), mut unfit) = (decoded?, Vec::new());
+                let mut fitted = Fitted::new(self, &read, number, cells, &mut unfit);
+                fitted.unfiltered = unfiltered;
+                sink(fitted)?;
                 if !unfit.is_empty() || !ragged.is_empty() {
                     self.pass_rejects(number, &copied, &unfit, &ragged)?;
                 }

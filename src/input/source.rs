@@ -54,6 +54,12 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Whether this is text whose last line has no end, as far as a whole pass has shown. It may
+    /// have been cut short, so as a snapshot it may delete fewer keys.
+    fn ends_within_a_line(&self) -> bool {
+        false
+    }
+
     /// Starts a pass over the rows.
     ///
     /// The batches are pulled on one of the store's `rayon` threads, so parallel iterators

@@ -39,7 +39,7 @@ pub struct Arguments {
     /// The source is the whole table: delete other keys
     #[arg(long, conflicts_with = "time_column")]
     snapshot: bool,
-    /// With no rows: fail (a snapshot's default), keep, or clear (--replace's default)
+    /// With no rows: fail (the default), keep or clear
     #[arg(long, value_name = "ACTION", value_parser = flags::on_empty(), hide_possible_values = true)]
     on_empty: Option<OnEmpty>,
     /// Refuse to delete more of the keys, such as 20%
@@ -89,8 +89,7 @@ impl Arguments {
                     instead, use --replace";
         let summary = Summary::new(&self.table, commit).counts(loaded.counts());
         let summary = summary.note("added_to_earlier_load", loaded.added_to_earlier_load, note);
-        let note = "the input had no rows, so --replace only withdrew what was loaded; --on-empty \
-                    fail or keep prevents that";
+        let note = "the input had no rows, so --replace only withdrew what was loaded";
         let summary = summary.note("withdrew_without_rows", loaded.withdrew_without_rows, note);
         app.report(self.write.finish(summary, loaded.rejected, loaded.already_loaded))
     }

@@ -4,7 +4,7 @@ use clap::ArgGroup;
 use zstore::{Period, Result, Time};
 
 use crate::app::App;
-use crate::flags::RangeFlags;
+use crate::flags::{self, DryRunFlag, RangeFlags};
 use crate::show::summary::Summary;
 
 /// Withdraw what was loaded for a time or a range
@@ -24,13 +24,22 @@ pub struct Arguments {
     date: Option<Time>,
     #[command(flatten)]
     range: RangeFlags,
+    /// Refuse to take away more of the current keys, such as 20%
+    #[arg(long, value_name = "PERCENT", value_parser = flags::percent)]
+    max_deletes: Option<f64>,
+    #[command(flatten)]
+    dry_run: DryRunFlag,
 }
 
 impl Arguments {
     pub fn run(&self, app: &App) -> Result<()> {
         let period = self.date.map(Period::at).or(self.range.period());
         let period = period.expect("the parser asks for a time or a range");
-        let (withdrawn, commit) = app.change(|txn| txn.unload(&self.table, period))?;
-        app.report(Summary::new(&self.table, commit).did("unloaded").counts(withdrawn.counts()))
+        let (withdrawn, commit) = self.dry_run.change(app, |txn| match self.max_deletes {
+            Some(percent) => txn.unload_with_max_deletes(&self.table, period, percent),
+            None => txn.unload(&self.table, period),
+        })?;
+        let summary = Summary::new(&self.table, commit).did("unloaded").counts(withdrawn.counts());
+        app.report(summary.dry_run(self.dry_run.is_given))
     }
 }

@@ -16,7 +16,7 @@ pub struct SpellingFlags {
     /// An open end, such as 9999-12-31; '' is NULL
     #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
     open_end: Option<String>,
-    /// An end is a version's last day or microsecond
+    /// An end is a version's last day or moment
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true", hide_possible_values = true)]
     inclusive_end: Option<bool>,

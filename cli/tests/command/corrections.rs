@@ -45,3 +45,35 @@ fn a_dry_run_writes_the_changes_and_commits_nothing() {
     );
     assert_eq!(z.run("log"), log);
 }
+
+#[test]
+fn times_of_day_order_the_loads_of_a_date() {
+    let loads = [
+        ("--date 'D2 07:00'", "id,v|1,dawn|4,dawn"),
+        ("--date 'D2 12:00' --snapshot", "id,v|1,noon|2,noon"),
+        ("--date 'D2 18:00'", "id,v|2,dusk|3,dusk"),
+    ];
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let z = Scratch::new();
+        z.write("load t {} --key id --date D1", "id,v|1,old|5,old");
+        for (flags, rows) in order.map(|at| loads[at]) {
+            z.write(&format!("load t {{}} {flags}"), rows);
+            z.run("alter t --type id:string");
+        }
+        z.warns("load t {} --date 'D2 08:00' --snapshot", "id,v|9,early", &["later snapshot"]);
+        z.shows("as-of t D2", "1,noon|2,dusk|3,dusk");
+        z.write("load t {} --date 'D2 08:00' --snapshot --replace", "id,v|9,early");
+        z.shows("as-of t D2", "9,early");
+    }
+}
+
+#[test]
+fn times_in_file_names_order_the_files_of_a_date() {
+    for (flag, expected) in [("", "1,late|2,early"), ("--snapshot", "1,late")] {
+        let z = Scratch::new();
+        z.file("in/a_20240501T180000.csv", "id,v\n1,late\n");
+        z.file("in/b_20240501T080000.csv", "id,v\n1,early\n2,early\n");
+        z.run(&format!("load t in --key id --time-type date --date-from-name --replace {flag}"));
+        z.shows("as-of t D1", expected);
+    }
+}

@@ -21,7 +21,12 @@ fn every_read_takes_a_condition() {
 fn a_snapshot_deletes_the_keys_that_are_left_out() {
     let z = Scratch::with_two_days();
     let rows = "id,name,age|1,张三,19|3,Bo,";
-    let summary = z.write("load t {} --date D3 --snapshot --where 'age > 0'", rows);
+    // The stored row of key 3 fails the condition, so this load never looks at that key.
+    let load = "load t {} --date D3 --snapshot --where 'age > 0'";
+    z.fails(REFUSED, load, rows, &["--where", "--max-deletes 50%"]);
+    let met = "load t {} --date D3 --snapshot --where \"name <> 'gone'\" --dry-run";
+    assert_eq!(z.write(met, "id,name,age|1,张三,19|3,gone,")["deleted"], 1);
+    let summary = z.write(&format!("{load} --max-deletes 50%"), rows);
     assert_eq!([&summary["unchanged"], &summary["deleted"]], [1, 1]);
     z.fails(REFUSED, "load t {} --date D4 --snapshot --where 'id > 9'", rows, &["--on-empty"]);
 }

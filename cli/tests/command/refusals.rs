@@ -35,6 +35,59 @@ fn guards_stop_a_snapshot_that_looks_cut_short() {
 }
 
 #[test]
+fn a_snapshot_whose_last_line_has_no_end_may_delete_a_tenth() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", &rows(0..100, "a"));
+    let objects = Vec::from_iter((0..89).map(|id| format!(r#"{{"id":{id},"v":"a"}}"#)));
+    z.file("cut.csv", rows(0..89, "a").replace('|', "\n"));
+    z.file("cut.jsonl", objects.join("\n"));
+    z.file("whole.json", format!("[{}]", objects.join(",")));
+    z.file("saved.csv", rows(0..90, "a").replace('|', "\n"));
+    for name in ["cut.csv", "cut.jsonl"] {
+        let load = format!("load t {name} --date D2 --snapshot");
+        z.fails(REFUSED, &load, "", &["11 of 100", "has no end", "--max-deletes 11%"]);
+    }
+    for (name, deleted) in [("whole.json", 11), ("saved.csv", 10)] {
+        let load = format!("load t {name} --date D2 --snapshot --dry-run");
+        assert_eq!(z.write(&load, "")["deleted"], deleted);
+    }
+}
+
+#[test]
+fn a_replace_is_guarded() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date 'D1 08:00'", &rows(0..40, "a"));
+    z.write("load t {} --date D2", &rows(0..40, "b"));
+    let replace = "load t {} --date D1 --replace";
+    z.fails(REFUSED, replace, "id,v", &["--on-empty"]);
+    z.fails(REFUSED, replace, &rows(0..10, "a"), &["30 of 40", "--max-deletes 75%"]);
+    let log = "load t {} --time-column at --replace --from D1 --to D3";
+    z.fails(REFUSED, log, "id,v,at|1,a,D1", &["39 of 40"]);
+    z.run("alter t --max-deletes 5%");
+    z.fails(REFUSED, replace, &rows(0..37, "a"), &["3 of 40", "more than 5%"]);
+    // The other keys fall back on their earlier rows, and none is absent.
+    z.write("load t {} --date D2 --replace", &rows(0..1, "c"));
+    z.write(&format!("{replace} --max-deletes 75%"), &rows(0..10, "a"));
+    z.prints("query t --current --count", "10");
+}
+
+#[test]
+fn an_unload_is_guarded() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", &rows(0..40, "a"));
+    z.write("load t {} --date D2", &rows(0..40, "b"));
+    z.write("load t {} --date D3", &rows(0..10, "c"));
+    z.run("unload t --date D2 --max-deletes 0%");
+    z.fails(REFUSED, "unload t --date D1", "", &["30 of 40", "--max-deletes 75%"]);
+    let allowed = "unload t --date D1 --max-deletes 75%";
+    z.prints(&format!("{allowed} --dry-run"), "t: unloaded 40 keys, 0 snapshots (dry run)");
+    z.prints("query t --current --count", "40");
+    z.run(allowed);
+    z.run("alter t --max-deletes 50%");
+    z.fails(REFUSED, "unload t --date D3", "", &["10 of 10"]);
+}
+
+#[test]
 fn what_is_missing_is_named() {
     let z = Scratch::with_two_days();
     for command in ["query nosuch", "log nosuch", "describe nosuch", "compact nosuch"] {

@@ -67,7 +67,11 @@ fn a_replace_with_no_rows_says_so_and_can_be_guarded() {
     z.fails(USAGE, ranged, "", &["--on-empty keep"]);
     z.write("load t {} --date D1 --replace --on-empty keep", "id,v");
     z.shows("query t", "1,a,D1,");
-    assert_eq!(z.write("load t {} --date D1 --replace", "id,v")["withdrew_without_rows"], true);
+    z.fails(REFUSED, "load t {} --date D1 --replace", "id,v", &["--on-empty clear"]);
+    assert_eq!(
+        z.write("load t {} --date D1 --replace --on-empty clear", "id,v")["withdrew_without_rows"],
+        true
+    );
     z.shows("query t", "");
 }
 

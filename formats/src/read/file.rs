@@ -4,7 +4,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use zstore::{Error, ErrorKind, Result};
@@ -13,6 +13,7 @@ pub(super) struct InputFile {
     pub name: Arc<str>,
     place: Place,
     stamp: Stamp,
+    ends_within_a_line: Arc<AtomicBool>,
 }
 
 enum Place {
@@ -55,7 +56,8 @@ impl InputFile {
         if !metadata.is_file() {
             return Self::spool(name, file);
         }
-        Ok(Self { name, place: Place::Path(path.to_owned()), stamp: Stamp::of(&metadata) })
+        let (place, stamp) = (Place::Path(path.to_owned()), Stamp::of(&metadata));
+        Ok(Self { name, place, stamp, ends_within_a_line: Arc::default() })
     }
 
     fn spool(name: Arc<str>, mut pipe: impl Read) -> Result<Self> {
@@ -66,11 +68,21 @@ impl InputFile {
         let (stamp, file) = copy.map_err(|error| {
             Error::io(&format!("copy {name} to a file in"), &std::env::temp_dir(), error)
         })?;
-        Ok(Self { name, place: Place::Spool(Arc::new(file)), stamp })
+        Ok(Self {
+            name,
+            place: Place::Spool(Arc::new(file)),
+            stamp,
+            ends_within_a_line: Arc::default(),
+        })
     }
 
     pub fn length(&self) -> u64 {
         self.stamp.length
+    }
+
+    /// Whether a pass has found that the last line has no end.
+    pub fn ends_within_a_line(&self) -> bool {
+        self.ends_within_a_line.load(Ordering::Relaxed)
     }
 
     pub fn open(&self) -> Result<FileCursor> {
@@ -79,7 +91,14 @@ impl InputFile {
             Place::Spool(file) => Arc::clone(file),
         };
         let (name, length) = (Arc::clone(&self.name), self.length());
-        let cursor = FileCursor { name, length, file, position: 0, bytes_read: Arc::default() };
+        let cursor = FileCursor {
+            name,
+            length,
+            file,
+            position: 0,
+            bytes_read: Arc::default(),
+            ends_within_a_line: Arc::clone(&self.ends_within_a_line),
+        };
         self.check_unchanged(&cursor)?;
         Ok(cursor)
     }
@@ -105,6 +124,7 @@ pub(super) struct FileCursor {
     file: Arc<File>,
     position: u64,
     bytes_read: Arc<AtomicU64>,
+    ends_within_a_line: Arc<AtomicBool>,
 }
 
 impl FileCursor {
@@ -115,6 +135,10 @@ impl FileCursor {
     /// How much this cursor and its clones have read.
     pub fn bytes_read(&self) -> u64 {
         self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    pub fn note_unended_line(&self) {
+        self.ends_within_a_line.store(true, Ordering::Relaxed);
     }
 
     /// The next `count` bytes, or as many as there are.

@@ -146,6 +146,10 @@ impl Source for FileSource {
         Some(self.content.as_ref().map_or(0, |content| content.file.length()))
     }
 
+    fn ends_within_a_line(&self) -> bool {
+        self.content.as_ref().is_some_and(|content| content.file.ends_within_a_line())
+    }
+
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let SourcePass { columns, batch_bytes, is_lenient, decimal_comma, .. } = pass;
         let Some(Content { file, format, decoder, doubts }) = &self.content else {

@@ -13,6 +13,8 @@ pub(super) const MAX_ROW_BYTES: usize = 64 << 20;
 pub(super) struct Text {
     reader: Box<dyn Read + Send>,
     file: FileCursor,
+    /// Whether what has been read stops in the middle of a line.
+    is_within_a_line: bool,
     /// What the bytes were decoded from.
     pub encoding: &'static Encoding,
 }
@@ -39,14 +41,26 @@ impl Text {
                 output: io::Cursor::default(),
             });
         }
-        Ok(Self { reader, file, encoding })
+        Ok(Self { reader, file, is_within_a_line: false, encoding })
     }
 
     /// Grows `buffer` to `length` bytes. Returns false if the text ends before that.
     pub fn fill(&mut self, buffer: &mut Vec<u8>, length: usize) -> Result<bool> {
         let missing = length.saturating_sub(buffer.len());
         let count = self.reader.by_ref().take(missing as u64).read_to_end(buffer);
-        Ok(count.map_err(|error| read_error(&self.file.name, error))? == missing)
+        let count = count.map_err(|error| read_error(&self.file.name, error))?;
+        if let Some(last) = buffer.last().filter(|_| count > 0) {
+            // DOS ends a file with 0x1a.
+            self.is_within_a_line = !matches!(last, b'\n' | b'\r' | 0x1a);
+        }
+        Ok(count == missing)
+    }
+
+    /// For the end of a text that has a row on each line: tells the file if the last has no end.
+    pub fn finish_lines(&self) {
+        if self.is_within_a_line {
+            self.file.note_unended_line();
+        }
     }
 }
 

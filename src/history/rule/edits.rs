@@ -33,6 +33,14 @@ impl Edits {
         self.closures.is_empty() && self.additions.is_empty() && self.marks.is_empty()
     }
 
+    /// Whether a key that `held` a row at `time` is absent then once these edits are made.
+    pub fn make_absent(&self, held: Timeline, time: i64) -> bool {
+        let is_cut =
+            |old: &Version| self.closures.iter().any(|cut| cut.row == old.row && cut.end <= time);
+        let covers = |new: &Addition| (new.version.start..new.version.end).contains(&time);
+        held.version_at(time).is_some_and(is_cut) && !self.additions.iter().any(covers)
+    }
+
     /// A closure may only shorten a version: pruning by a block's stored ends would skip one that
     /// had been reopened. Any other change removes the version and adds a copy.
     pub(super) fn between(

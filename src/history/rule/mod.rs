@@ -10,6 +10,7 @@ mod newest;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub(crate) use edits::{Addition, Edits};
@@ -41,6 +42,17 @@ pub(crate) struct Fact {
     pub time: i64,
     pub row: Option<Row>,
     pub sequence: Option<i64>,
+    /// An absence that gives way to any other fact for its time, unless it has the higher sequence.
+    /// It is stored as any absence is, since a fact that comes later wins a tie anyway.
+    pub is_before_image: bool,
+}
+
+impl Fact {
+    /// A fact with no sequence.
+    #[inline]
+    pub fn plain(time: i64, row: Option<Row>) -> Self {
+        Self { time, row, sequence: None, is_before_image: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,11 +92,31 @@ pub(crate) enum Change {
 pub(crate) struct Scope {
     /// The facts at these times are withdrawn first. A snapshot withdraws its own time.
     pub withdrawn: Range<i64>,
+    /// The sequence of the write's snapshot. Facts with a higher one are not withdrawn, and win.
+    pub spared_after: Option<i64>,
+    /// By time, the sequences of earlier snapshots, where the write's own compare with them.
+    pub snapshot_sequences: BTreeMap<i64, i64>,
     /// The table's snapshot times before the write.
     pub snapshots_before: Vec<i64>,
     /// And after it.
     pub snapshots_after: Vec<i64>,
     pub first_start: Option<i64>,
+}
+
+impl Scope {
+    fn keeps(&self, old: &Fact) -> bool {
+        !self.withdrawn.contains(&old.time)
+            || self.spared_after.zip(old.sequence).is_some_and(|(ours, theirs)| ours < theirs)
+    }
+
+    /// Whether a stated fact gives way to the `rival` that the table has for its key and time.
+    fn loses(&self, fact: &Fact, rival: &Fact) -> bool {
+        let theirs = rival.sequence.or_else(|| self.snapshot_sequences.get(&rival.time).copied());
+        match fact.sequence.or(self.spared_after).zip(theirs) {
+            Some((ours, theirs)) if ours != theirs => ours < theirs,
+            _ => fact.is_before_image,
+        }
+    }
 }
 
 /// The rule, with buffers that are used again from key to key.
@@ -124,14 +156,15 @@ impl Rule {
         stated: &[Fact],
         compare: &mut impl FnMut(Row, Row) -> Likeness,
     ) {
-        // Every snapshot is a fact about every key, but only the first one after an edit can stop
-        // that edit from holding any longer. Recalling all of them would be right, and slow.
+        // Every snapshot is a fact about every key, but only one at an edit can be its rival, and
+        // only the first one after it can stop it from holding any longer. Recalling all of them
+        // would be right, and slow.
         let resumes = (!scope.withdrawn.is_empty()).then_some(scope.withdrawn.end);
-        let after_edits = stated.iter().map(|fact| fact.time + 1).chain(resumes);
+        let edits = stated.iter().flat_map(|fact| [fact.time, fact.time + 1]).chain(resumes);
         let snapshots = &scope.snapshots_before;
         let next_snapshot = |time| snapshots.get(snapshots.partition_point(|&s| s < time)).copied();
-        recall(held, after_edits.filter_map(next_snapshot), &mut self.recalled);
-        self.withdraw_and_add(&scope.withdrawn, stated, compare);
+        recall(held, edits.filter_map(next_snapshot), &mut self.recalled);
+        self.withdraw_and_add(scope, stated, compare);
         self.fold(&scope.snapshots_after, compare);
         let after = Timeline { versions: &self.versions, marks: &self.marks };
         self.edits.between(held, after, scope.first_start, compare);
@@ -139,12 +172,12 @@ impl Rule {
 
     fn withdraw_and_add(
         &mut self,
-        withdrawn: &Range<i64>,
+        scope: &Scope,
         stated: &[Fact],
         compare: &mut impl FnMut(Row, Row) -> Likeness,
     ) {
         self.facts.clear();
-        let is_kept = |fact: &Fact| !withdrawn.contains(&fact.time);
+        let is_kept = |fact: &Fact| scope.keeps(fact);
         let mut recalled = self.recalled.iter().copied().peekable();
         // What the key held before the write, once the write's earlier facts are applied.
         let mut holding = None;
@@ -154,8 +187,7 @@ impl Rule {
                 self.facts.extend(Some(old).filter(is_kept));
             }
             let rival = self.facts.pop_if(|old| old.time == fact.time);
-            let sequences = rival.and_then(|rival| rival.sequence).zip(fact.sequence);
-            if sequences.is_some_and(|(theirs, ours)| ours < theirs) {
+            if rival.is_some_and(|rival| scope.loses(&fact, &rival)) {
                 self.changes.push(Change::Unchanged);
                 self.facts.extend(rival);
                 continue;
@@ -174,7 +206,7 @@ impl Rule {
     fn fold(&mut self, snapshots: &[i64], compare: &mut impl FnMut(Row, Row) -> Likeness) {
         self.versions.clear();
         self.marks.clear();
-        for &Fact { time, row, sequence } in &self.facts {
+        for &Fact { time, row, sequence, .. } in &self.facts {
             let open = self.versions.last_mut().filter(|version| version.end == OPEN);
             let is_boundary = match (open, row) {
                 (None, None) => false,
@@ -203,7 +235,7 @@ pub(crate) fn recall(held: Timeline, snapshots: impl Iterator<Item = i64>, facts
     let times =
         held.marks.iter().copied().chain(unmarked.map(|time| Mark { time, sequence: None }));
     facts.clear();
-    facts.extend(times.map(|Mark { time, sequence }| Fact { time, row: None, sequence }));
+    facts.extend(times.map(|Mark { time, sequence }| Fact { sequence, ..Fact::plain(time, None) }));
     // The sort is stable, so a mark comes first among equal times and its sequence is kept.
     facts.sort_by_key(|fact| fact.time);
     facts.dedup_by_key(|fact| fact.time);

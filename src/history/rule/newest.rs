@@ -12,7 +12,7 @@ impl Rule {
         stated: &[Fact],
         compare: &mut impl FnMut(Row, Row) -> Likeness,
     ) -> bool {
-        let &[Fact { time, row, sequence }] = stated else { return false };
+        let &[Fact { time, row, sequence, .. }] = stated else { return false };
         let earliest = if scope.withdrawn.is_empty() { time } else { scope.withdrawn.start };
         let open = match *held.versions {
             [] => None,

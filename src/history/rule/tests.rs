@@ -23,6 +23,7 @@ fn scopes() -> Vec<Scope> {
                 snapshots_before: before.clone(),
                 snapshots_after: after.clone(),
                 first_start,
+                ..Scope::default()
             }));
         }
     }
@@ -37,7 +38,10 @@ fn the_newest_time_shortcut_gives_what_the_rule_gives() {
     let marks =
         [&[][..], &[Mark { time: 3, sequence: Some(9) }], &[Mark { time: 5, sequence: None }]];
     let rows = [None, Some(10), Some(11), Some(20)].map(|value| value.map(Row::New));
-    let facts = rows.map(|row| [None, Some(7)].map(|sequence| Fact { time: 3, row, sequence }));
+    let facts = rows.map(|row| {
+        [(None, false), (Some(7), false), (None, row.is_none())]
+            .map(|(sequence, is_before_image)| Fact { time: 3, row, sequence, is_before_image })
+    });
 
     let mut taken = 0;
     for scope in scopes() {

@@ -41,6 +41,7 @@ impl History {
         let must_rewrite =
             options.units != self.options.units || !self.schema.columns.iter().all(reads_as_before);
 
+        let snapshot_instants = self.snapshot_instants.clone();
         let mut altered = self.clone();
         altered.clock.zone = zone;
         altered.redefine(schema, options)?;
@@ -51,6 +52,7 @@ impl History {
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
             let request = self.restate(&altered)?;
             altered.write_with_snapshots(request, snapshots, None)?;
+            altered.snapshot_instants = snapshot_instants;
         }
         Ok(altered)
     }

@@ -2,54 +2,17 @@
 
 use std::ops::Range;
 
-use zstore_storage::{Cell, Vector};
+use zstore_storage::{Cell, Layout, Vector};
 
+use super::condition::{Condition, LogEntries};
+use super::operation::Operation;
 use super::stated::{Extra, InputColumns, Statement};
+use super::steps::Step;
 use super::{Load, OnDuplicate, Request};
 use crate::history::History;
 use crate::history::sequences::SequenceSpan;
-use crate::input::{Fillers, Fitted, Header};
+use crate::input::{Fitted, Header};
 use crate::{Column, ColumnType, Result};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Operation {
-    State,
-    Delete,
-    Ignore,
-}
-
-const OPERATIONS: [(Operation, &[&str]); 3] = [
-    (Operation::State, &["c", "r", "u", "i", "insert", "update", "upsert", "+I", "+U"]),
-    (Operation::Delete, &["d", "delete", "-D"]),
-    (Operation::Ignore, &["-U"]),
-];
-
-impl Operation {
-    /// What a cell of the operation column means, if anything.
-    fn of(cell: Cell, delete_values: &[String]) -> Option<Self> {
-        let is = |name: &str| name.trim().as_bytes().eq_ignore_ascii_case(text_of(cell));
-        if !delete_values.is_empty() {
-            let is_delete = delete_values.iter().any(|value| is(value));
-            return Some(if is_delete { Self::Delete } else { Self::State });
-        }
-        let known = OPERATIONS.iter().find(|(_, names)| names.iter().any(|name| is(name)));
-        known.map(|&(operation, _)| operation)
-    }
-}
-
-fn text_of(cell: Cell<'_>) -> &[u8] {
-    if let Cell::Bytes(bytes) = cell { bytes.trim_ascii() } else { b"" }
-}
-
-impl Load {
-    /// The rows of a change log whose cells, but for the `key`, are not stored.
-    pub(super) fn fillers(&self, key: &[String]) -> Option<Fillers> {
-        let delete_values = self.delete_values.clone();
-        let has_values =
-            move |cell: Cell| Operation::of(cell, &delete_values) == Some(Operation::State);
-        Some(Fillers::new(self.op_column.as_ref()?, key, has_values))
-    }
-}
 
 /// How the rows of a load are read.
 pub(super) struct FactReader<'a> {
@@ -57,135 +20,189 @@ pub(super) struct FactReader<'a> {
     pub header: &'a Header,
     /// The named sequence column or, where timestamps fall into a date table, the time column.
     pub sequence: Option<Column>,
+    pub condition: Option<Condition>,
+}
+
+/// The rows of one step of a load.
+pub(super) struct StepRows {
+    pub request: Request,
+    /// Of the sequences that the table is to keep.
+    pub span: Option<SequenceSpan>,
+    /// Where a change log has a condition that an update could cease to meet.
+    pub entries: Option<LogEntries>,
+}
+
+/// The columns that the input is asked for: the key, the values, and those that are named here.
+pub(super) struct Wanted {
+    columns: Vec<Column>,
+    pub key: usize,
+    /// The number of key and value columns.
+    row: usize,
+    pub time: Option<usize>,
+    pub operation: Option<usize>,
+    pub sequence: Option<usize>,
 }
 
 impl FactReader<'_> {
-    /// Reads and sorts `sources`. Their rows are at `time` unless they have their own, which must
-    /// then lie in `withdrawn` if that is not empty. Also returns the span of the sequences that
-    /// the table is to keep.
-    pub fn read(
-        &self,
-        history: &History,
-        sources: &[usize],
-        time: i64,
-        withdrawn: Range<i64>,
-    ) -> Result<(Request, Option<SequenceSpan>)> {
-        let load = self.load;
-        let mut wanted = history.row_columns();
-        let (key_columns, row_columns) = (history.shape.key.len(), wanted.len());
-        let mut want = |column: Option<Column>| {
-            wanted.push(column?);
-            Some(wanted.len() - 1)
-        };
-        let time_at =
-            want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
-        let op_at = want(load.op_column.as_ref().map(|name| Column::new(name, ColumnType::String)));
-        let sequence_at = want(self.sequence.clone());
-        let optional =
-            [(time_at, Extra::Time), (op_at, Extra::IsAbsent), (sequence_at, Extra::Sequence)];
+    /// Reads and sorts the sources of `step`. Rows that have their own times must lie in
+    /// `withdrawn`, if that is not empty.
+    pub fn read(&self, history: &History, step: &Step, withdrawn: Range<i64>) -> Result<StepRows> {
+        let (load, wanted, time) = (self.load, self.wanted(history), step.units());
+        // A snapshot's time of day is kept once, with the table.
+        let is_timed = wanted.sequence.is_none() && !load.is_snapshot && step.instant().is_some();
+        let optional = [
+            (wanted.time.is_some(), Extra::Time),
+            (wanted.operation.is_some(), Extra::Operation),
+            (wanted.sequence.is_some() || is_timed, Extra::Sequence),
+        ];
         let mut extras = vec![Extra::Place];
-        extras.extend(optional.into_iter().filter_map(|(at, extra)| at.and(Some(extra))));
+        extras.extend(optional.into_iter().filter_map(|(has, extra)| has.then_some(extra)));
         let (columns, mut sorter) = InputColumns::new(history, &extras, time);
-        if op_at.is_none() {
-            sources
-                .iter()
-                .try_for_each(|&at| self.header.check_missing(at, &wanted[..row_columns]))?;
+        let (sources, row) = (step.sources(), &wanted.columns[..wanted.row]);
+        if wanted.operation.is_none() {
+            sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
         }
 
-        let (mut row_count, mut earliest) = (0, if time_at.is_some() { i64::MAX } else { time });
+        let mut entries =
+            self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
+        let (mut row_count, mut earliest) = (0, wanted.time.map_or(time, |_| i64::MAX));
         let mut sequenced: Option<Range<i64>> = None;
-        self.header
-            .with_sequence_at(sequence_at)
-            .with_approximate_at(time_at.filter(|_| history.has_dates()))
-            .read(sources, &wanted, |mut fitted| {
-                let mut operations = op_at.map(|at| self.operations(&fitted, at)).transpose()?;
-                fitted.check(|column, row| match operations.as_ref().map(|all| all[row]) {
-                    Some(Operation::Ignore) => false,
-                    // A delete needs only its key.
-                    Some(Operation::Delete) => !(key_columns..row_columns).contains(&column),
-                    Some(Operation::State) | None => true,
-                })?;
-                if let Some((at, all)) = op_at.zip(operations.as_mut())
-                    && all.len() != fitted.places.len()
-                {
-                    *all = self.operations(&fitted, at)?;
+        let header = self.header.with_sequence_at(wanted.sequence).with_approximate_at(wanted.time.filter(|_| history.has_dates()));
+        header.read(&sources, &wanted.columns, |mut fitted| {
+            let instant = step.instant_of(fitted.source()).filter(|_| is_timed);
+            if let Some((entries, all)) = entries.as_mut().zip(fitted.unfiltered.take()) {
+                entries.push(history, load, &wanted, all, (time, instant))?;
+            }
+            let operations = self.check_rows(history, &wanted, &mut fitted)?;
+            let times = self.times(history, &wanted, &fitted, &withdrawn)?;
+            earliest = times.iter().flat_map(Vector::words).fold(earliest, |a, &b| a.min(b));
+            let rows = fitted.places.len();
+            let sequences = match wanted.sequence {
+                Some(at) => Some(self.sequences(&fitted.columns[at], &operations)),
+                None if is_timed => Some(repeated(instant, rows)),
+                None => None,
+            };
+            if let Some(sequences) = sequences.as_ref().filter(|_| !load.is_snapshot) {
+                for row in (0..rows).filter(|&row| !sequences.is_null(row)) {
+                    let time = times.as_ref().map_or(time, |times| times.words()[row]);
+                    let span = sequenced.get_or_insert(time..time);
+                    *span = span.start.min(time)..span.end.max(time + 1);
                 }
-                let operation =
-                    |row: usize| operations.as_ref().map_or(Operation::State, |all| all[row]);
-                let matters = |row| operation(row) != Operation::Ignore;
-                if operations.as_ref().is_some_and(|all| all.contains(&Operation::State)) {
-                    self.header.check_missing(fitted.source(), &wanted[..row_columns])?;
-                }
-                history.check_keys(&fitted, matters)?;
-                let times =
-                    time_at.map(|at| history.row_times(&fitted, (at, wanted[at].name()), matters));
-                let times = times.transpose()?;
-                for (row, &time) in
-                    times.iter().flat_map(Vector::words).enumerate().filter(|(r, _)| matters(*r))
-                {
-                    if !withdrawn.is_empty() && !withdrawn.contains(&time) {
-                        return Err(fitted.refuse(row, history.outside_range(time, &withdrawn)));
+            }
+            row_count += rows as u64;
+            sorter.push(columns.arrange(fitted.columns[..wanted.row].to_vec(), |extra| {
+                match (extra, &times, &sequences) {
+                    (Extra::Time, Some(times), _) => times.clone(),
+                    (Extra::Sequence, _, Some(sequences)) => sequences.clone(),
+                    (Extra::Operation, ..) => {
+                        operations.iter().map(|&op| op as i64).collect::<Vec<_>>().into()
                     }
-                    earliest = time.min(earliest);
+                    _ => fitted.places.clone().into(),
                 }
+            }))
+        })?;
 
-                let rows = 0..fitted.places.len();
-                if let Some(at) = sequence_at.filter(|_| !load.is_snapshot) {
-                    for row in
-                        rows.clone().filter(|&r| matters(r) && !fitted.columns[at].is_null(r))
-                    {
-                        let time = times.as_ref().map_or(time, |times| times.words()[row]);
-                        let span = sequenced.get_or_insert(time..time);
-                        *span = span.start.min(time)..span.end.max(time + 1);
-                    }
-                }
-                let mut batch = columns.arrange(fitted.columns[..row_columns].to_vec(), |extra| {
-                    let absences =
-                        || rows.clone().map(|row| (operation(row) == Operation::Delete).into());
-                    match (extra, &times, sequence_at) {
-                        (Extra::Time, Some(times), _) => times.clone(),
-                        (Extra::Sequence, _, Some(at)) => fitted.columns[at].clone(),
-                        (Extra::IsAbsent, ..) => absences().collect::<Vec<i64>>().into(),
-                        _ => fitted.places.clone().into(),
-                    }
-                });
-                if operations.as_ref().is_some_and(|all| all.contains(&Operation::Ignore)) {
-                    batch = batch
-                        .take(&rows.filter(|&r| matters(r)).map(|r| r as u32).collect::<Vec<_>>());
-                }
-                row_count += batch.len() as u64;
-                sorter.push(batch)
-            })?;
-
-        let is_change_log = time_at.is_some() || op_at.is_some();
-        let default = if is_change_log { OnDuplicate::Last } else { OnDuplicate::Fail };
+        // Times alone do not say that the rows are in the order in which they happened.
+        let is_ordered =
+            load.op_column.is_some() || wanted.time.is_some() && load.sequence_column.is_some();
+        let default = if is_ordered { OnDuplicate::Last } else { OnDuplicate::Fail };
         let statement = Statement::Facts {
             on_duplicate: load.on_duplicate.unwrap_or(default),
             keeps_sequences: !load.is_snapshot,
             places: self.header.places.clone(),
         };
-        let (rows, snapshot) = (sorter.finish()?, load.is_snapshot.then_some(time));
-        let is_time = sequence_at.is_some_and(|at| wanted[at].column_type().is_timestamp());
-        let request =
-            Request { rows, row_count, columns, statement, earliest, withdrawn, snapshot };
-        Ok((request, sequenced.map(|times| SequenceSpan { times, is_time })))
+        let is_time = self.sequence.as_ref().is_none_or(|c| c.column_type() != ColumnType::Int);
+        let request = Request {
+            earliest,
+            withdrawn,
+            snapshot: load.is_snapshot.then_some(time),
+            has_time_sequences: is_time && sequenced.is_some(),
+            ..Request::whole(sorter.finish()?, row_count, columns, statement)
+        };
+        Ok(StepRows {
+            request,
+            span: sequenced.map(|times| SequenceSpan { times, is_time }),
+            entries,
+        })
     }
 
-    fn operations(&self, fitted: &Fitted, column: usize) -> Result<Vec<Operation>> {
-        let operation = |(row, cell): (usize, Cell)| {
-            Operation::of(cell, &self.load.delete_values).ok_or_else(|| {
-                let name = self.load.op_column.as_deref().unwrap_or_default();
-                let text: String =
-                    String::from_utf8_lossy(text_of(cell)).chars().take(40).collect();
-                let problem = format!(
-                    "column `{name}`: `{text}` is not an operation such as insert, update or \
-                     delete; name the values that are deletes with --delete-value"
-                );
-                fitted.refuse(row, problem)
-            })
+    fn wanted(&self, history: &History) -> Wanted {
+        let mut columns = history.row_columns();
+        let (key, row) = (history.shape.key.len(), columns.len());
+        let mut want = |column: Option<Column>| {
+            columns.push(column?);
+            Some(columns.len() - 1)
         };
-        fitted.columns[column].cells().enumerate().map(operation).collect()
+        let load = self.load;
+        let time = want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
+        let operation =
+            want(load.op_column.as_ref().map(|name| Column::new(name, ColumnType::String)));
+        let sequence = want(self.sequence.clone());
+        Wanted { columns, key, row, time, operation, sequence }
     }
+
+    /// Refuses or rejects the rows that can state no fact, and gives the operations of the others.
+    /// There are none where the load has no such column.
+    fn check_rows(
+        &self,
+        history: &History,
+        wanted: &Wanted,
+        fitted: &mut Fitted,
+    ) -> Result<Vec<Operation>> {
+        let read = |fitted: &Fitted| {
+            wanted.operation.map_or(Ok(Vec::new()), |at| self.load.operations(fitted, at))
+        };
+        let mut operations = read(fitted)?;
+        // An absence needs only its key.
+        fitted.check(|column, row| {
+            operations.get(row).is_none_or(|&operation| operation == Operation::State)
+                || !(wanted.key..wanted.row).contains(&column)
+        })?;
+        if operations.len() > fitted.places.len() {
+            operations = read(fitted)?;
+        }
+        if operations.contains(&Operation::State) {
+            self.header.check_missing(fitted.source(), &wanted.columns[..wanted.row])?;
+        }
+        history.check_keys(fitted)?;
+        Ok(operations)
+    }
+
+    /// The rows' own times, if they have any.
+    fn times(
+        &self,
+        history: &History,
+        wanted: &Wanted,
+        fitted: &Fitted,
+        withdrawn: &Range<i64>,
+    ) -> Result<Option<Vector>> {
+        let Some(at) = wanted.time else { return Ok(None) };
+        let times = history.row_times(fitted, (at, wanted.columns[at].name()))?;
+        let is_outside = |time: &i64| !withdrawn.is_empty() && !withdrawn.contains(time);
+        match times.words().iter().position(is_outside) {
+            Some(row) => {
+                Err(fitted.refuse(row, history.outside_range(times.words()[row], withdrawn)))
+            }
+            None => Ok(Some(times)),
+        }
+    }
+
+    /// A before image never beats a row of its own time, so it has no use for a named sequence.
+    /// It keeps its time of day, by which it may be the later of the two.
+    fn sequences(&self, given: &Vector, operations: &[Operation]) -> Vector {
+        if self.load.sequence_column.is_none() || !operations.contains(&Operation::BeforeImage) {
+            return given.clone();
+        }
+        let cells = given.cells().zip(operations).map(|(cell, operation)| match operation {
+            Operation::BeforeImage => Cell::Null,
+            _ => cell,
+        });
+        Vector::from_cells(Layout::Word, cells)
+    }
+}
+
+pub(super) fn repeated(word: Option<i64>, rows: usize) -> Vector {
+    word.map_or_else(|| Vector::null(Layout::Word, rows), |word| vec![word; rows].into())
 }
 
 impl History {

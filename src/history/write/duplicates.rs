@@ -9,11 +9,12 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OnDuplicate {
-    /// Neither: the load is refused. The default, except in a change log.
+    /// Neither: the load is refused. The default, except as [`Last`](Self::Last) says.
     Fail,
     /// The one that comes first in the input.
     First,
-    /// The one that comes last. The default in a change log.
+    /// The one that comes last. The default with an operation column, and with a time column
+    /// and a sequence column together.
     Last,
 }
 
@@ -30,7 +31,10 @@ impl Write {
         // A row loses to a higher sequence only if it has a sequence itself.
         let highest = rivals.iter().filter_map(|&row| extras.sequence(row)).max();
         let has_lost = |row: u32| extras.sequence(row).is_some_and(|own| Some(own) < highest);
-        let left: Vec<u32> = rivals.iter().copied().filter(|&row| !has_lost(row)).collect();
+        let mut left: Vec<u32> = rivals.iter().copied().filter(|&row| !has_lost(row)).collect();
+        if !left.iter().all(|&row| extras.is_before_image(row)) {
+            left.retain(|&row| !extras.is_before_image(row));
+        }
         let (first, last) = (left[0], left[left.len() - 1]);
         let agree = |a: u32, b: u32| match (extras.is_absent(a), extras.is_absent(b)) {
             (false, false) => stated.same_values(&self.columns.values, a, b),

@@ -1,15 +1,15 @@
 //! Adopting an existing zipper table.
 
-use zstore_storage::{Batch, Cell, Layout, Sorter, Vector};
+use zstore_storage::{Batch, Sorter, Vector};
 
 use super::Request;
+use super::ends::EndReader;
 use super::stated::{Extra, InputColumns, Statement};
 use super::target::Target;
 use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
 use crate::table::{StoredTable, same_name};
-use crate::values::{Reading, fit, to_arrow};
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time};
 
 /// Leaves room for every number that the table will ever give out after the imported ones.
@@ -55,6 +55,10 @@ impl ImportSummary {
 impl Import {
     /// The spec's spelling describes the input, and stays with the table. If the input has the
     /// column that the spec names as the surrogate key, its numbers are kept.
+    ///
+    /// Ends that look inclusive refuse the import unless the spelling
+    /// [says](crate::Spelling::inclusive_end) either way. So does an end in the far future that
+    /// many rows share, unless the spelling names an [open end](crate::Spelling::open_end).
     pub fn new(spec: TableSpec) -> Self {
         Self { spec, exported_at: None, repair: false }
     }
@@ -83,6 +87,18 @@ impl Import {
         let (request, unnumbered) = self.read(&mut history, &header)?;
         history.clock.zone = header.zone();
         let tally = history.write_with_snapshots(request, Vec::from_iter(exported_at), None)?;
+        let instant = self.exported_at.map(|time| history.instant(&time)).transpose()?;
+        history.snapshot_instants.extend(exported_at.zip(instant.flatten()));
+        let spelling = &self.spec.spelling;
+        let says_exclusive = *spelling == spelling.clone().inclusive_end(false);
+        if tally.inclusive_ends > tally.exclusive_ends && !says_exclusive {
+            return Err(Error::refused(format!(
+                "the ends look inclusive: {} of them lie a day or a second before the key's next \
+                 start, or in a day's last second; if a row holds through its end give \
+                 --inclusive-end, and if the key is absent from then on, --inclusive-end=false",
+                tally.inclusive_ends
+            )));
+        }
         if tally.flaw_count > 0 && !self.repair {
             let unlisted = tally.flaw_count - tally.flaws.len() as u64;
             let more =
@@ -106,15 +122,6 @@ impl Import {
                     header.names().collect::<Vec<_>>().join(", ")
                 ),
             });
-        }
-        if tally.short_gaps > 0 {
-            input.warn(&format!(
-                "rows that end a second or less before their key's next row starts: {}; the key is \
-                 absent in between. If an end such as 23:59:59 stands for its whole second, write \
-                 it as 23:59:59.999999 with --inclusive-end; if for its whole day, use \
-                 --inclusive-end --time-type date",
-                tally.short_gaps
-            ));
         }
         let (versions, dropped) = (tally.versions, tally.dropped);
         let merged = tally.rows - dropped - versions;
@@ -182,12 +189,12 @@ impl Import {
 
         let (mut row_count, mut unnumbered) = (0, 0);
         let header = &header.with_approximate_at(history.has_dates().then_some(start_at));
+        let mut end_reader = EndReader::new(history)?;
         header.read(&header.sources().collect::<Vec<_>>(), &wanted, |mut fitted| {
             fitted.check(|_, _| true)?;
-            history.check_keys(&fitted, |_| true)?;
-            let starts =
-                history.row_times(&fitted, (start_at, &spelling.start_column), |_| true)?;
-            let ends = history.read_ends(header, &fitted, end_at)?;
+            history.check_keys(&fitted)?;
+            let starts = history.row_times(&fitted, (start_at, &spelling.start_column))?;
+            let ends = end_reader.read(history, header, &fitted, end_at, &starts)?;
             if let Some(given) = fitted.columns.get(surrogate_at) {
                 let numbered = numbered_rows(&fitted, given)?;
                 unnumbered += (given.len() - numbered.len()) as u64;
@@ -201,65 +208,17 @@ impl Import {
                 _ => fitted.places.clone().into(),
             }))
         })?;
+        let asked = &self.spec.spelling;
+        if spelling.open_end.is_none() && *asked != asked.clone().open_end("") {
+            end_reader.check_far_ends(&history.clock)?;
+        }
         history.counters.surrogate =
             highest_number(numbers, header)?.max(history.counters.surrogate);
-        let statement = Statement::Intervals { repair: self.repair, places: header.places.clone() };
+        let (end_unit, places) = (end_reader.unit(), header.places.clone());
+        let statement = Statement::Intervals { repair: self.repair, end_unit, places };
         let request = Request::whole(sorter.finish()?, row_count, columns, statement);
         Ok((request, unnumbered))
     }
-}
-
-impl History {
-    /// Exclusive ends, NULL where they are open, from a column that was read as text.
-    fn read_ends(&self, header: &Header, fitted: &Fitted, column: usize) -> Result<Vector> {
-        let spelling = &self.options.spelling;
-        let open_text = spelling.open_end.as_deref().unwrap_or_default().as_bytes();
-        // A count from 1970 may start with 9999 too.
-        let has_years = !header.reading().counts_from_epoch();
-        let texts = fitted.columns[column].cells().map(|cell| match cell {
-            Cell::Bytes(text) if text.trim_ascii() == open_text => Cell::Null,
-            Cell::Bytes(text) if has_years && is_year_9999(text.trim_ascii()) => Cell::Null,
-            cell => cell,
-        });
-        let texts = Vector::from_cells(Layout::Bytes, texts);
-        let array = to_arrow(&texts, ColumnType::String)?;
-        let reading = Reading { is_approximate: self.has_dates(), ..header.reading().clone() };
-        let (micros, misfits) = fit(&array, true, self.clock.timestamp_type(), &reading);
-        if let Some(misfit) = misfits.first() {
-            let error = fitted.misfit(column, misfit);
-            return Err(Error::refused(format!(
-                "{error}; if it means no end, name it with --open-end"
-            )));
-        }
-        let clock = &self.clock;
-        let day_from = |time| Some(clock.day_around(time)).filter(|day| day.start == time);
-        // An open end that is written as a date stands for any time of that day.
-        let open = spelling.open_time(clock).map_or(0..0, |t| day_from(t).unwrap_or(t..t + 1));
-        let ends = micros.cells().zip(texts.cells()).map(|(micros, text)| {
-            let end = micros.word().map(|micros| clock.from_micros(micros));
-            match (end.filter(|end| !open.contains(end) && !clock.is_open_end(*end)), text) {
-                (None, _) => Cell::Null,
-                (Some(end), _) if !spelling.inclusive_end => Cell::Word(end),
-                (Some(end), Cell::Bytes(text))
-                    if is_bare_date(text)
-                        && let Some(day) = day_from(end) =>
-                {
-                    Cell::Word(day.end)
-                }
-                (Some(end), _) => Cell::Word(end + 1),
-            }
-        });
-        Ok(Vector::from_cells(Layout::Word, ends))
-    }
-}
-
-/// Such as `9999-12-31 23:59:59`, and what is no date at all, such as `9999-99-99`.
-fn is_year_9999(text: &[u8]) -> bool {
-    text.starts_with(b"9999") && text.iter().all(|byte| b"0123456789-/.:+ TZ".contains(byte))
-}
-
-fn is_bare_date(text: &[u8]) -> bool {
-    text.iter().filter(|byte| byte.is_ascii_digit()).count() <= 8
 }
 
 /// The surrogate numbers that rows have, with their places.

@@ -115,12 +115,14 @@ impl Load {
     }
 
     /// At `time`, the input's keys hold these rows. It says nothing about other keys.
+    ///
+    /// On a date table, a time of day orders the loads of that day, whichever comes first.
     pub fn increment(time: impl Into<Time>) -> Self {
         Self::new(Timing::At(time.into()), false)
     }
 
     /// At `time`, the input is the whole table: every other key is absent. It supersedes all that
-    /// was stated for that time.
+    /// was stated for that time, but for what a date table has for a later time of that day.
     pub fn snapshot(time: impl Into<Time>) -> Self {
         Self::new(Timing::At(time.into()), true)
     }
@@ -147,29 +149,31 @@ impl Load {
         self
     }
 
-    /// What a snapshot or a replace with no rows does. By default a snapshot is refused, and a
-    /// replace only withdraws, unless its input has not even a header.
+    /// What a snapshot or a replace with no rows does. By default it is refused.
     pub fn on_empty(mut self, on_empty: OnEmpty) -> Self {
         self.on_empty = Some(on_empty);
         self
     }
 
     /// Refuses the load if it deletes more than this percentage of the keys. It overrides the
-    /// table's cap, and the default, which refuses a snapshot that deletes over half of over 100 keys.
+    /// table's cap, and the default guards: a snapshot or a replace may not take over half of 20
+    /// keys or more, nor may a filtered snapshot delete a key whose row fails the filter.
     pub fn max_deletes(mut self, percent: f64) -> Self {
         self.max_deletes = Some(percent);
         self
     }
 
     /// The column that tells deletes from other rows. In any letter case, `d`, `delete` and `-D`
-    /// are deletes; `c`, `r`, `u`, `i`, `insert`, `update`, `upsert`, `+I` and `+U` state a row;
-    /// `-U` is ignored.
+    /// are deletes; `c`, `r`, `u`, `i`, `insert`, `update`, `upsert`, `+I`, `+U` and
+    /// `update_postimage` state a row. `-U` and `update_preimage` are before images: the key is
+    /// absent, unless any load has a row for it at that time.
     pub fn op_column(mut self, name: impl Into<String>) -> Self {
         self.op_column = Some(name.into());
         self
     }
 
-    /// The values of the operation column that are deletes. Every other value then states a row.
+    /// The values of the operation column that are deletes. Every other value then states a row,
+    /// but for those of a before image.
     pub fn delete_values(mut self, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.delete_values = values.into_iter().map(Into::into).collect();
         self
@@ -211,6 +215,13 @@ impl Load {
             Timing::Column(name) => Some(name),
             _ => None,
         }
+    }
+
+    /// The columns that say when, how and in what order the rows changed.
+    pub(super) fn log_columns(&self) -> impl Iterator<Item = &str> {
+        [self.time_column(), self.op_column.as_deref(), self.sequence_column.as_deref()]
+            .into_iter()
+            .flatten()
     }
 
     /// The spec, with the input's key for a new table that lacks one. The key of a log of changes

@@ -1,12 +1,12 @@
 //! Running a load: one write for each of its times, each behind the guards.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
 use zstore_storage::Vector;
 
-use super::change_log::FactReader;
+use super::change_log::{FactReader, StepRows};
+use super::condition::Condition;
+use super::guard::{Watch, Written};
 use super::load::Timing;
+use super::steps::Step;
 use super::target::Target;
 use super::window::Tally;
 use super::{ChangeSink, Load, LoadSummary, OnEmpty};
@@ -15,17 +15,6 @@ use crate::input::{Guess, Header};
 use crate::scan::{Rows, to_record_batch};
 use crate::table::{StoredTable, same_name};
 use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType, Zone};
-
-/// The default guard: a snapshot may not delete more than half of over this many keys.
-pub(crate) const GUARDED_KEYS: u64 = 100;
-pub(crate) const GUARDED_PERCENT: f64 = 50.0;
-
-/// The sources for one time.
-struct Step {
-    /// `None` where the rows have their own times.
-    time: Option<(i64, Time)>,
-    sources: Vec<usize>,
-}
 
 impl Load {
     /// Returns the table as the load leaves it, unless the load had nothing to say.
@@ -76,49 +65,97 @@ impl Load {
             sink(to_record_batch(&columns, &Rows { count: 0, columns: empty })?)?;
         }
 
-        let (reader, mut has_written) =
-            (FactReader { load: self, header: &header, sequence }, false);
+        let condition = Condition::new(&history, self, &header);
+        let reader = FactReader { load: self, header: &header, sequence, condition };
+        let mut has_written = false;
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;
         let steps = self.steps(&history, &header, input)?;
-        // With several times, each withdraws its share of the period, up to the next.
-        let next_times: Vec<_> =
-            steps.iter().skip(1).map(|s| s.time.as_ref().map(|t| t.0)).collect();
         for (at, step) in steps.iter().enumerate() {
-            let withdrawn =
-                self.withdrawn(&history, step, &mut period, next_times.get(at).copied().flatten())?;
-            let time = step.time.as_ref().map_or(0, |(time, _)| *time);
-            let (request, sequenced) = reader.read(&history, &step.sources, time, withdrawn)?;
+            let withdrawn = self.withdrawn(&history, step, &mut period, steps.get(at + 1))?;
+            let rows = reader.read(&history, step, withdrawn)?;
             summary.rejected += header.rejected();
-            let (earliest, source) = (request.earliest, step.sources.first().copied());
-            let is_empty = request.row_count == 0;
+            let (time, source) = (step.units(), step.sources().first().copied());
+            let is_empty = rows.request.row_count == 0;
             if is_empty && self.replaces {
                 header.check_none_rejected()?;
             }
             if is_empty && self.skips_empty(input, source)? {
+                rows.entries.map(|entries| entries.check(&history, &header.places)).transpose()?;
                 continue;
             }
-            if step.time.is_some() && request.withdrawn.is_empty() {
+            if self.is_superseded(&history, step) {
+                input.warn(&format!(
+                    "{} changes nothing, since the table has a later snapshot for {}; to take its \
+                     place, use --replace",
+                    source_name(input, source),
+                    history.clock.time(time),
+                ));
+                summary.unchanged += rows.request.row_count;
+                continue;
+            }
+            if step.time.is_some() && rows.request.withdrawn.is_empty() {
                 summary.added_to_earlier_load |= history.has_facts(&(time..time + 1))?;
             }
-            let before = history.clone();
-            let tally = history.write(request, changes.as_deref_mut())?;
-            if let Some(span) = sequenced {
-                history.sequences.add(span, &history.clock, source_name(input, source))?;
-            }
-            self.check_deletes(&before, &tally, earliest, source_name(input, source))?;
-            history.compact_if_due()?;
+            let snapshots = history.snapshots.clone();
+            let tally =
+                self.write(&mut history, &reader, input, step, rows, changes.as_deref_mut())?;
             summary.inserted += tally.inserted;
             summary.updated += tally.updated;
             summary.deleted += tally.deleted;
             summary.unchanged += tally.unchanged;
-            let has_changed = tally.keys > 0 || before.snapshots != history.snapshots;
+            let has_changed = tally.keys > 0 || snapshots != history.snapshots;
             summary.withdrew_without_rows |= is_empty && has_changed && !self.is_snapshot;
             has_written |= !is_empty || has_changed;
         }
         history.clock.zone = header.zone();
         self.warn_of_passing_cap(&history, input);
         Ok((has_written.then_some(history), summary))
+    }
+
+    /// Whether a step is a snapshot for a day that has a later one.
+    fn is_superseded(&self, history: &History, step: &Step) -> bool {
+        let instants = step.instant().zip(history.snapshot_instants.get(&step.units()));
+        self.is_snapshot && !self.replaces && instants.is_some_and(|(ours, &theirs)| ours < theirs)
+    }
+
+    /// Writes one step, unless a guard refuses it.
+    fn write(
+        &self,
+        history: &mut History,
+        reader: &FactReader,
+        input: &Input,
+        step: &Step,
+        StepRows { mut request, span, entries }: StepRows,
+        changes: ChangeSink,
+    ) -> Result<Tally> {
+        let (before, time, earliest) = (history.clone(), step.units(), request.earliest);
+        let instant = step.instant().filter(|_| self.is_snapshot);
+        request.spared_after =
+            instant.filter(|_| !self.replaces && history.sequences.are_times_at(time));
+        let replaced = self.replaces.then(|| request.withdrawn.end - 1);
+        let is_doubted = self.is_snapshot && self.max_deletes.is_none();
+        let condition = reader.condition.clone().filter(|_| is_doubted);
+        request.watch = Watch { time: replaced, condition };
+
+        let tally = history.write(request, changes)?;
+        history.snapshot_instants.extend(instant.map(|instant| (time, instant)));
+        let sources = step.sources();
+        let name = source_name(input, sources.first().copied());
+        span.map(|span| history.sequences.add(span, &history.clock, name)).transpose()?;
+        entries.map(|entries| entries.check(history, &reader.header.places)).transpose()?;
+        let unended =
+            sources.iter().map(|&at| &*input.sources[at]).find(|s| s.ends_within_a_line());
+        self.check_deletes(&Written {
+            before: &before,
+            tally: &tally,
+            earliest,
+            replaced,
+            name,
+            unended,
+        })?;
+        history.compact_if_due()?;
+        Ok(tally)
     }
 
     /// The table, the input's columns, and the column to read as the sequence.
@@ -128,10 +165,7 @@ impl Load {
         input: &Input,
     ) -> Result<(History, Header, Option<Column>)> {
         let (time_column, sequence_column) = (self.time_column(), self.sequence_column.as_deref());
-        let mut consumed: Vec<&str> = [time_column, self.op_column.as_deref(), sequence_column]
-            .into_iter()
-            .flatten()
-            .collect();
+        let mut consumed: Vec<&str> = self.log_columns().collect();
         consumed.iter().try_for_each(|name| target.header.require(name))?;
         let key = target.spec.key.as_deref().unwrap_or_default();
         target.header.fillers = self.fillers(key);
@@ -155,8 +189,7 @@ impl Load {
                  with --exclude {name}"
             )));
         }
-        // Clocks repeat an hour each autumn, and a sequence must not go back with them.
-        let instants = ColumnType::Instant(history.clock.zone.unwrap_or(Zone::UTC));
+        let instants = history.sequence_time_type();
         let sequence = match (sequence_column, time_column) {
             (Some(name), _) => {
                 let is_time = match types[0] {
@@ -177,49 +210,6 @@ impl Load {
         Ok((history, header, sequence))
     }
 
-    fn steps(&self, history: &History, header: &Header, input: &Input) -> Result<Vec<Step>> {
-        let resolve = |time: &Time| history.fact_time(time).map(|units| (units, *time));
-        let sources: Vec<usize> = header.sources().collect();
-        match &self.timing {
-            Timing::At(time) => Ok(vec![Step { time: Some(resolve(time)?), sources }]),
-            Timing::Column(_) => Ok(vec![Step { time: None, sources }]),
-            Timing::Dated => {
-                let mut steps = BTreeMap::new();
-                for (source, time) in input.times.iter().enumerate() {
-                    let time = resolve(time)?;
-                    let step =
-                        steps.entry(time.0).or_insert(Step { time: Some(time), sources: vec![] });
-                    step.sources.extend(sources.binary_search(&source).map(|_| source));
-                }
-                Ok(steps.into_values().collect())
-            }
-        }
-    }
-
-    /// The times that a step withdraws. It takes the part of `period` that lies before `next`.
-    fn withdrawn(
-        &self,
-        history: &History,
-        step: &Step,
-        period: &mut Option<Range<i64>>,
-        next: Option<i64>,
-    ) -> Result<Range<i64>> {
-        match (period, &step.time) {
-            (Some(period), Some((time, _))) if !period.contains(time) => {
-                Err(Error::refused(history.outside_range(*time, period)))
-            }
-            (Some(period), _) => {
-                let end = next.filter(|next| period.contains(next)).unwrap_or(period.end);
-                Ok(std::mem::replace(&mut period.start, end)..end)
-            }
-            (None, Some((units, time))) if self.replaces && time.is_date() => {
-                Ok(history.clock.day_around(*units))
-            }
-            (None, Some((time, _))) if self.replaces || self.is_snapshot => Ok(*time..time + 1),
-            _ => Ok(0..0),
-        }
-    }
-
     /// Whether a step with no rows is left out. Fails where it is refused. It has no `source`
     /// where none has even a header.
     fn skips_empty(&self, input: &Input, source: Option<usize>) -> Result<bool> {
@@ -228,41 +218,12 @@ impl Load {
             (Some(OnEmpty::Clear), _) => return Ok(false),
             (_, true) => "delete every key",
             (None, false) if !self.replaces => return Ok(true),
-            (None, false) if source.is_some() || input.sources.is_empty() => return Ok(false),
             (_, false) => "only withdraw what it replaces",
         };
         Err(Error::refused(format!(
             "{} has no rows, so the load would {would}; if that is meant use --on-empty clear, or \
              change nothing with --on-empty keep",
             source_name(input, source),
-        )))
-    }
-
-    /// `time` is that of the load's earliest fact.
-    fn check_deletes(
-        &self,
-        before: &History,
-        tally: &Tally,
-        time: i64,
-        source: &str,
-    ) -> Result<()> {
-        let cap = self.max_deletes.or(before.options.max_deletes_percent);
-        let is_guarded = self.is_snapshot && self.on_empty != Some(OnEmpty::Clear);
-        let deleted = tally.held_keys_deleted;
-        if deleted == 0 || cap.is_none() && !is_guarded {
-            return Ok(());
-        }
-        // A change log may also delete keys that the table gains only after its earliest fact.
-        let (keys, percent) = (before.keys_at(time)?.max(deleted), cap.unwrap_or(GUARDED_PERCENT));
-        if deleted as f64 * 100.0 <= percent * keys as f64 || cap.is_none() && keys <= GUARDED_KEYS
-        {
-            return Ok(());
-        }
-        Err(Error::refused(format!(
-            "{source} would delete {deleted} of {keys} keys at {}, which is more than {percent}%; \
-             check that the input is whole, or allow it with --max-deletes {}%",
-            before.clock.time(time),
-            (deleted * 100).div_ceil(keys),
         )))
     }
 }

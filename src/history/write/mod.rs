@@ -7,26 +7,33 @@
 mod alter;
 mod change_log;
 mod compare;
+mod condition;
 mod duplicates;
+mod ends;
+mod guard;
 mod import;
 mod intervals;
 mod load;
 mod load_run;
+mod operation;
 mod output;
 mod stated;
+mod steps;
 mod sweep;
 mod target;
 mod unload;
 mod window;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 pub use duplicates::OnDuplicate;
+use guard::Watch;
+pub(super) use guard::{GUARDED_KEYS, GUARDED_PERCENT};
 pub use import::{Import, ImportSummary};
 pub use load::{Load, LoadSummary, OnEmpty};
-pub(super) use load_run::{GUARDED_KEYS, GUARDED_PERCENT};
 use stated::{InputColumns, Statement};
 pub use unload::UnloadSummary;
 use window::{Tally, Write};
@@ -53,20 +60,38 @@ struct Request {
     withdrawn: Range<i64>,
     /// The time at which every key that the rows lack is absent.
     snapshot: Option<i64>,
+    /// The snapshot's instant, where it leaves the later facts of its day standing.
+    spared_after: Option<i64>,
+    /// Whether the rows' sequences are times, which compare with the instants of snapshots.
+    has_time_sequences: bool,
+    watch: Watch,
 }
 
 impl Request {
     /// For rows that are a whole new table's history, and so withdraw nothing.
     fn whole(rows: Sorted, row_count: u64, columns: InputColumns, statement: Statement) -> Self {
-        let (earliest, withdrawn, snapshot) = (i64::MIN, 0..0, None);
-        Self { rows, row_count, columns, statement, earliest, withdrawn, snapshot }
+        Self {
+            rows,
+            row_count,
+            columns,
+            statement,
+            earliest: i64::MIN,
+            withdrawn: 0..0,
+            snapshot: None,
+            spared_after: None,
+            has_time_sequences: false,
+            watch: Watch::default(),
+        }
     }
 }
 
 impl History {
     /// Runs `request` through the rule, and adds the segment that results.
     fn write(&mut self, request: Request, changes: ChangeSink) -> Result<Tally> {
-        self.sequences.withdraw(&request.withdrawn);
+        if request.spared_after.is_none() {
+            self.sequences.withdraw(&request.withdrawn);
+        }
+        self.snapshot_instants.retain(|day, _| !request.withdrawn.contains(day));
         let mut snapshots = self.snapshots.clone();
         snapshots.retain(|time| !request.withdrawn.contains(time));
         snapshots.extend(request.snapshot);
@@ -82,7 +107,7 @@ impl History {
         snapshots_after: Vec<i64>,
         mut changes: ChangeSink,
     ) -> Result<Tally> {
-        let Request { rows, row_count, columns, statement, earliest, withdrawn, snapshot } =
+        let Request { rows, row_count, columns, statement, earliest, withdrawn, snapshot, .. } =
             request;
         let since = match self.options.first_start {
             // Which version is the earliest depends on all of them.
@@ -98,14 +123,27 @@ impl History {
         let windows = rows.windows(self.shape.key.len(), &alongside)?;
         let scope = Scope {
             withdrawn,
+            spared_after: request.spared_after,
+            snapshot_sequences: match request.has_time_sequences {
+                true => self.snapshot_instants.clone(),
+                false => BTreeMap::new(),
+            },
             snapshots_before: self.snapshots.clone(),
             snapshots_after: snapshots_after.clone(),
             first_start: self.options.first_start,
         };
         let lists_changes = changes.is_some();
-        let history = self.clone();
-        let write =
-            Arc::new(Write { history, columns, statement, scope, snapshot, since, lists_changes });
+        let (history, watch) = (self.clone(), request.watch);
+        let write = Arc::new(Write {
+            history,
+            columns,
+            statement,
+            scope,
+            snapshot,
+            since,
+            lists_changes,
+            watch,
+        });
 
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);

@@ -5,6 +5,8 @@ use std::ops::Range;
 use zstore_storage::{Batch, Field, Sorter, Vector};
 
 use super::OnDuplicate;
+use super::ends::EndUnit;
+use super::operation::Operation;
 use super::window::{Tally, Write};
 use crate::Result;
 use crate::history::History;
@@ -17,7 +19,7 @@ pub(super) enum Statement {
     /// Each row is a fact.
     Facts { on_duplicate: OnDuplicate, keeps_sequences: bool, places: Places },
     /// Each row is a version of somebody's zipper table.
-    Intervals { repair: bool, places: Places },
+    Intervals { repair: bool, end_unit: EndUnit, places: Places },
     /// Each row is a version of this table or, where its end is NULL, a mark.
     Timelines,
 }
@@ -29,8 +31,8 @@ pub(super) enum Extra {
     Time,
     Place,
     Sequence,
-    /// 1 where the row is a delete.
-    IsAbsent,
+    /// An [`Operation`], as a number.
+    Operation,
     End,
     Surrogate,
 }
@@ -133,11 +135,14 @@ impl Write {
                         };
                         let row = (!extras.is_absent(winner)).then(|| stated.new_row(winner));
                         let sequence = extras.sequence(winner).filter(|_| *keeps_sequences);
-                        stated.facts.push(Fact { time: extras.time(winner), row, sequence });
+                        let (time, is_before_image) =
+                            (extras.time(winner), extras.is_before_image(winner));
+                        stated.facts.push(Fact { time, row, sequence, is_before_image });
                     }
                 }
-                Statement::Intervals { repair, places } => {
-                    self.state_intervals(&mut stated, &extras, rows, *repair, places, tally);
+                Statement::Intervals { repair, end_unit, places } => {
+                    let ends = end_unit.ends_of(&self.history.clock, &extras, rows, tally);
+                    self.state_intervals(&mut stated, &extras, &ends, *repair, places, tally);
                 }
                 Statement::Timelines => super::alter::state_timeline(&mut stated, &extras, rows),
             }
@@ -154,7 +159,7 @@ pub(super) struct Extras<'a> {
     time: i64,
     places: Option<&'a Vector>,
     sequences: Option<&'a Vector>,
-    absences: Option<&'a [i64]>,
+    operations: Option<&'a [i64]>,
     ends: Option<&'a Vector>,
 }
 
@@ -165,7 +170,7 @@ impl<'a> Extras<'a> {
             time: columns.time,
             places: columns.extra(rows, Extra::Place),
             sequences: columns.extra(rows, Extra::Sequence),
-            absences: columns.extra(rows, Extra::IsAbsent).map(Vector::words),
+            operations: columns.extra(rows, Extra::Operation).map(Vector::words),
             ends: columns.extra(rows, Extra::End),
         }
     }
@@ -186,7 +191,12 @@ impl<'a> Extras<'a> {
 
     #[inline]
     pub fn is_absent(&self, row: u32) -> bool {
-        self.absences.is_some_and(|flags| flags[row as usize] != 0)
+        self.operations.is_some_and(|all| all[row as usize] != Operation::State as i64)
+    }
+
+    #[inline]
+    pub fn is_before_image(&self, row: u32) -> bool {
+        self.operations.is_some_and(|all| all[row as usize] == Operation::BeforeImage as i64)
     }
 
     pub fn end(&self, row: u32) -> Option<i64> {

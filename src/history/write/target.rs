@@ -5,7 +5,7 @@ use zstore_storage::Vector;
 use crate::history::History;
 use crate::input::{Fitted, Header};
 use crate::table::{Schema, StoredTable};
-use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType};
+use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType, Zone};
 
 /// A table that may not exist yet, and the columns of an input for it.
 pub(super) struct Target<'a> {
@@ -96,17 +96,13 @@ impl History {
         self.shape.row().map(|column| column.column()).collect()
     }
 
-    /// Refuses a row whose whole key is NULL, among the rows that `matter`.
-    pub(super) fn check_keys(
-        &self,
-        fitted: &Fitted,
-        matters: impl Fn(usize) -> bool,
-    ) -> Result<()> {
+    /// Refuses a row whose whole key is NULL.
+    pub(super) fn check_keys(&self, fitted: &Fitted) -> Result<()> {
         let key = &fitted.columns[..self.shape.key.len()];
         if key.iter().any(|part| part.nulls().is_none()) {
             return Ok(());
         }
-        let is_null = |&row: &usize| key.iter().all(|part| part.is_null(row)) && matters(row);
+        let is_null = |&row: &usize| key.iter().all(|part| part.is_null(row));
         (0..fitted.places.len()).find(is_null).map_or(Ok(()), |row| {
             let key = self.schema.names(&self.options.key).join(", ");
             Err(fitted
@@ -123,18 +119,29 @@ impl History {
         }
     }
 
-    /// A column of timestamps as times of this table. Refuses one that cannot be a fact's time,
-    /// among the rows that `matter`.
+    /// In a date table, the instant of a time that has a time of day. It orders that day's loads.
+    pub(super) fn instant(&self, time: &Time) -> Result<Option<i64>> {
+        if self.clock.time_type != TimeType::Date || time.is_date() {
+            return Ok(None);
+        }
+        Clock::of(self.sequence_time_type(), None).resolve(time).map(Some)
+    }
+
+    /// Clocks repeat an hour each autumn, and a sequence must not go back with them.
+    pub(super) fn sequence_time_type(&self) -> ColumnType {
+ ColumnType::Instant(self.clock.zone.unwrap_or(Zone::UTC))
+    }
+
+    /// A column of timestamps as times of this table. Refuses one that cannot be a fact's time.
     pub(super) fn row_times(
         &self,
         fitted: &Fitted,
         (column, name): (usize, &str),
-        matters: impl Fn(usize) -> bool,
     ) -> Result<Vector> {
         let micros = &fitted.columns[column];
         let times: Vec<i64> = micros.words().iter().map(|&m| self.clock.from_micros(m)).collect();
         let is_bad = |&row: &usize| micros.is_null(row) || self.clock.is_open_end(times[row]);
-        match (0..times.len()).filter(is_bad).find(|&row| matters(row)) {
+        match (0..times.len()).find(is_bad) {
             None => Ok(times.into()),
             Some(row) if micros.is_null(row) => {
                 Err(fitted

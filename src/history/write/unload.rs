@@ -1,9 +1,13 @@
 //! Withdrawing facts.
 
+use zstore_txn::Note;
+
+use super::guard::{CURRENT, Watch};
 use super::stated::{InputColumns, Statement};
 use super::{OnDuplicate, Request};
 use crate::history::History;
-use crate::{Error, Period, Result};
+use crate::history::options::check_percent;
+use crate::{Error, Period, Result, Transaction};
 
 /// What an unload withdrew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,8 +26,32 @@ impl UnloadSummary {
     }
 }
 
+impl Transaction {
+    /// As [`unload`](Self::unload), and refused only if more than this percentage of the current
+    /// keys would stop being current. It overrides the table's cap, and the default, which is half
+    /// of 20 keys or more.
+    pub fn unload_with_max_deletes(
+        &mut self,
+        table: &str,
+        period: impl Into<Period>,
+        percent: f64,
+    ) -> Result<UnloadSummary> {
+        let cap = check_percent(percent)?;
+        let mut history = History::open(self.existing(table)?)?;
+        let summary = history.withdraw(period.into(), Some(cap))?;
+        let counts = summary.counts().into_iter().map(|(name, n)| (name.into(), n)).collect();
+        let note = Note { operation: "unload".into(), counts, sources: Vec::new() };
+        self.record(table, history.edits(), note);
+        Ok(summary)
+    }
+}
+
 impl History {
     pub fn unload(&mut self, period: Period) -> Result<UnloadSummary> {
+        self.withdraw(period, None)
+    }
+
+    fn withdraw(&mut self, period: Period, cap: Option<f64>) -> Result<UnloadSummary> {
         let withdrawn = period.resolve(&self.clock)?;
         if !self.has_facts(&withdrawn)? {
             let name = &self.stored.name;
@@ -36,17 +64,17 @@ impl History {
             self.snapshots.iter().filter(|time| withdrawn.contains(time)).count() as u64;
         let (columns, no_rows) = InputColumns::new(self, &[], withdrawn.start);
         let (on_duplicate, places) = (OnDuplicate::Fail, Default::default());
+        let statement = Statement::Facts { on_duplicate, keeps_sequences: false, places };
         let request = Request {
-            rows: no_rows.finish()?,
-            row_count: 0,
-            columns,
-            statement: Statement::Facts { on_duplicate, keeps_sequences: false, places },
             earliest: withdrawn.start,
             withdrawn,
-            snapshot: None,
+            watch: Watch { time: Some(CURRENT), condition: None },
+            ..Request::whole(no_rows.finish()?, 0, columns, statement)
         };
-        let keys = self.write(request, None)?.keys;
+        let before = self.clone();
+        let tally = self.write(request, None)?;
+        before.check_unload(tally.made_absent, cap)?;
         self.compact_if_due()?;
-        Ok(UnloadSummary { keys, snapshots })
+        Ok(UnloadSummary { keys: tally.keys, snapshots })
     }
 }

@@ -23,7 +23,7 @@ fn an_empty_snapshot_is_refused_unless_the_caller_says_what_it_means() {
 }
 
 #[test]
-fn a_snapshot_may_not_delete_over_half_of_over_a_hundred_keys() {
+fn a_snapshot_may_not_delete_over_half_of_twenty_keys_or_more() {
     let keep = |keys| {
         move |txn: &mut zstore::Transaction| {
             txn.load_rows("t", Load::snapshot(may(2)), &named(0..keys, "a"))
@@ -31,7 +31,8 @@ fn a_snapshot_may_not_delete_over_half_of_over_a_hundred_keys() {
     };
     with_keys(102).fails(Refused, &["delete 52 of 102 keys", "--max-deletes 51%"], keep(50));
     assert_eq!(with_keys(102).commit(keep(51)).deleted, 51);
-    assert_eq!(with_keys(100).commit(keep(1)).deleted, 99);
+    with_keys(20).fails(Refused, &["delete 11 of 20 keys"], keep(9));
+    assert_eq!(with_keys(19).commit(keep(1)).deleted, 18);
 }
 
 #[test]

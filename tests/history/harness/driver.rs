@@ -4,13 +4,15 @@ use std::path::Path;
 
 use tempfile::TempDir;
 use zstore::arrow_array::RecordBatch;
-use zstore::{ErrorKind, HistoryTable, Import, LoadSummary, Store, TableSpec, Transaction};
+use zstore::{
+    ErrorKind, HistoryTable, Import, LoadSummary, Spelling, Store, TableSpec, Transaction,
+};
 
 use super::answers::{batches, versions_in};
 use super::columns::Columns;
 use super::loads::Plan;
 use super::model::{Counts, Model, Version};
-use super::script::{Loading, Operation, Script, Setup, Then, floor, period, time};
+use super::script::{Loading, Operation, Script, Setup, Then, floor, period, time, time_of_day};
 
 pub struct Run {
     pub setup: Setup,
@@ -77,7 +79,8 @@ impl Run {
             Operation::Load(ref loading) => self.load(loading),
             Operation::Unload(from, days) => {
                 let (period, times) = period(self.setup.time_type, from, days);
-                let result = self.write(|txn, table| txn.unload(table, period));
+                let result =
+                    self.write(|txn, table| txn.unload_with_max_deletes(table, period, 100.0));
                 agree(result, self.model.has_facts(&times).then_some(()));
                 self.model.unload(times);
             }
@@ -88,10 +91,13 @@ impl Run {
             }
             Operation::Reimport { exported_at } => {
                 let rows = batches(self.history().versions());
-                let import = Import::new(self.spec());
+                let import =
+                    Import::new(self.spec().spelling(Spelling::new().inclusive_end(false)));
                 let import = exported_at.into_iter().map(time).fold(import, Import::exported_at);
                 self.import(import, rows).unwrap();
-                self.model.reimport(exported_at.map(|at| floor(self.setup.time_type, at)));
+                let time_type = self.setup.time_type;
+                let taken = exported_at.and_then(|at| time_of_day(time_type, at));
+                self.model.reimport(exported_at.map(|at| floor(time_type, at)), taken);
             }
             Operation::Compact => self.write(|txn, table| txn.compact(table)).unwrap(),
         }

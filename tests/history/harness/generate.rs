@@ -58,13 +58,15 @@ pub fn setups() -> impl Strategy<Value = Setup> {
 
 pub fn lines(keys: u32, count: impl Into<SizeRange>) -> impl Strategy<Value = Vec<Line>> {
     let variant = prop_oneof![3 => 0..2u32, 1 => 0..8u32];
-    let line = (0..keys, variant, times(), 0..3i64, prop::bool::weighted(0.3)).prop_map(
-        |(key, variant, time, sequence, is_delete)| Line {
+    let flags = (prop::bool::weighted(0.3), prop::bool::weighted(0.4));
+    let line = (0..keys, variant, times(), 0..3i64, flags).prop_map(
+        |(key, variant, time, sequence, (is_delete, is_before_image))| Line {
             key,
             variant,
             time,
             sequence,
             is_delete,
+            is_before_image,
         },
     );
     vec(line, count)

@@ -13,7 +13,7 @@ use zstore::{
 use super::cells::{Cell, DAY, array};
 use super::columns::Columns;
 use super::model::{Counts, Fact, Facts, Key, Model};
-use super::script::{Line, Loading, Replace, Shape, floor, period, time};
+use super::script::{Line, Loading, Replace, Shape, floor, period, time, time_of_day};
 
 /// A load in one table.
 pub struct Plan<'a> {
@@ -32,7 +32,7 @@ impl Plan<'_> {
             Shape::DatedIncrements => Load::dated_increments(),
             Shape::DatedSnapshots => Load::dated_snapshots(),
         };
-        if loading.is_snapshot() {
+        if loading.is_snapshot() || loading.replace != Replace::Nothing {
             load = load.on_empty(OnEmpty::Clear);
         }
         if self.has_deletes() {
@@ -52,7 +52,7 @@ impl Plan<'_> {
         let input = match loading.shape {
             Shape::DatedIncrements | Shape::DatedSnapshots => {
                 // Two files for each time, and the times in falling order.
-                let files = self.parts().into_iter().rev().flat_map(|(at, lines)| {
+                let files = self.files().into_iter().rev().flat_map(|(at, lines)| {
                     let file = |lines| (time(at), Box::new(File(self.batch(lines))) as _);
                     let (first, second) = lines.split_at(lines.len() / 2);
                     [file(first), file(second)]
@@ -70,20 +70,27 @@ impl Plan<'_> {
     /// Applies the load to the model. `None` means that it is refused.
     pub fn apply(&self, model: &mut Model) -> Option<Counts> {
         let (mut counts, parts, range) = (Counts::default(), self.parts(), self.replaced_range());
-        for (at, lines) in &parts {
+        for (given, lines) in &parts {
+            let (at, taken) = (floor(self.time_type, *given), time_of_day(self.time_type, *given));
             let withdrawn = match &range {
                 // The times of a dated load are loads of their own, which share the range out.
                 Some(range) => {
-                    let is_first = parts.keys().next() == Some(at);
-                    let next = parts.range(at + 1..).next().map_or(range.end, |(next, _)| *next);
-                    (if is_first { range.start } else { *at })..next
+                    let is_first = parts.keys().next() == Some(given);
+                    let next = parts.range(given + 1..).next();
+                    let next = next.map_or(range.end, |(next, _)| floor(self.time_type, *next));
+                    (if is_first { range.start } else { at })..next.max(at + 1)
                 }
                 None if self.loading.replace == Replace::OwnTime => {
-                    period(self.time_type, *at, None).1
+                    period(self.time_type, at, None).1
                 }
                 None => 0..0,
             };
-            let snapshot = self.loading.is_snapshot().then_some(*at);
+            let snapshot = self.loading.is_snapshot().then_some((at, taken));
+            let is_late = taken.is_some_and(|taken| model.has_snapshot_after(at, taken));
+            if snapshot.is_some() && withdrawn.is_empty() && is_late {
+                counts.unchanged += lines.len() as u64;
+                continue;
+            }
             model.load(withdrawn, self.facts(lines)?, snapshot, &mut counts);
         }
         Some(counts)
@@ -94,23 +101,30 @@ impl Plan<'_> {
         let mut rivals: BTreeMap<(Key, i64), Vec<Fact>> = BTreeMap::new();
         for line in lines {
             let row = (!(line.is_delete && self.has_deletes())).then(|| self.columns.row(line));
+            let is_before_image = row.is_none() && line.is_before_image;
             let sequence = match (self.loading.shape, self.time_type) {
-                _ if self.loading.has_sequence => Some(line.sequence),
+                _ if self.loading.has_sequence => Some(line.sequence).filter(|_| !is_before_image),
                 (Shape::ChangeLog(TimeType::Timestamp), TimeType::Date) => Some(line.time),
+                (Shape::Increment, _) => time_of_day(self.time_type, self.loading.time),
+                (Shape::DatedIncrements, _) => time_of_day(self.time_type, line.time),
                 _ => None,
             };
             let place = (self.columns.key(line.key), self.time_of(line));
-            rivals.entry(place).or_default().push(Fact { row, sequence });
+            rivals.entry(place).or_default().push(Fact { row, sequence, is_before_image });
         }
-        let is_change_log = self.has_deletes() || matches!(self.loading.shape, Shape::ChangeLog(_));
+        let is_ordered = self.has_deletes()
+            || self.loading.has_sequence && matches!(self.loading.shape, Shape::ChangeLog(_));
         let mut facts = Facts::new();
         for ((key, time), mut rivals) in rivals {
             let highest = rivals.iter().map(|fact| fact.sequence).max()?;
-            rivals.retain(|fact| fact.sequence == highest);
-            let winner = match (self.loading.on_duplicate, is_change_log) {
+            rivals.retain(|fact| fact.sequence.is_none() || fact.sequence == highest);
+            if rivals.iter().any(|fact| !fact.is_before_image) {
+                rivals.retain(|fact| !fact.is_before_image);
+            }
+            let winner = match (self.loading.on_duplicate, is_ordered) {
                 (Some(OnDuplicate::First), _) => rivals.first(),
                 (Some(OnDuplicate::Last), _) | (None, true) => rivals.last(),
-                _ => rivals.first().filter(|first| rivals.iter().all(|fact| fact == *first)),
+                _ => rivals.last().filter(|last| rivals.iter().all(|fact| fact.row == last.row)),
             };
             facts.entry(key).or_default().insert(time, winner?.clone());
         }
@@ -130,14 +144,24 @@ impl Plan<'_> {
         floor(self.time_type, given)
     }
 
-    /// The lines of each time that is loaded on its own.
-    fn parts(&self) -> BTreeMap<i64, Vec<Line>> {
+    /// The lines of each time that the load is given.
+    fn files(&self) -> BTreeMap<i64, Vec<Line>> {
         let Loading { shape, time, lines, .. } = self.loading;
         if !matches!(shape, Shape::DatedIncrements | Shape::DatedSnapshots) || lines.is_empty() {
-            return [(floor(self.time_type, *time), lines.clone())].into();
+            return [(*time, lines.clone())].into();
         }
+        let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        lines.iter().for_each(|line| files.entry(line.time).or_default().push(*line));
+        files
+    }
+
+    /// The lines of each time that is loaded on its own. The increments of a date are one load.
+    fn parts(&self) -> BTreeMap<i64, Vec<Line>> {
         let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        lines.iter().for_each(|line| parts.entry(self.time_of(line)).or_default().push(*line));
+        for (at, lines) in self.files().into_iter().rev() {
+            let at = if self.loading.is_snapshot() { at } else { floor(self.time_type, at) };
+            parts.entry(at).or_default().extend(lines);
+        }
         parts
     }
 
@@ -160,7 +184,11 @@ impl Plan<'_> {
             add("at", time_array(time_type, lines.iter().map(|line| Some(line.time))));
         }
         if self.has_deletes() {
-            let name = |line: &Line| Cell::String(if line.is_delete { "D" } else { "u" }.into());
+            let name = |line: &Line| match (line.is_delete, line.is_before_image) {
+                (true, true) => Cell::String("-U".into()),
+                (true, false) => Cell::String("D".into()),
+                (false, _) => Cell::String("u".into()),
+            };
             add("op", array(ColumnType::String, lines.iter().map(name)));
         }
         if self.loading.has_sequence {

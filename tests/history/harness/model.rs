@@ -15,6 +15,13 @@ pub type Row = Vec<Cell>;
 pub struct Fact {
     pub row: Option<Row>,
     pub sequence: Option<i64>,
+    pub is_before_image: bool,
+}
+
+impl Fact {
+    pub fn plain(row: Option<Row>) -> Self {
+        Self { row, sequence: None, is_before_image: false }
+    }
 }
 
 /// One key's facts, by time.
@@ -51,6 +58,8 @@ pub struct Counts {
 pub struct Model {
     facts: Facts,
     snapshots: BTreeSet<i64>,
+    /// In a date table, the time of each day's snapshot, if it was given one.
+    snapshot_times: BTreeMap<i64, i64>,
     /// One for each cell of a row.
     pub is_untracked: Vec<bool>,
     first_start: Option<i64>,
@@ -64,28 +73,48 @@ impl Model {
         Self { is_untracked, first_start, ..Self::default() }
     }
 
-    /// Withdraws the facts in `withdrawn` and states `stated`, perhaps as a snapshot.
+    /// Whether a day has a snapshot that was taken after `time`.
+    pub fn has_snapshot_after(&self, day: i64, time: i64) -> bool {
+        self.snapshot_times.get(&day).is_some_and(|&taken| taken > time)
+    }
+
+    /// Withdraws the facts in `withdrawn` and states `stated`, perhaps as a snapshot, which in a
+    /// date table may have been taken at a time of its day.
     pub fn load(
         &mut self,
         withdrawn: Range<i64>,
         mut stated: Facts,
-        snapshot: Option<i64>,
+        snapshot: Option<(i64, Option<i64>)>,
         counts: &mut Counts,
     ) {
         let mut before = self.clone();
         self.withdraw(withdrawn);
-        if let Some(time) = snapshot {
-            self.withdraw(time..time + 1);
+        let taken = snapshot.and_then(|(_, taken)| taken);
+        if let Some((time, _)) = snapshot {
+            let is_later = |fact: &Fact| taken.is_some() && fact.sequence > taken;
+            for facts in self.facts.values_mut() {
+                facts.retain(|&at, fact| at != time || is_later(fact));
+            }
             self.snapshots.insert(time);
+            self.snapshot_times.remove(&time);
             let lacking = before.facts.keys().filter(|key| !stated.contains_key(*key));
+            let lacking = lacking.filter(|key| !self.facts[*key].contains_key(&time));
             counts.deleted += lacking.filter(|key| before.held(key, time).is_some()).count() as u64;
             stated.values_mut().flat_map(Timeline::values_mut).for_each(|f| f.sequence = None);
         }
         for (key, timeline) in stated {
             for (time, fact) in timeline {
                 let own = self.facts.entry(key.clone()).or_default();
-                let rival = own.get(&time).and_then(|rival| rival.sequence);
-                if fact.sequence.zip(rival).is_some_and(|(ours, theirs)| ours < theirs) {
+                let rival = own.get(&time);
+                let has_rival =
+                    rival.is_some() || snapshot.is_none() && self.snapshots.contains(&time);
+                let theirs = rival.and_then(|rival| rival.sequence);
+                let theirs = theirs.or(self.snapshot_times.get(&time).copied());
+                let loses = match fact.sequence.or(taken).zip(theirs) {
+                    Some((ours, theirs)) if ours != theirs => ours < theirs,
+                    _ => fact.is_before_image && has_rival,
+                };
+                if loses {
                     counts.unchanged += 1;
                     continue;
                 }
@@ -99,6 +128,7 @@ impl Model {
                 before.facts.entry(key.clone()).or_default().insert(time, fact);
             }
         }
+        self.snapshot_times.extend(snapshot.map(|(time, _)| time).zip(taken));
         self.settle();
     }
 
@@ -113,16 +143,17 @@ impl Model {
     }
 
     /// Forgets every fact, and states those of a zipper table that holds the same versions.
-    pub fn reimport(&mut self, exported_at: Option<i64>) {
+    pub fn reimport(&mut self, exported_at: Option<i64>, taken: Option<i64>) {
         let versions = self.versions();
         self.facts.clear();
         self.snapshots = BTreeSet::from_iter(exported_at);
+        self.snapshot_times = BTreeMap::from_iter(exported_at.zip(taken));
         for version in versions {
             let held_then = exported_at.filter(|&time| version.holds_at(time));
             let timeline = self.facts.entry(version.key).or_default();
-            timeline.extend(version.end.map(|end| (end, Fact { row: None, sequence: None })));
+            timeline.extend(version.end.map(|end| (end, Fact::plain(None))));
             for time in held_then.into_iter().chain([version.start]) {
-                timeline.insert(time, Fact { row: Some(version.row.clone()), sequence: None });
+                timeline.insert(time, Fact::plain(Some(version.row.clone())));
             }
         }
     }
@@ -179,6 +210,7 @@ impl Model {
 
     fn withdraw(&mut self, times: Range<i64>) {
         self.snapshots.retain(|time| !times.contains(time));
+        self.snapshot_times.retain(|time, _| !times.contains(time));
         self.facts.values_mut().for_each(|facts| facts.retain(|time, _| !times.contains(time)));
     }
 

@@ -93,6 +93,8 @@ pub struct Line {
     pub time: i64,
     pub sequence: i64,
     pub is_delete: bool,
+    /// Whether a delete is only the image before an update.
+    pub is_before_image: bool,
 }
 
 /// Each number picks one of the columns that the table then has.
@@ -116,6 +118,11 @@ pub fn time(micros: i64) -> Time {
 /// The time that `micros` stands for in a table or column of this type.
 pub fn floor(time_type: TimeType, micros: i64) -> i64 {
     if time_type == TimeType::Date { micros - micros.rem_euclid(DAY) } else { micros }
+}
+
+/// What orders a load at `micros` among those of its day, in a table of this type.
+pub fn time_of_day(time_type: TimeType, micros: i64) -> Option<i64> {
+    (floor(time_type, micros) != micros).then_some(micros)
 }
 
 /// Each time at which a fact can be, and one on either side.

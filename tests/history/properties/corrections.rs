@@ -51,14 +51,15 @@ proptest! {
     #[test]
     fn a_snapshot_reads_back_whatever_arrives_for_other_times(
         script in scripts(),
-        loading in plain_loadings(Shape::Snapshot),
+        mut loading in plain_loadings(Shape::Snapshot),
         others in prop::collection::vec(loadings_of_one_time(), 0..4),
     ) {
         let mut script = script.all_tracked();
         script.setup.first_start = None;
         let mut run = Run::play(&script);
-        run.load(&loading);
         let time_type = run.setup.time_type;
+        loading.time = floor(time_type, loading.time);
+        run.load(&loading);
         let in_table = |load: &Loading| floor(time_type, load.time);
         others.iter().filter(|other| in_table(other) != in_table(&loading)).for_each(|other| run.load(other));
 

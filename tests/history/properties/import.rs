@@ -33,6 +33,12 @@ proptest! {
         as_text in any::<bool>(),
     ) {
         let mut run = Run::play(&script);
+        // Such an end is written as a whole second, which an import may take it to cover.
+        let is_past_midnight = |end: i64| end.rem_euclid(DAY) == 1;
+        let ends = Vec::from_iter(run.model.versions().into_iter().filter_map(|version| version.end));
+        let is_doubtful = ends.iter().any(|&end| is_past_midnight(end))
+            && ends.iter().all(|&end| is_past_midnight(end));
+        let spelling = if is_doubtful { spelling.inclusive_end(false) } else { spelling };
         let original = run.history();
         let output = || {
             let scan = original.versions().spelling(spelling.clone());
@@ -71,8 +77,8 @@ proptest! {
         for ((key, start), at) in standing {
             let timeline = facts.entry(key).or_default();
             timeline.retain(|&time, _| time < start);
-            timeline.insert(start, Fact { row: Some(run.columns.row(&lines[at])), sequence: None });
-            timeline.extend(ends[at].map(|end| (end, Fact { row: None, sequence: None })));
+            timeline.insert(start, Fact::plain(Some(run.columns.row(&lines[at]))));
+            timeline.extend(ends[at].map(|end| (end, Fact::plain(None))));
         }
         run.model.load(0..0, facts, None, &mut Counts::default());
 
@@ -80,7 +86,8 @@ proptest! {
         arrays.push(("valid_from".into(), time_array(time_type, starts.into_iter().map(Some))));
         arrays.push(("valid_to".into(), time_array(time_type, ends.into_iter())));
         let rows = RecordBatch::try_from_iter(arrays).unwrap();
-        let summary = run.import(Import::new(run.spec()).repair(), vec![rows]).unwrap();
+        let spec = run.spec().spelling(Spelling::new().inclusive_end(false));
+        let summary = run.import(Import::new(spec).repair(), vec![rows]).unwrap();
         assert_same(&run.versions(), &run.model.versions());
         assert_eq!(summary.versions, run.model.versions().len() as u64);
     }

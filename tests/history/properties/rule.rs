@@ -60,6 +60,30 @@ proptest! {
     }
 
     #[test]
+    fn any_order_of_the_times_of_one_day_gives_one_history(
+        mut setup in setups(),
+        mut loadings in vec(
+            prop_oneof![plain_loadings(Shape::Increment), plain_loadings(Shape::Snapshot)],
+            2..8,
+        ),
+        ranks in any::<[u8; 8]>(),
+    ) {
+        setup.time_type = zstore::TimeType::Date;
+        for (loading, micros) in loadings.iter_mut().zip(1..) {
+            (loading.time, loading.has_sequence) = (micros, false);
+        }
+        let mut play_in_order = |rank: &dyn Fn(i64) -> i64| {
+            loadings.sort_by_key(|loading| rank(loading.time));
+            let steps = loadings.iter().map(|load| (Operation::Load(load.clone()), Then::Commit));
+            let script = Script { setup: setup.clone(), steps: steps.collect() };
+            Run::play(&script.all_tracked()).versions()
+        };
+        let punctual = play_in_order(&|time| time);
+        assert_same(&play_in_order(&|time| ranks[time as usize].into()), &punctual);
+        assert_same(&play_in_order(&|time| -time), &punctual);
+    }
+
+    #[test]
     fn the_highest_sequence_wins_whichever_load_brings_it(
         setup in setups(),
         mut log in plain_loadings(Shape::ChangeLog(zstore::TimeType::Date)),

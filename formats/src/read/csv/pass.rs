@@ -136,7 +136,10 @@ impl Cutter {
             buffer.reserve_exact(length - buffer.len());
             match text.fill(buffer, length) {
                 Err(error) => return Some(Err(Failure::Read(error))),
-                Ok(false) => return Some(Ok(())),
+                Ok(false) => {
+                    text.finish_lines();
+                    return Some(Ok(()));
+                }
                 Ok(true) => {}
             }
             if let Some(end) = whole_records_length(buffer, self.syntax) {

@@ -116,7 +116,11 @@ impl Objects {
                 (After::Nothing, Some(b'[')) => After::OpenBracket,
                 (After::Element, Some(b',')) => After::Comma,
                 (After::OpenBracket | After::Element, Some(b']')) => After::CloseBracket,
-                (After::Nothing | After::Line | After::CloseBracket, None) => return Ok(false),
+                (After::Line, None) => {
+                    self.text.finish_lines();
+                    return Ok(false);
+                }
+                (After::Nothing | After::CloseBracket, None) => return Ok(false),
                 (_, None) => return Err(self.refuse("the array is cut short; fetch it again")),
                 (After::Comma, Some(b']')) => {
                     return Err(self.refuse("a comma follows the last object; remove it"));

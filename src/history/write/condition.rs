@@ -1,0 +1,182 @@
+//! A load's filter, held against the rows that the table has.
+//!
+//! A filter hides rows from a load, and that can make history wrong in two ways. A snapshot deletes
+//! the keys that it was never shown. A change log misses the update by which a row stops meeting
+//! the condition, and leaves the old row current. Both are refused.
+
+use std::sync::Arc;
+
+use zstore_storage::{Batch, Field, Layout, Sorter, Vector};
+
+use super::change_log::{Wanted, repeated};
+use super::operation::Operation;
+use super::{Load, OnDuplicate};
+use crate::history::History;
+use crate::history::stored::{Fetch, Held, Stack};
+use crate::input::{Header, InputFilter, Places, Unfiltered};
+use crate::table::same_name;
+use crate::{Column, Error, Result};
+
+#[derive(Clone)]
+pub(super) struct Condition {
+    filter: Arc<InputFilter>,
+    /// For each of the filter's columns, where the table has it. A column that gives the load its
+    /// times, operations or sequences speaks of the change and not of the row, so it has none.
+    stored: Vec<Option<Field>>,
+}
+
+impl Condition {
+    /// `None` unless the input has a filter that names a column of the table.
+    pub fn new(history: &History, load: &Load, header: &Header) -> Option<Self> {
+        let filter = header.filter()?;
+        let field = |column: &Column| {
+            let is_it = |name: &str| same_name(name, column.name());
+            let own = history.shape.row().find(|own| is_it(&own.name))?;
+            let is_of_row =
+                own.column_type == column.column_type() && !load.log_columns().any(is_it);
+            is_of_row.then(|| own.field())
+        };
+        let stored: Vec<_> = filter.columns.iter().map(field).collect();
+        stored.iter().any(Option::is_some).then_some(Self { filter, stored })
+    }
+
+    /// How many of the versions at `addresses` fail it, whatever its other columns were.
+    pub fn count_failing(&self, stack: &Stack, addresses: Vec<i64>) -> Result<u64> {
+        let rows = addresses.len();
+        if rows == 0 {
+            return Ok(0);
+        }
+        Ok((rows - self.filter.may_meet(&self.fetch(stack, addresses)?, rows).len()) as u64)
+    }
+
+    fn fetch(&self, stack: &Stack, addresses: Vec<i64>) -> Result<Vec<Option<Vector>>> {
+        let fetch = Fetch::new(stack, addresses);
+        self.stored.iter().map(|field| field.map(|field| fetch.vector(field)).transpose()).collect()
+    }
+}
+
+/// The columns of [`LogEntries`] that follow the key. The filter's own come last.
+const TIME: usize = 0;
+const SEQUENCE: usize = 1;
+/// The row's place, negated where the first of two rows wins.
+const RANK: usize = 2;
+const IS_KEPT: usize = 3;
+const TESTED: usize = 4;
+
+/// The rows of a change log, kept or not, sorted so that the last for a key and time is the winner.
+pub(super) struct LogEntries {
+    condition: Condition,
+    sorter: Sorter,
+}
+
+impl LogEntries {
+    /// `None` where the load is no change log, or no update can change what the condition says.
+    pub fn new(history: &History, load: &Load, condition: &Condition) -> Option<Self> {
+        let shape = &history.shape;
+        let is_log =
+            !load.is_snapshot && (load.time_column().is_some() || load.op_column.is_some());
+        if !is_log || !condition.stored.iter().flatten().any(|f| shape.value_fields.contains(f)) {
+            return None;
+        }
+        let key = shape.key_fields.iter().map(|field| field.layout);
+        let tested = condition.filter.columns.iter().map(|column| column.column_type().layout());
+        let layouts = key.chain([Layout::Word; TESTED]).chain(tested);
+        let fields: Vec<_> = layouts.zip(0..).map(|(layout, id)| Field { id, layout }).collect();
+        let sorter = history.stored.sorter(&fields, shape.key.len() + RANK + 1);
+        Some(Self { condition: condition.clone(), sorter })
+    }
+
+    /// `time` and `sequence` are those of the rows, where they have none of their own.
+    pub fn push(
+        &mut self,
+        history: &History,
+        load: &Load,
+        wanted: &Wanted,
+        Unfiltered { columns, tested, places, kept }: Unfiltered,
+        (time, sequence): (i64, Option<i64>),
+    ) -> Result<()> {
+        let rows = places.len();
+        let times = wanted.time.map_or_else(
+            || vec![time; rows],
+            |at| columns[at].words().iter().map(|&at| history.clock.from_micros(at)).collect(),
+        );
+        let sequences =
+            wanted.sequence.map_or_else(|| repeated(sequence, rows), |at| columns[at].clone());
+        let sign = if load.on_duplicate == Some(OnDuplicate::First) { -1 } else { 1 };
+        let ranks: Vec<i64> = places.iter().map(|place| place * sign).collect();
+        let mut is_kept = vec![0_i64; rows];
+        kept.iter().for_each(|&row| is_kept[row as usize] = 1);
+
+        let is_change = |&row: &u32| {
+            let operation = wanted.operation.map_or(Some(Operation::State), |at| {
+                Operation::of(columns[at].cell(row as usize), &load.delete_values)
+            });
+            matches!(operation, Some(Operation::State | Operation::Delete))
+                && wanted.time.is_none_or(|at| !columns[at].is_null(row as usize))
+        };
+        let changes: Vec<u32> = (0..rows as u32).filter(is_change).collect();
+        let order = [times.into(), sequences, ranks.into(), is_kept.into()];
+        let entries = Batch::new([&columns[..wanted.key], &order, &tested].concat());
+        self.sorter.push(entries.take(&changes))
+    }
+
+    /// Refuses a dropped change that only its new values kept out of the table `after` the load.
+    pub fn check(self, after: &History, places: &Places) -> Result<()> {
+        let key = after.shape.key.len();
+        for window in self.sorter.finish()?.windows(key, &[])? {
+            let entries = window?.read()?;
+            let groups = entries.project(0..key + TIME + 1).group_starts();
+            let winners = groups[1..].iter().map(|next| next - 1);
+            let is_kept = entries[key + IS_KEPT].words();
+            let dropped: Vec<u32> = winners.filter(|&row| is_kept[row as usize] == 0).collect();
+            let dropped = entries.take(&dropped);
+            if let Some(row) = self.condition.first_missed(after, &dropped)? {
+                return Err(Error::refused(format!(
+                    "{}: --where drops the change by which key {} stops meeting the condition, so \
+                     its old row would stay current; load the log without this condition and \
+                     filter on reading, or state the change as a delete that the condition keeps",
+                    places.name(dropped[key + RANK].words()[row].abs()),
+                    after.shape.name_key(&dropped, row),
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Condition {
+    /// The first of the `dropped` entries that would meet the condition if it had the values that
+    /// its key holds at its time.
+    fn first_missed(&self, history: &History, dropped: &Batch) -> Result<Option<usize>> {
+        let (key, stack) = (&history.shape.key_fields, &history.stack);
+        let (times, sequences) =
+            (dropped[key.len() + TIME].words(), &dropped[key.len() + SEQUENCE]);
+        let Some(&since) = times.iter().min() else { return Ok(None) };
+        let keys = dropped.project(0..key.len());
+        let groups = keys.group_starts();
+        let held = Held::for_writing(stack, key, &keys.take(&groups[..groups.len() - 1]), since)?;
+
+        let (mut rows, mut addresses) = (Vec::new(), Vec::new());
+        for (index, group) in groups.windows(2).enumerate() {
+            let timeline = held.timeline(index);
+            for row in group[0]..group[1] {
+                let (time, ours) = (times[row as usize], sequences.cell(row as usize).word());
+                let mark = timeline.marks.binary_search_by_key(&time, |mark| mark.time).ok();
+                let theirs = mark.and_then(|at| timeline.marks[at].sequence);
+                let would_lose = ours.zip(theirs).is_some_and(|(ours, theirs)| ours < theirs);
+                if let Some(version) = timeline.version_at(time).filter(|_| !would_lose) {
+                    rows.push(row);
+                    addresses.push(held.address(version.row) as i64);
+                }
+            }
+        }
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let own = &dropped.columns()[key.len() + TESTED..];
+        let columns = self.fetch(stack, addresses)?.into_iter().zip(own);
+        let columns: Vec<_> =
+            columns.map(|(held, own)| held.or_else(|| Some(own.take(&rows)))).collect();
+        Ok(self.filter.may_meet(&columns, rows.len()).first().map(|&at| rows[at as usize] as usize))
+    }
+}

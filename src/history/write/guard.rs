@@ -1,0 +1,121 @@
+//! Refusing a write that would take away more keys than its caller can have meant.
+
+use super::condition::Condition;
+use super::window::Tally;
+use super::{Load, OnEmpty};
+use crate::history::{History, OPEN};
+use crate::{Error, Result, Source};
+
+/// The default guard holds for a table with more keys than this, so from 20.
+pub(crate) const GUARDED_KEYS: u64 = 19;
+pub(crate) const GUARDED_PERCENT: f64 = 50.0;
+/// For a snapshot whose last line has no end. Editors save such files, and so do writers that die.
+const UNENDED_PERCENT: f64 = 10.0;
+
+/// The time at which only the open versions hold.
+pub(super) const CURRENT: i64 = OPEN - 1;
+
+/// What a write is to count for the guards, beside its deletes.
+#[derive(Default)]
+pub(super) struct Watch {
+    /// The keys that it makes absent at this time.
+    pub time: Option<i64>,
+    /// The keys that its snapshot deletes although their rows fail this.
+    pub condition: Option<Condition>,
+}
+
+/// A write that takes `lost` of `keys`, which is more than `percent`.
+struct Excess {
+    lost: u64,
+    keys: u64,
+    percent: f64,
+}
+
+impl Excess {
+    fn allowing_flag(&self) -> String {
+        format!("--max-deletes {}%", (self.lost * 100).div_ceil(self.keys))
+    }
+}
+
+impl History {
+    /// Whether losing `lost` of the keys at `time` is too much: by the write's `cap`, or else by
+    /// the table's, or else by the default guard, if the write has one.
+    fn excess(
+        &self,
+        lost: u64,
+        time: i64,
+        cap: Option<f64>,
+        default: Option<f64>,
+    ) -> Result<Option<Excess>> {
+        let cap = cap.or(self.options.max_deletes_percent);
+        let Some(percent) = cap.or(default).filter(|_| lost > 0) else { return Ok(None) };
+        // A change log may also delete keys that the table gains only after its earliest fact.
+        let keys = self.keys_at(time)?.max(lost);
+        let is_guarded = cap.is_some() || keys > GUARDED_KEYS;
+        let is_over = lost as f64 * 100.0 > percent * keys as f64;
+        Ok((is_guarded && is_over).then_some(Excess { lost, keys, percent }))
+    }
+
+    /// For an unload from this table, after which `lost` keys are no longer current.
+    pub(super) fn check_unload(&self, lost: u64, cap: Option<f64>) -> Result<()> {
+        let Some(excess) = self.excess(lost, CURRENT, cap, Some(GUARDED_PERCENT))? else {
+            return Ok(());
+        };
+        let Excess { keys, percent, .. } = excess;
+        Err(Error::refused(format!(
+            "after the unload, {lost} of {keys} keys would no longer be current, which is more \
+             than {percent}%; check the dates, or allow it with {}",
+            excess.allowing_flag(),
+        )))
+    }
+}
+
+/// One write of a load, as the guards see it.
+pub(super) struct Written<'a> {
+    pub before: &'a History,
+    pub tally: &'a Tally,
+    /// The time of its earliest fact.
+    pub earliest: i64,
+    /// The last time that it replaced.
+    pub replaced: Option<i64>,
+    pub name: &'a str,
+    /// A source whose last line has no end.
+    pub unended: Option<&'a dyn Source>,
+}
+
+impl Load {
+    pub(super) fn check_deletes(&self, written: &Written) -> Result<()> {
+        let &Written { before, tally, earliest, replaced, name, unended } = written;
+        if tally.deleted_unseen > 0 {
+            let (lost, keys) = (tally.held_keys_deleted, before.keys_at(earliest)?);
+            return Err(Error::refused(format!(
+                "{name} would delete keys whose rows --where does not cover ({} of them), since a \
+                 snapshot stands for the whole table; to load a part of the table leave out \
+                 --snapshot, or allow the deletes with {}",
+                tally.deleted_unseen,
+                Excess { lost, keys: keys.max(lost), percent: 0.0 }.allowing_flag(),
+            )));
+        }
+        let unended = unended.filter(|_| self.is_snapshot);
+        let percent = if unended.is_some() { UNENDED_PERCENT } else { GUARDED_PERCENT };
+        let default = Some(percent).filter(|_| self.on_empty != Some(OnEmpty::Clear));
+        let stated = (tally.held_keys_deleted, earliest, default.filter(|_| self.is_snapshot));
+        let withdrawn = replaced.map(|time| (tally.made_absent, time, default));
+        for (lost, time, default) in [stated].into_iter().chain(withdrawn) {
+            let Some(excess) = before.excess(lost, time, self.max_deletes, default)? else {
+                continue;
+            };
+            let Excess { keys, percent, .. } = excess;
+            let doubt = unended.map_or_else(String::new, |source| {
+                format!(", and the last line of {} has no end, as if cut short", source.name())
+            });
+            return Err(Error::refused(format!(
+                "{name} would delete {lost} of {keys} keys at {}, which is more than \
+                 {percent}%{doubt}; check that the input is whole, or allow it with {}",
+                before.clock.time(time),
+                excess.allowing_flag(),
+            )));
+        }
+        Ok(())
+    }
+}

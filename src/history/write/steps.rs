@@ -1,0 +1,101 @@
+//! Splitting a load into one write for each of its times.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::Load;
+use super::load::Timing;
+use crate::history::History;
+use crate::input::Header;
+use crate::{Error, Input, Result, Time};
+
+/// The sources for one time.
+pub(super) struct Step {
+    /// `None` where the rows have their own times.
+    pub time: Option<(i64, Time)>,
+    /// Each with its instant, where it has a time of day and the table has dates.
+    sources: BTreeMap<usize, Option<i64>>,
+    /// The latest of those instants, counting sources of zero bytes too.
+    instant: Option<i64>,
+}
+
+impl Step {
+    /// The time of the rows, unless they have their own.
+    pub fn units(&self) -> i64 {
+        self.time.map_or(0, |(units, _)| units)
+    }
+
+    pub fn sources(&self) -> Vec<usize> {
+        self.sources.keys().copied().collect()
+    }
+
+    pub fn instant(&self) -> Option<i64> {
+        self.instant
+    }
+
+    pub fn instant_of(&self, source: usize) -> Option<i64> {
+        self.sources[&source]
+    }
+}
+
+impl Load {
+    /// In time order. One day's increments are one step, in which their times of day are
+    /// sequences. Its snapshots are a step each, since each is the whole table.
+    pub(super) fn steps(
+        &self,
+        history: &History,
+        header: &Header,
+        input: &Input,
+    ) -> Result<Vec<Step>> {
+        let sources: Vec<usize> = header.sources().collect();
+        let whole = |time, instant| {
+            let sources = sources.iter().map(|&source| (source, instant)).collect();
+            Ok(vec![Step { time, sources, instant }])
+        };
+        match &self.timing {
+            Timing::At(time) => {
+                whole(Some((history.fact_time(time)?, *time)), history.instant(time)?)
+            }
+            Timing::Column(_) => whole(None, None),
+            Timing::Dated => {
+                let mut steps = BTreeMap::new();
+                for (source, time) in input.times.iter().enumerate() {
+                    let (units, instant) = (history.fact_time(time)?, history.instant(time)?);
+                    let first =
+                        Step { time: Some((units, *time)), sources: BTreeMap::new(), instant };
+                    let step =
+                        steps.entry((units, instant.filter(|_| self.is_snapshot))).or_insert(first);
+                    step.instant = step.instant.max(instant);
+                    step.sources.extend(sources.binary_search(&source).map(|_| (source, instant)));
+                }
+                Ok(steps.into_values().collect())
+            }
+        }
+    }
+
+    /// The times that a step withdraws. It takes the part of `period` that lies before `next`.
+    pub(super) fn withdrawn(
+        &self,
+        history: &History,
+        step: &Step,
+        period: &mut Option<Range<i64>>,
+        next: Option<&Step>,
+    ) -> Result<Range<i64>> {
+        match (period, &step.time) {
+            (Some(period), Some((time, _))) if !period.contains(time) => {
+                Err(Error::refused(history.outside_range(*time, period)))
+            }
+            (Some(period), _) => {
+                let next = next.map(Step::units).filter(|next| period.contains(next));
+                // Two snapshots of one day both withdraw it.
+                let end = next.map_or(period.end, |next| next.max(step.units() + 1));
+                Ok(std::mem::replace(&mut period.start, next.unwrap_or(end))..end)
+            }
+            (None, Some((units, time))) if self.replaces && time.is_date() => {
+                Ok(history.clock.day_around(*units))
+            }
+            (None, Some((time, _))) if self.replaces || self.is_snapshot => Ok(*time..time + 1),
+            _ => Ok(0..0),
+        }
+    }
+}
