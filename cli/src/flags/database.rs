@@ -1,6 +1,7 @@
 //! The flags that make a source of a database's URL.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use zstore::{Error, Result};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
@@ -18,6 +19,8 @@ pub struct DatabaseFlags {
     /// The SELECT to run in a database instead
     #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
     source_query: Option<String>,
+    #[arg(from_global)]
+    wait: Duration,
 }
 
 impl DatabaseFlags {
@@ -36,7 +39,7 @@ impl DatabaseFlags {
             return Err(Error::usage("--source-table and --source-query take one database URL"));
         };
         let url = url.to_str().ok_or_else(|| Error::usage("a database URL must be UTF-8"))?;
-        let options = set(options, null.text.as_ref(), DatabaseOptions::null);
+        let options = set(options, null.text.as_ref(), DatabaseOptions::null).wait(self.wait);
         DatabaseSource::open(url, &options.warnings(terminal::print_warning)).map(Some)
     }
 }

@@ -1,14 +1,15 @@
-//! Database URLs.
+//! Where a database is, and how to connect to it.
 //!
-//! A mistyped URL can have its password anywhere, so no error here repeats any part of one, and
-//! nothing here implements `Debug`.
+//! An address holds a password, so nothing here implements `Debug`.
 
+use std::net::{IpAddr, Ipv6Addr};
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{env, fmt};
 
-use percent_encoding::percent_decode_str;
 use zstore::{Error, Result};
+
+use super::settings::{Setting, Settings, folded, invalid_url, is_host_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
@@ -40,6 +41,8 @@ pub(super) enum Address {
 #[derive(Clone)]
 pub(super) struct Server {
     pub host: String,
+    /// Spares looking up the host's name.
+    pub host_address: Option<IpAddr>,
     pub port: u16,
     /// Takes the place of the host: MySQL's socket file, or the folder of PostgreSQL's.
     pub socket: Option<String>,
@@ -49,7 +52,13 @@ pub(super) struct Server {
     pub tls: Tls,
     /// A PEM file of the authorities to trust.
     pub authorities: Option<PathBuf>,
+    /// Whether PostgreSQL's login must be bound to the TLS connection, or must not be.
+    pub channel_binding: Option<bool>,
     pub connect_timeout: Duration,
+    /// PostgreSQL's settings for the session, such as `-c search_path=shop`.
+    pub options: Option<String>,
+    /// What PostgreSQL calls the session.
+    pub application: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -64,13 +73,15 @@ pub(super) enum Tls {
 impl Address {
     pub fn parse(url: &str) -> Result<Self> {
         match Dialect::split(url) {
-            Some((Dialect::Mysql, rest)) => Server::parse(rest, 3306, "MYSQL_PWD").map(Self::Mysql),
-            Some((Dialect::Postgres, rest)) => {
-                Server::parse(rest, 5432, "PGPASSWORD").map(Self::Postgres)
+            Some((Dialect::Mysql, rest)) => {
+                Server::new(&Settings::for_mysql(rest)?, Dialect::Mysql).map(Self::Mysql)
             }
-            Some((Dialect::Sqlite, "")) => Err(invalid("names no file; write sqlite://PATH")),
+            Some((Dialect::Postgres, rest)) => {
+                Server::new(&Settings::for_postgres(rest)?, Dialect::Postgres).map(Self::Postgres)
+            }
+            Some((Dialect::Sqlite, "")) => Err(invalid_url("names no file; write sqlite://PATH")),
             Some((Dialect::Sqlite, path)) => Ok(Self::Sqlite(path.into())),
-            None => Err(invalid("must start with mysql://, postgres:// or sqlite://")),
+            None => Err(invalid_url("must start with mysql://, postgres:// or sqlite://")),
         }
     }
 }
@@ -92,128 +103,86 @@ impl fmt::Display for Address {
 }
 
 impl Server {
-    /// Reads `[user[:password]@][host][:port][/database][?name=value&...]`.
-    fn parse(url: &str, default_port: u16, password_variable: &str) -> Result<Self> {
-        let (authority, rest) = url.split_at(url.find(['/', '?']).unwrap_or(url.len()));
-        if rest.contains('@') {
-            // Half of a password would be taken for the host or the database, and printed.
-            return Err(invalid(&format!(
-                "has an @ after a / or a ?; in a password write them as %40, %2F and %3F, or give \
-                 the password in {password_variable}"
-            )));
-        }
-        let (login, place) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
-        let (host, port) = host_and_port(place, default_port)?;
-        let mut server = Self {
-            host,
-            port,
-            socket: None,
-            database: Some(public(path.trim_matches('/'))?).filter(|name| !name.is_empty()),
-            user: public(user)?,
-            password: Some(decode(password)?).filter(|password| !password.is_empty()),
-            tls: Tls::Prefer,
-            authorities: None,
-            connect_timeout: Duration::from_secs(30),
-        };
-        parameters.split('&').filter(|pair| !pair.is_empty()).try_for_each(|p| server.set(p))?;
-        server.password = server.password.or_else(|| env::var(password_variable).ok());
-        if server.user.is_empty() {
-            server.user = whoami::username().map_err(|_| invalid("needs a user: USER@HOST"))?;
-        }
-        server.settle_tls()?;
-        Ok(server)
-    }
-
-    fn set(&mut self, parameter: &str) -> Result<()> {
-        let (name, value) = parameter.split_once('=').unwrap_or_default();
-        match folded(name).as_str() {
-            "user" => self.user = public(value)?,
-            "password" => self.password = Some(decode(value)?),
-            "socket" | "host" => match public(value)? {
-                path if path.starts_with('/') => self.socket = Some(path),
-                _ => return Err(invalid("has a `socket` or `host` that is no absolute path")),
+    fn new(settings: &Settings, dialect: Dialect) -> Result<Self> {
+        let text = |setting| settings.get(setting).map(String::from);
+        let host =
+            settings.parse(Setting::Host, "one host or socket folder", |host| match host {
+                _ if host.contains(',') => None,
+                _ if host.starts_with('/') => Some("localhost".into()),
+                _ => (is_host_name(host) || host.parse::<Ipv6Addr>().is_ok()).then(|| host.into()),
+            })?;
+        let host_address: Option<IpAddr> =
+            settings.parse(Setting::HostAddress, "one IP address", |text| text.parse().ok())?;
+        let port = settings.parse(Setting::Port, "one port number", |text| text.parse().ok())?;
+        let user = text(Setting::User).filter(|user| !user.is_empty());
+        let user = user.or_else(|| whoami::username().ok());
+        let needs = "a connect_timeout of up to 65535 seconds, or 0 for none";
+        let seconds = settings.parse(Setting::ConnectTimeout, needs, |s| s.parse::<u16>().ok())?;
+        let needs = "a channel_binding of disable, prefer or require";
+        let channel_binding =
+            settings.parse(Setting::ChannelBinding, needs, |text| match text {
+                "disable" => Some(Some(false)),
+                "prefer" => Some(None),
+                "require" => Some(Some(true)),
+                _ => None,
+            })?;
+        let (tls, authorities) = settle_tls(settings, dialect)?;
+        Ok(Self {
+            host: host.or(host_address.map(|ip| ip.to_string())).unwrap_or("localhost".into()),
+            host_address,
+            port: port.unwrap_or(if dialect == Dialect::Mysql { 3306 } else { 5432 }),
+            socket: settings.socket().map(String::from),
+            database: text(Setting::Database),
+            user: user.ok_or_else(|| invalid_url("needs a user: USER@HOST"))?,
+            password: text(Setting::Password),
+            tls,
+            authorities,
+            channel_binding: channel_binding.flatten(),
+            connect_timeout: match seconds {
+                Some(0) => Duration::from_secs(u32::MAX.into()),
+                seconds => Duration::from_secs(seconds.unwrap_or(30).into()),
             },
-            "sslmode" => self.tls = tls_mode(value)?,
-            "sslrootcert" | "sslca" => self.authorities = Some(public(value)?.into()),
-            "connecttimeout" => match value.parse::<u16>() {
-                Ok(seconds @ 1..) => self.connect_timeout = Duration::from_secs(seconds.into()),
-                _ => return Err(invalid("needs a connect_timeout of 1 to 65535 seconds")),
-            },
-            _ => {
-                return Err(invalid(
-                    "has an unknown parameter; it may have user, password, socket, sslmode, \
-                     sslrootcert and connect_timeout",
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn settle_tls(&mut self) -> Result<()> {
-        self.tls = match (self.tls, &self.authorities) {
-            (Tls::Disable, Some(_)) => return Err(invalid("has sslrootcert, but disables TLS")),
-            (Tls::Prefer | Tls::Require, Some(_)) => Tls::VerifyAuthority,
-            // Anybody can get a public authority's certificate for some other name.
-            (Tls::VerifyAuthority, None) => Tls::VerifyHost,
-            (tls, _) => tls,
-        };
-        if self.socket.is_some() {
-            if self.tls > Tls::Prefer {
-                return Err(invalid("asks for TLS on a socket, which has none"));
-            }
-            self.tls = Tls::Disable;
-        }
-        Ok(())
+            options: text(Setting::Options),
+            application: text(Setting::Application),
+        })
     }
 }
 
-fn host_and_port(place: &str, default_port: u16) -> Result<(String, u16)> {
-    let (host, port) = match place.rsplit_once(':').filter(|_| !place.ends_with(']')) {
-        Some((host, port)) => (host, port.parse().ok()),
-        None => (place, Some(default_port)),
+/// The mode that the settings add up to, and the file of authorities.
+fn settle_tls(settings: &Settings, dialect: Dialect) -> Result<(Tls, Option<PathBuf>)> {
+    let needs = "an sslmode of disable, prefer, require, verify-ca or verify-full";
+    let mode = settings.parse(Setting::Tls, needs, tls_mode)?.unwrap_or(Tls::Prefer);
+    let given = settings.get(Setting::Authorities);
+    if settings.socket().is_some() {
+        return match mode > Tls::Prefer || given.is_some() {
+            true => Err(invalid_url("asks for TLS on a socket, which has none")),
+            false => Ok((Tls::Disable, None)),
+        };
+    }
+    let libpq_default = || {
+        let file = env::home_dir()?.join(".postgresql/root.crt");
+        (dialect == Dialect::Postgres && mode >= Tls::Require && file.exists()).then_some(file)
     };
-    let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_');
-    let host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
-        Some(host) => host.parse::<std::net::Ipv6Addr>().is_ok().then_some(host),
-        None if host.is_empty() => Some("localhost"),
-        None => host.chars().all(is_name).then_some(host),
-    };
-    host.map(String::from).zip(port).ok_or_else(|| {
-        invalid("has no valid host and port; write SCHEME://USER:PASSWORD@HOST:PORT/DATABASE")
+    Ok(match (mode, given.map(PathBuf::from).or_else(libpq_default)) {
+        (Tls::Disable, Some(_)) => {
+            return Err(Error::usage("sslrootcert is given, but the sslmode is disable"));
+        }
+        // Anybody can get a public authority's certificate for some other name.
+        _ if given == Some("system") => (Tls::VerifyHost, None),
+        (Tls::VerifyAuthority, None) => (Tls::VerifyHost, None),
+        (Tls::Prefer | Tls::Require, file @ Some(_)) => (Tls::VerifyAuthority, file),
+        settled => settled,
     })
 }
 
-/// Takes libpq's spellings and MySQL's.
-fn tls_mode(text: &str) -> Result<Tls> {
+/// Takes libpq's spellings and MySQL's. `allow` differs from `prefer` only in what is tried first.
+fn tls_mode(text: &str) -> Option<Tls> {
     match folded(text).as_str() {
-        "disable" | "disabled" => Ok(Tls::Disable),
-        "prefer" | "preferred" => Ok(Tls::Prefer),
-        "require" | "required" => Ok(Tls::Require),
-        "verifyca" => Ok(Tls::VerifyAuthority),
-        "verifyfull" | "verifyidentity" => Ok(Tls::VerifyHost),
-        _ => Err(invalid("needs an sslmode of disable, prefer, require, verify-ca or verify-full")),
+        "disable" | "disabled" => Some(Tls::Disable),
+        "allow" | "prefer" | "preferred" => Some(Tls::Prefer),
+        "require" | "required" => Some(Tls::Require),
+        "verifyca" => Some(Tls::VerifyAuthority),
+        "verifyfull" | "verifyidentity" => Some(Tls::VerifyHost),
+        _ => None,
     }
-}
-
-fn folded(word: &str) -> String {
-    word.replace(['-', '_'], "").to_ascii_lowercase()
-}
-
-/// A part that messages may show, ours or the server's.
-fn public(part: &str) -> Result<String> {
-    match part.contains('=') {
-        true => Err(invalid("has a misplaced parameter; write ?NAME=VALUE&NAME=VALUE at its end")),
-        false => decode(part),
-    }
-}
-
-fn decode(part: &str) -> Result<String> {
-    let text = percent_decode_str(part).decode_utf8();
-    text.map(String::from).map_err(|_| invalid("has an escape that is not UTF-8; write % as %25"))
-}
-
-fn invalid(problem: &str) -> Error {
-    Error::usage(format!("the database URL {problem}"))
 }

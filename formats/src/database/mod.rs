@@ -10,6 +10,7 @@ mod mysql;
 mod options;
 mod postgres;
 mod session;
+mod settings;
 mod source;
 mod sqlite;
 mod table_name;

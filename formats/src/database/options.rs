@@ -1,5 +1,7 @@
 //! What to read from a database, and how.
 
+use std::time::Duration;
+
 use crate::warnings::Warnings;
 
 /// The table or query that a [`DatabaseSource`](super::DatabaseSource) reads.
@@ -8,6 +10,7 @@ use crate::warnings::Warnings;
 pub struct DatabaseOptions {
     pub(super) selection: Selection,
     pub(super) null: Option<String>,
+    pub(super) wait: Duration,
     pub(super) warnings: Option<Warnings>,
 }
 
@@ -20,12 +23,22 @@ pub(super) enum Selection {
 impl DatabaseOptions {
     /// A whole table or view: `name` or `schema.name`. A part that has a dot goes in double quotes.
     pub fn table(name: impl Into<String>) -> Self {
-        Self { selection: Selection::Table(name.into()), null: None, warnings: None }
+        Self::new(Selection::Table(name.into()))
     }
 
     /// The result of one `SELECT`.
     pub fn query(sql: impl Into<String>) -> Self {
-        Self { selection: Selection::Query(sql.into()), null: None, warnings: None }
+        Self::new(Selection::Query(sql.into()))
+    }
+
+    fn new(selection: Selection) -> Self {
+        Self { selection, null: None, wait: Duration::from_secs(60), warnings: None }
+    }
+
+    /// How long to wait for an SQLite file that a writer has locked; a minute by default.
+    pub fn wait(mut self, wait: Duration) -> Self {
+        self.wait = wait;
+        self
     }
 
     /// Reads this text as NULL, in a text column or where it would be refused, as `infinity` is.

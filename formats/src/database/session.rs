@@ -11,6 +11,9 @@ use super::table_name::TableName;
 /// How long a connection may be silent before TCP asks whether the server is still there.
 pub(super) const KEEPALIVE: Duration = Duration::from_secs(60);
 
+pub(super) const BARE_PASSWORD: &str = "the server asks for the bare password on a connection \
+    without TLS; turn on its TLS, or add sslmode=disable to the URL to send it unencrypted";
+
 /// One connection, inside one read-only transaction.
 ///
 /// Errors are text with no cause: a driver's error may hold its settings, and a broken pipe among

@@ -67,7 +67,8 @@ impl DatabaseSource {
 
     /// Connects to a `mysql://`, `postgres://` or `sqlite://` URL, and finds the columns.
     ///
-    /// Where the URL has no password, it is taken from `MYSQL_PWD` or `PGPASSWORD`.
+    /// What the URL leaves out is taken from the environment: MySQL's password from `MYSQL_PWD`,
+    /// and PostgreSQL's settings from libpq's variables, such as `PGPASSWORD` and `PGSSLMODE`.
     pub fn open(url: &str, options: &DatabaseOptions) -> Result<Self> {
         let address = Address::parse(url)?;
         let (name, rows) = match &options.selection {
@@ -77,7 +78,7 @@ impl DatabaseSource {
             // The log keeps the name, and a query may hold values that must not be kept.
             Selection::Query(sql) => (format!("{address} (query)"), Rows::Query(sql.clone())),
         };
-        let plan = Arc::new(Plan { address, rows, null: options.null.clone() });
+        let plan = Arc::new(Plan { address, rows, null: options.null.clone(), wait: options.wait });
         let (worker, mut layout) = Worker::start(&plan).map_err(|error| named(&name, error))?;
         // MySQL's invisible columns can be in the key, and are not among the table's own.
         if !layout.key.iter().all(|part| layout.columns.iter().any(|(name, _)| name == part)) {

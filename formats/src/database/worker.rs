@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
+use std::time::Duration;
 
 use arrow_array::RecordBatch;
 use zstore::{Error, ErrorKind, Result};
@@ -20,6 +21,7 @@ pub(super) struct Plan {
     pub address: Address,
     pub rows: Rows,
     pub null: Option<String>,
+    pub wait: Duration,
 }
 
 /// Dropping it ends the thread, and with it the connection.
@@ -47,7 +49,7 @@ impl Worker {
         let (describe, described) = mpsc::channel();
         let shared = Arc::clone(plan);
         let work = move || {
-            let session = connect(&shared.address);
+            let session = connect(&shared);
             drop(connecting);
             match session.and_then(|mut session| Ok((session.begin(&shared.rows)?, session))) {
                 Ok((layout, mut session)) => {
@@ -85,11 +87,11 @@ pub(super) fn receive<T>(receiver: &Receiver<Result<T>>) -> Result<T> {
     receiver.recv().unwrap_or_else(|_| Err(connection_failed("its driver stopped unexpectedly")))
 }
 
-fn connect(address: &Address) -> Result<Box<dyn Session>> {
-    Ok(match address {
+fn connect(plan: &Plan) -> Result<Box<dyn Session>> {
+    Ok(match &plan.address {
         Address::Mysql(server) => Box::new(mysql::connect(server)?),
         Address::Postgres(server) => Box::new(postgres::connect(server)?),
-        Address::Sqlite(path) => Box::new(sqlite::open(path)?),
+        Address::Sqlite(path) => Box::new(sqlite::open(path, plan.wait)?),
     })
 }
 

@@ -1,31 +1,22 @@
 //! MySQL and MariaDB.
 
+mod login;
+mod transaction;
 mod values;
+mod warnings;
 
 use std::mem;
 
 use mysql::prelude::Queryable;
-use mysql::{Conn, DriverError, OptsBuilder, Row, SslOpts};
+use mysql::{Conn, Row};
 use zstore::{Error, Result};
 
-use super::address::{Server, Tls};
+use super::address::Server;
 use super::batcher::Batcher;
-use super::session::{
-    KEEPALIVE, Layout, Rows, Session, check_is_query, columns_changed, connection_failed,
-};
+use super::session::{Layout, Rows, Session, check_is_query, columns_changed, connection_failed};
 use super::table_name::quote;
 
 const MARK: char = '`';
-
-const BEGIN: [&str; 4] = [
-    "SET NAMES utf8mb4",
-    // In UTC no hour repeats. The server's limits on rows and on GROUP_CONCAT cut a result short
-    // with no error, and its write timeout would hang up while the store sorts.
-    "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, \
-     group_concat_max_len = 1073741824, net_write_timeout = 86400, wait_timeout = 86400",
-    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-    "START TRANSACTION WITH CONSISTENT SNAPSHOT",
-];
 
 pub(super) struct MysqlSession {
     connection: Conn,
@@ -36,61 +27,30 @@ pub(super) struct MysqlSession {
 }
 
 pub(super) fn connect(server: &Server) -> Result<MysqlSession> {
-    if let Some(path) = &server.authorities {
-        // The driver's own error would not name the file.
-        std::fs::File::open(path)
-            .map_err(|error| Error::refused(format!("cannot open {}: {error}", path.display())))?;
-    }
-    let options = OptsBuilder::new()
-        .ip_or_hostname(Some(&server.host))
-        .tcp_port(server.port)
-        .socket(server.socket.as_ref())
-        // Otherwise the driver leaves a loopback connection, and its TLS, for the server's socket.
-        .prefer_socket(false)
-        .user(Some(&server.user))
-        .pass(server.password.as_ref())
-        .db_name(server.database.as_ref())
-        .max_allowed_packet(Some(1 << 30))
-        .tcp_connect_timeout(Some(server.connect_timeout))
-        .tcp_keepalive_time_ms(Some(KEEPALIVE.as_millis() as u32));
-    // The driver trusts the public authorities beside those in the file, so a check of the
-    // authority alone would pass any web site's certificate: the host's name is always checked too.
-    let tls = SslOpts::default()
-        .with_root_cert_path(server.authorities.clone())
-        .with_danger_accept_invalid_certs(server.tls < Tls::VerifyAuthority);
-    let tls = (server.tls != Tls::Disable).then_some(tls);
-    let connection = match Conn::new(options.clone().ssl_opts(tls)) {
-        Err(mysql::Error::DriverError(DriverError::TlsNotSupported))
-            if server.tls == Tls::Prefer =>
-        {
-            Conn::new(options)
-        }
-        connection => connection,
-    };
-    Ok(MysqlSession {
-        connection: connection.map_err(failure)?,
-        select: String::new(),
-        table: None,
-    })
+    Ok(MysqlSession { connection: login::connect(server)?, select: String::new(), table: None })
 }
 
 impl MysqlSession {
-    fn primary_key(&mut self, table: &str) -> mysql::Result<Vec<String>> {
-        // Reading takes the lock that keeps the table's columns as they are until we are done.
+    /// Takes the lock that keeps the table's columns as they are, and gives its primary key.
+    fn open_table(&mut self, table: &str) -> mysql::Result<Vec<String>> {
         self.connection.query_drop(format!("SELECT 1 FROM {table} LIMIT 0"))?;
         let sql = format!("SHOW KEYS FROM {table} WHERE Key_name = 'PRIMARY'");
         let parts: Vec<Row> = self.connection.query(sql)?;
+        if !parts.is_empty() {
+            // A row fixes the snapshot. Without a key this may be a view, whose first row is dear.
+            self.connection.query_drop(format!("SELECT 1 FROM {table} LIMIT 1"))?;
+        }
         Ok(parts.iter().filter_map(|part| part.get_opt("Column_name")?.ok()).collect())
     }
 }
 
 impl Session for MysqlSession {
     fn begin(&mut self, rows: &Rows) -> Result<Layout> {
-        BEGIN.iter().try_for_each(|sql| self.connection.query_drop(sql)).map_err(failure)?;
+        transaction::begin(&mut self.connection).map_err(failure)?;
         self.select = rows.select(MARK);
         let mut key = Vec::new();
         if let Rows::Table(name) = rows {
-            key = self.primary_key(&name.quoted(MARK)).map_err(failure)?;
+            key = self.open_table(&name.quoted(MARK)).map_err(failure)?;
             self.table = Some(name.quoted(MARK));
         }
         let statement = self.connection.prep(&self.select).map_err(failure)?;
@@ -129,12 +89,13 @@ impl Session for MysqlSession {
             }
             Ok(())
         };
-        let outcome = read_rows();
-        if outcome.is_err() {
+        if let Err(error) = read_rows() {
             // Dropping it would first fetch every remaining row.
             mem::forget(result);
+            return Err(error);
         }
-        outcome
+        drop(result);
+        warnings::check(&mut self.connection)
     }
 }
 

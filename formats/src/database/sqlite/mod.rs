@@ -3,7 +3,9 @@
 mod survey;
 
 use std::path::{self, Path};
+use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use zstore::{Error, ErrorKind, Result};
@@ -19,13 +21,17 @@ pub(super) struct SqliteSession {
     select: String,
 }
 
-pub(super) fn open(path: &Path) -> Result<SqliteSession> {
+pub(super) fn open(path: &Path, wait: Duration) -> Result<SqliteSession> {
     // SQLite gives relative names such as `:memory:` and `file:x?mode=rwc` other meanings.
     let path = path::absolute(path).ok().filter(|path| path.is_file()).ok_or_else(|| {
         Error::refused("there is no such file; write sqlite://relative.db or sqlite:///absolute.db")
     })?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags).map_err(failure)?;
+    // SQLite counts the milliseconds in 32 bits.
+    connection.busy_timeout(wait.min(Duration::from_millis(i32::MAX as u64))).map_err(failure)?;
+    // Otherwise a name in double quotes that matches no column is taken for text.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map_err(failure)?;
     Ok(SqliteSession { connection, select: String::new() })
 }
 
@@ -90,7 +96,9 @@ fn cell<'a>(row: &'a Row, column: usize) -> Result<Cell<'a>> {
 
 fn failure(error: rusqlite::Error) -> Error {
     let kind = match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => ErrorKind::Busy,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            return Error::new(ErrorKind::Busy, format!("{error}; try again, or raise --wait"));
+        }
         Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => ErrorKind::Io,
         _ => ErrorKind::Refused,
     };
