@@ -1,12 +1,11 @@
 //! Databases as sources. `.ci/servers cargo test` runs all of these.
 
-use std::fs;
 use std::io::{self, Read};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
-use std::thread;
+use std::{env, fs, thread};
 
-use crate::harness::{IO_FAILURE, REFUSED, Scratch, USAGE};
+use crate::harness::{BUSY, IO_FAILURE, REFUSED, Scratch, USAGE};
 use crate::servers::Database;
 
 fn with_sqlite(statements: &str) -> Scratch {
@@ -139,6 +138,74 @@ fn a_missing_password_is_refused_with_its_variable() {
     let output = load.env_remove("PGPASSWORD").output().unwrap();
     assert_eq!(output.status.code(), Some(REFUSED));
     assert!(String::from_utf8(output.stderr).unwrap().contains("PGPASSWORD"));
+}
+
+/// The value of `expression` as it is stored, or else the error.
+fn ask_postgres(url: &str, expression: &str, variables: &[(&str, &str)]) -> String {
+    let z = Scratch::new();
+    let mut append =
+        z.command(&format!("append t {url} --source-query 'SELECT {expression} v'"), "");
+    let output = append.env("HOME", z.path("")).envs(variables.iter().copied()).output().unwrap();
+    match output.status.success() {
+        true => z.run("query t").replace("v\n", "").trim().into(),
+        false => String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+#[test]
+fn libpqs_variables_give_what_the_url_leaves_out() {
+    let Some(mut db) = Database::postgres() else { return };
+    let url = db.user("from_variables");
+    let parts: Vec<_> = url.split([':', '@', '/']).collect();
+    let [.., user, password, host, port, database] = parts[..] else { panic!("no URL") };
+    let folder = env::var("ZSTORE_TEST_TLS").unwrap();
+    let (ca, other_ca) = (format!("{folder}/ca.pem"), format!("{folder}/other-ca.pem"));
+    let login = [
+        ("PGUSER", user),
+        ("PGPASSWORD", password),
+        ("PGHOST", host),
+        ("PGPORT", port),
+        ("PGDATABASE", database),
+    ];
+    let ask = |url, expression, more: &[_]| ask_postgres(url, expression, &[&login, more].concat());
+    let who = "concat(user, current_database())";
+    assert_eq!(ask("postgres://", who, &[]), format!("{user}{database}"));
+    assert_eq!(ask(&db.url, who, &[("PGDATABASE", "other")]), format!("tester{database}"));
+    let options = [("PGOPTIONS", "-c search_path=pg_catalog")];
+    assert_eq!(ask("postgres://", "current_schema()", &options), "pg_catalog");
+
+    let has_tls = "(SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid())";
+    for (url, variables, answer) in [
+        ("postgres://", &[("PGSSLMODE", "disable"), ("PGSSLROOTCERT", &ca)][..], "false"),
+        ("postgres://?sslmode=require", &[("PGSSLMODE", "disable")], "true"),
+        ("postgres://", &[("PGSSLMODE", "verify-full"), ("PGSSLROOTCERT", &ca)], "true"),
+        ("postgres://", &[("PGSSLMODE", "verify-full")], "UnknownIssuer"),
+        ("postgres://", &[("PGSSLROOTCERT", &other_ca)], "UnknownIssuer"),
+        ("postgres://", &[("PGSSLROOTCERT", "system")], "UnknownIssuer"),
+        ("postgres://", &[("PGHOST", &folder), ("PGSSLMODE", "require")], "false"),
+        ("postgres://", &[("PGHOST", "localhost"), ("PGHOSTADDR", host)], "true"),
+        ("postgres://", &[("PGCONNECT_TIMEOUT", "0"), ("PGGSSENCMODE", "disable")], "true"),
+        ("postgres://", &[("PGSSLMODE", "requre")], "PGSSLMODE needs"),
+        ("postgres://", &[("PGCONNECT_TIMEOUT", "soon")], "PGCONNECT_TIMEOUT needs"),
+        ("postgres://", &[("PGGSSENCMODE", "require")], "PGGSSENCMODE asks"),
+        ("postgres://", &[("PGSSLCRL", "revoked.pem")], "PGSSLCRL asks"),
+    ] {
+        let said = ask(url, has_tls, variables);
+        assert!(said.contains(answer), "{variables:?}: {said}");
+    }
+}
+
+#[test]
+fn a_locked_sqlite_file_is_given_up_on_after_the_wait() {
+    let z = with_sqlite("CREATE TABLE t (id)");
+    let writer = rusqlite::Connection::open(z.path("shop.db")).unwrap();
+    writer.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    z.fails(
+        BUSY,
+        "--wait 0s append t sqlite://shop.db --source-table t",
+        "",
+        &["locked", "--wait"],
+    );
 }
 
 #[test]

@@ -122,3 +122,16 @@ fn a_server_that_never_answers_is_given_up_on() {
         refuses(DatabaseSource::open(&url, &DatabaseOptions::table("t")), "no answer in 1 s");
     }
 }
+
+#[test]
+fn a_statement_timeout_is_lifted() {
+    for mut db in Database::on_each_server() {
+        let url = db.user("hurried");
+        db.run(db.pick(
+            "ALTER USER hurried WITH MAX_STATEMENT_TIME 0.5",
+            "ALTER USER hurried SET statement_timeout = '0.5s'",
+        ));
+        let sql = db.pick("SELECT 1 id, sleep(1) v", "SELECT 1 id, 0 v FROM pg_sleep(1)");
+        assert_eq!(stored(&url, DatabaseOptions::query(sql)).unwrap(), ["v int: 0"]);
+    }
+}

@@ -1,10 +1,14 @@
-//! MySQL's types and names.
+//! MySQL's types, names, locks and settings.
 
+use std::io::{self, Write};
+use std::net::{Shutdown, TcpStream};
 use std::sync::mpsc;
+use std::thread;
 
 use zstore::Source;
-use zstore_formats::DatabaseOptions;
+use zstore_formats::{DatabaseOptions, DatabaseSource};
 
+use crate::logins::{read_packet, served_by, write_packet};
 use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
 use crate::servers::Database;
 
@@ -100,4 +104,75 @@ fn a_table_without_transactions_that_changes_between_passes_is_refused() {
     assert_eq!(count(&source).unwrap(), 1);
     db.run("UPDATE t SET at = '2024-05-02'");
     refuses(count(&source), "other rows the second time");
+}
+
+#[test]
+fn a_table_that_is_being_restored_under_a_lock_is_read_whole() {
+    for options in [DatabaseOptions::table("t"), DatabaseOptions::query("SELECT id FROM t")] {
+        let Some(mut db) = Database::mysql() else { return };
+        db.fill(600);
+        db.run("LOCK TABLES t WRITE");
+        let url = db.url.clone();
+        let reader = thread::spawn(move || count(&DatabaseSource::open(&url, &options)?));
+        Database::connect(&db.url).run(
+            "BEGIN NOT ATOMIC DECLARE tries int DEFAULT 3000; WHILE tries > 0 AND NOT EXISTS (
+               SELECT 1 FROM information_schema.processlist
+               WHERE db = database() AND state LIKE 'Waiting for table%'
+             ) DO SET tries = tries - 1 + sleep(0.01); END WHILE; END",
+        );
+        db.run("INSERT INTO t VALUES (601, ''), (602, '');\nUNLOCK TABLES");
+        assert_eq!(reader.join().unwrap().unwrap(), 602);
+    }
+}
+
+#[test]
+fn rows_that_the_server_warns_of_are_refused() {
+    let Some(db) = Database::mysql() else { return };
+    let read = |sql: &str| count(&DatabaseSource::open(&db.url, &DatabaseOptions::query(sql))?);
+    let numbers = "WITH RECURSIVE n AS (SELECT 1 id UNION ALL SELECT id + 1 FROM n WHERE id < 2000)
+                   SELECT id FROM n";
+    let remedy = "SET STATEMENT max_recursive_iterations =";
+    refuses(read(numbers), remedy);
+    assert_eq!(read(&format!("{remedy} 5000 FOR {numbers}")).unwrap(), 2000);
+    refuses(read("SELECT repeat('x', seq * 20000000) FROM seq_1_to_1"), "raise the server's max_");
+    refuses(read("SELECT CAST('12 kg' AS int)"), "Truncated incorrect INTEGER value");
+}
+
+#[test]
+fn the_servers_sql_mode_changes_no_value_and_still_says_how_a_query_is_read() {
+    let Some(mut db) = Database::mysql() else { return };
+    db.run("CREATE TABLE t (id int, v char(4));\nINSERT INTO t VALUES (1, 'a')");
+    let url = db.user("moody");
+    db.run(
+        "SET GLOBAL init_connect = 'SET sql_mode = if(user() LIKE ''moody@%'',
+           ''ANSI,PAD_CHAR_TO_FULL_LENGTH,EMPTY_STRING_IS_NULL'', @@sql_mode)'",
+    );
+    assert_eq!(stored(&url, DatabaseOptions::table("t")).unwrap(), ["v string: a"]);
+    let query = DatabaseOptions::query(r#"SELECT id, "v" || '' || '.' w FROM t"#);
+    assert_eq!(stored(&url, query).unwrap(), ["w string: a."]);
+}
+
+/// The relay answers for the server as TiDB does.
+#[test]
+fn a_server_without_read_only_transactions_is_read() {
+    let Some(mut db) = Database::mysql() else { return };
+    db.fill(3);
+    let (refuse, refusals) = mpsc::channel();
+    let url = served_by(&db.url, move |client, server| {
+        let server = TcpStream::connect(server).unwrap();
+        thread::scope(|scope| {
+            scope.spawn(|| io::copy(&mut &server, &mut &client));
+            while let Ok(packet) = read_packet(&client) {
+                if String::from_utf8_lossy(&packet).contains("READ ONLY") {
+                    refuse.send(()).unwrap();
+                    write_packet(&client, 1, b"\xff\xd3\x04#42000READ ONLY is not implemented");
+                } else {
+                    (&server).write_all(&packet).unwrap();
+                }
+            }
+            _ = server.shutdown(Shutdown::Both);
+        });
+    });
+    assert_eq!(count(&table(&format!("{url}?sslmode=disable"), "t")).unwrap(), 3);
+    assert_eq!(refusals.try_iter().count(), 1);
 }

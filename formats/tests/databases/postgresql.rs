@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use zstore::Source;
+use zstore::{Result, Source};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
 use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
@@ -82,21 +82,58 @@ fn names_are_quoted_and_keys_keep_their_order() {
     assert_eq!(count(&table(&db.url, "seen")).unwrap(), 1);
 }
 
-#[test]
-fn a_table_that_is_being_truncated_and_filled_never_looks_empty() {
-    for options in [DatabaseOptions::table("t"), DatabaseOptions::query("SELECT id FROM t")] {
-        let Some(mut db) = Database::postgres() else { return };
-        db.fill(3);
-        db.run("BEGIN; TRUNCATE t; INSERT INTO t VALUES (1), (2)");
-        let url = db.url.clone();
-        let reader = thread::spawn(move || count(&DatabaseSource::open(&url, &options)?));
+/// Counts the rows while a transaction that has run `change` commits, once the reader waits for it.
+fn count_during(
+    db: &mut Database,
+    change: &str,
+    url: &str,
+    rows: DatabaseOptions,
+) -> Result<usize> {
+    db.run(&format!("BEGIN; {change}"));
+    thread::scope(|scope| {
+        let reader = scope.spawn(|| count(&DatabaseSource::open(url, &rows)?));
         db.run(
             "DO $$ BEGIN FOR i IN 1..3000 LOOP
-               EXIT WHEN EXISTS (SELECT FROM pg_locks WHERE relation = 't'::regclass AND NOT granted);
+               EXIT WHEN EXISTS (
+                 SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)));
                PERFORM pg_sleep(0.01);
              END LOOP; END $$; COMMIT",
         );
-        assert_eq!(reader.join().unwrap().unwrap(), 2);
+        reader.join().unwrap()
+    })
+}
+
+const REFILL: &str = "TRUNCATE t; INSERT INTO t VALUES (1), (2)";
+
+#[test]
+fn a_table_that_is_being_truncated_and_filled_never_looks_empty() {
+    let Some(mut db) = Database::postgres() else { return };
+    db.fill(3);
+    let url = db.url.clone();
+    for rows in [DatabaseOptions::table("t"), DatabaseOptions::query("SELECT id FROM t")] {
+        assert_eq!(count_during(&mut db, REFILL, &url, rows).unwrap(), 2);
+    }
+    db.run(
+        "CREATE FUNCTION ids() RETURNS SETOF int STABLE LANGUAGE plpgsql
+            AS 'BEGIN RETURN QUERY SELECT id FROM t; END'",
+    );
+    let hidden = DatabaseOptions::query("SELECT ids()");
+    refuses(count_during(&mut db, REFILL, &url, hidden), "the table t was truncated");
+}
+
+#[test]
+fn nor_does_a_table_of_which_only_columns_are_granted() {
+    let Some(mut db) = Database::postgres() else { return };
+    let url = db.user("narrow");
+    db.run(
+        "CREATE TABLE t (id int, secret text) PARTITION BY RANGE (id);
+         CREATE TABLE part PARTITION OF t DEFAULT; GRANT SELECT (id) ON t TO narrow",
+    );
+    let swap = "CREATE TABLE u AS SELECT 1 id UNION SELECT 2; GRANT SELECT (id) ON u TO narrow;
+                DROP TABLE t; ALTER TABLE u RENAME TO t";
+    for change in [REFILL, "TRUNCATE part; INSERT INTO part VALUES (1), (2)", swap, REFILL] {
+        let rows = DatabaseOptions::query("SELECT id FROM t");
+        assert_eq!(count_during(&mut db, change, &url, rows).unwrap(), 2, "{change}");
     }
 }
 

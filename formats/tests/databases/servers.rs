@@ -25,6 +25,12 @@ impl Database {
         Self::create("ZSTORE_TEST_POSTGRES", "postgres")
     }
 
+    /// On a server that no other test uses.
+    #[allow(dead_code, reason = "the CLI's tests do not need it")]
+    pub fn spare_postgres() -> Option<Self> {
+        Self::create("ZSTORE_TEST_SPARE_POSTGRES", "postgres")
+    }
+
     pub fn on_each_server() -> impl Iterator<Item = Self> {
         [Self::mysql, Self::postgres].into_iter().filter_map(|create| create())
     }
@@ -77,6 +83,21 @@ impl Database {
              INSERT INTO t SELECT seq, repeat('x', 200) FROM {} AS seq",
             self.pick(&mysql, &postgres)
         ));
+    }
+
+    /// Makes a user who may read the tables made so far, and gives that user's URL.
+    pub fn user(&mut self, name: &str) -> String {
+        let password = self.password();
+        let mysql = format!(
+            "CREATE OR REPLACE USER {name} IDENTIFIED BY '{password}';\nGRANT SELECT ON * TO {name}"
+        );
+        let postgres = format!(
+            "DO $$ BEGIN CREATE USER {name} PASSWORD '{password}';
+             EXCEPTION WHEN duplicate_object THEN END $$;
+             GRANT SELECT ON ALL TABLES IN SCHEMA public TO {name}"
+        );
+        self.run(self.pick(&mysql, &postgres));
+        self.url.replacen("tester", name, 1)
     }
 
     pub fn password(&self) -> &str {

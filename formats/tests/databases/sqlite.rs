@@ -1,10 +1,11 @@
 //! SQLite's values, each of which has its own type.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use rusqlite::Connection;
 use tempfile::TempDir;
-use zstore::Source;
+use zstore::{ErrorKind, Source};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
 use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
@@ -77,4 +78,31 @@ fn passes_share_a_snapshot_of_a_table_with_any_name() {
     assert_eq!(source.key(), ["y", "x"]);
     writer.execute_batch(r#"DELETE FROM "a""b.c""#).unwrap();
     assert_eq!([count(&source).unwrap(), count(&source).unwrap()], [1, 1]);
+}
+
+#[test]
+fn a_quoted_name_that_matches_no_column_is_not_text() {
+    let (_folder, _, url) = database(
+        r#"CREATE TABLE t (id, title CHECK (title <> "none")); INSERT INTO t VALUES (1, 'a');
+           CREATE VIEW v AS SELECT id, upper("name") FROM t"#,
+    );
+    let query = |name| DatabaseOptions::query(format!(r#"SELECT id, upper("{name}") v FROM t"#));
+    assert_eq!(stored(&url, query("title")).unwrap(), ["v string: A"]);
+    refuses(stored(&url, query("name")), "no such column");
+    refuses(stored(&url, DatabaseOptions::table("v")), "no such column");
+}
+
+#[test]
+fn a_locked_file_is_waited_for_as_long_as_asked() {
+    let (_folder, writer, url) =
+        database("CREATE TABLE t (id); BEGIN EXCLUSIVE; INSERT INTO t VALUES (1)");
+    let open = |wait| DatabaseSource::open(&url, &DatabaseOptions::table("t").wait(wait));
+    assert_eq!(open(Duration::ZERO).unwrap_err().kind(), ErrorKind::Busy);
+    thread::scope(|scope| {
+        let reader = scope.spawn(|| count(&open(Duration::MAX)?));
+        // Longer than the driver waits by itself.
+        thread::sleep(Duration::from_secs(6));
+        writer.execute_batch("COMMIT").unwrap();
+        assert_eq!(reader.join().unwrap().unwrap(), 1);
+    });
 }
