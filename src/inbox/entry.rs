@@ -4,8 +4,8 @@ use std::path::Path;
 
 use bincode::{Decode, Encode};
 use zstore_storage::{Cell, Layout, Vector, format};
+use zstore_txn::damaged_inbox as damaged;
 
-use super::generations::damaged;
 use crate::table::TableColumn;
 use crate::{ColumnType, Result};
 
@@ -54,12 +54,12 @@ impl Entry {
         self.key.iter().map(|part| part.column.column_type).collect()
     }
 
-    /// `folder` is that of the inbox, for errors.
-    pub fn decode(bytes: &[u8], folder: &Path) -> Result<Self> {
-        let what = format_args!("an entry of the inbox in {}", folder.display());
+    /// `path` is that of the inbox, for errors.
+    pub fn decode(bytes: &[u8], path: &Path) -> Result<Self> {
+        let what = format_args!("an entry of the inbox in {}", path.display());
         format::decode_versioned::<Self>(what, bytes)?
             .filter(|entry| entry.key.iter().chain(&entry.values).all(Valued::has_its_type))
-            .ok_or_else(|| damaged(folder, "an entry cannot be decoded"))
+            .ok_or_else(|| damaged(path, "an entry cannot be decoded"))
     }
 }
 

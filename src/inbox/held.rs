@@ -1,19 +1,17 @@
 //! An inbox that this process holds the lock of. Every handle on it shares one.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockWriteGuard, Weak};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, Weak};
 use std::time::Duration;
 
-use sled::IVec;
 use zstore_storage::fs::Lock;
-use zstore_txn::Log;
+use zstore_txn::{Journal, JournalWriter, Log, Numbered, Table};
 
-use super::APPLIED;
 use super::entry::Entry;
-use super::generations::Generations;
-use super::journal::Journal;
+use super::lineage::{APPLIED, applied};
 use super::target::Target;
+use super::version_1;
 use crate::{Error, ErrorKind, Result, Store};
 
 /// A store's held inboxes. Each has its own mutex, so waiting for one holds up no other.
@@ -22,27 +20,20 @@ pub(crate) struct Inboxes(Mutex<HashMap<String, Arc<Mutex<Weak<Held>>>>>);
 
 pub(super) struct Held {
     pub table: String,
-    generations: Generations,
     log: Log,
     wait: Duration,
     /// `None` until the first put. Puts share the lock, and a rewrite has it alone.
-    journal: RwLock<Option<Arc<Journal>>>,
+    writer: RwLock<Option<JournalWriter>>,
+    /// The highest number that an apply may be about to record, which no new entry may get.
+    taken: AtomicU64,
     /// The table as of a commit.
     target: Mutex<Option<(u64, Arc<Target>)>>,
     _lock: Box<dyn Lock>,
 }
 
 impl Held {
-    pub fn take(store: &Store, table: &str, wait: Duration) -> Result<Arc<Self>> {
-        let held = Self::lock(store, table, wait)?;
-        if held.journal().is_none() {
-            held.open_current(&mut held.exclusive())?;
-        }
-        Ok(held)
-    }
-
-    /// As [`take`](Self::take), but does not open the journal, which may be damaged.
-    pub fn lock(store: &Store, table: &str, wait: Duration) -> Result<Arc<Self>> {
+    pub fn take(store: &Store, table: &str) -> Result<Arc<Self>> {
+        let wait = store.wait;
         let mut slots = store.inboxes.0.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = slots.entry(table.to_owned()).or_default().clone();
         drop(slots);
@@ -59,10 +50,10 @@ impl Held {
         })?;
         let held = Arc::new(Self {
             table: table.to_owned(),
-            generations: Generations::of(&store.log, table)?,
             log: store.log.clone(),
             wait,
-            journal: RwLock::default(),
+            writer: RwLock::default(),
+            taken: AtomicU64::default(),
             target: Mutex::default(),
             _lock: lock,
         });
@@ -70,8 +61,18 @@ impl Held {
         Ok(held)
     }
 
-    pub fn journal(&self) -> Option<Arc<Journal>> {
-        self.journal.read().unwrap_or_else(PoisonError::into_inner).clone()
+    /// The entries as they are now.
+    pub fn journal(&self) -> Result<Option<Journal>> {
+        self.read(&self.shared())
+    }
+
+    /// The same, and the last number in them, which stays taken whatever becomes of its entry.
+    pub fn journal_to_apply(&self) -> Result<Option<(Journal, u64)>> {
+        let writer = self.shared();
+        let Some(journal) = self.read(&writer)? else { return Ok(None) };
+        let last = journal.last()?;
+        self.taken.fetch_max(last, Relaxed);
+        Ok(Some((journal, last)))
     }
 
     /// The table in the newest commit.
@@ -92,109 +93,124 @@ impl Held {
         let entry = entry.encode().ok_or_else(|| {
             Error::refused("the row is too large for an inbox; write it with `zstore load`")
         })?;
-        loop {
-            if let Some(journal) = &*self.journal.read().unwrap_or_else(PoisonError::into_inner) {
-                return journal.append(entry);
-            }
-            let mut journal = self.exclusive();
-            if journal.is_none() {
-                // A repeat of a backup would raise the applied number past this entry.
-                self.log.claim(self.wait)?;
-                if self.generations.current()?.is_none() {
-                    self.generations.create(std::iter::empty(), self.wait)?;
-                }
-                self.open_current(&mut journal)?;
-            }
+        if let Some(writer) = self.shared().as_ref().filter(|writer| writer.is_usable()) {
+            return writer.append(&entry);
         }
+        let mut slot = self.exclusive();
+        let writer = match slot.take().filter(JournalWriter::is_usable) {
+            Some(writer) => writer,
+            None => {
+                let table = self.prepare()?;
+                match self.log.append_to_inbox(&self.table, self.taken(&table))? {
+                    Some(writer) => writer,
+                    None => self.rewrite(&table, |_| false)?,
+                }
+            }
+        };
+        *slot = Some(writer);
+        let slot = RwLockWriteGuard::downgrade(slot);
+        slot.as_ref().expect("it has just been set").append(&entry)
     }
 
-    /// Removes the entries that `is_removed`, and every byte that sled kept of deleted ones.
-    /// Returns how many of them were waiting.
+    /// Leaves no byte of the entries that are applied, nor of those that `is_removed`. Returns how
+    /// many of the latter were waiting.
     pub fn remove(&self, mut is_removed: impl FnMut(&Entry) -> bool) -> Result<u64> {
-        let mut journal = self.exclusive();
-        self.open_current(&mut journal)?;
-        // After a failure the next put opens whichever generation is the newest.
-        let Some(old) = journal.take() else {
-            return self.generations.clear_unfinished().map(|()| 0);
-        };
-        let is_blanked = |bytes: &[u8]| Ok(is_removed(&old.decode(bytes)?));
-        let (generation, removed) = match old.copy(is_blanked, self.wait) {
-            Ok(copied) => copied,
-            Err(error) => {
-                *journal = Some(old);
-                return Err(error);
-            }
-        };
-        *journal = Some(self.open(generation, old.applied())?);
+        let mut slot = self.exclusive();
+        // After a failure the next put opens whichever file then has the name.
+        *slot = None;
+        let mut removed = 0;
+        *slot = Some(self.rewrite(&*self.prepare()?, |entry| {
+            let is_removed = is_removed(entry);
+            removed += u64::from(is_removed);
+            is_removed
+        })?);
         Ok(removed)
     }
 
     /// Starts an empty journal, even in place of a damaged one. Returns how many waiting entries
     /// could still be read.
     pub fn discard(&self) -> Result<u64> {
-        let mut journal = self.exclusive();
-        if self.generations.current()?.is_none() {
+        let mut slot = self.exclusive();
+        if !self.log.has_inbox(&self.table)? {
             return Ok(0);
         }
-        let applied = self.applied()?;
-        unless_damaged(self.open_current(&mut journal))?;
-        let (mut last, mut waiting) = (applied, 0);
-        if let Some(old) = &*journal {
-            last = old.durable();
-            unless_damaged(old.visit(applied, |_| waiting += 1))?;
+        *slot = None;
+        let (table, mut count) = (self.prepare()?, 0);
+        let counted = self.read(&None).and_then(|journal| {
+            let mut entries = journal.iter().flat_map(|journal| waiting(journal, &table));
+            entries.try_for_each(|entry| entry.map(|_| count += 1))
+        });
+        if let Some(error) = counted.err().filter(|error| error.kind() != ErrorKind::Damaged) {
+            return Err(error);
         }
-        // The numbers stay taken, because an apply in another thread may be about to record them.
-        let blank = |number: u64| Ok((IVec::from(&number.to_be_bytes()[..]), IVec::default()));
-        let blanks = (applied + 1..=last).map(blank);
-        let generation = self.generations.create(blanks, self.wait)?;
-        // Even if the new one fails to open, no put may go to the old.
-        journal.take();
-        *journal = Some(self.open(generation, applied).map_err(|error| {
-            let message =
-                "the outcome of discarding the inbox is unknown; check `zstore inbox show`";
-            Error::new(ErrorKind::Io, message).caused_by(error)
-        })?);
-        Ok(waiting)
+        *slot = Some(self.replace(self.taken(&table), std::iter::empty())?);
+        Ok(count)
     }
 
-    /// Decodes every waiting entry, and changes nothing.
-    pub fn verify(&self) -> Result<()> {
-        // Held throughout, so that no other thread opens the journal while it is copied.
-        let journal = self.journal.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(journal) = &*journal {
-            return journal.visit(journal.applied(), drop);
-        }
-        let Some(generation) = self.generations.current()? else { return Ok(()) };
-        let applied = self.log.view()?.counter(&self.table, APPLIED)?;
-        Journal::verify_copy(&self.generations, generation, applied)
-    }
-
-    fn exclusive(&self) -> RwLockWriteGuard<'_, Option<Arc<Journal>>> {
-        self.journal.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Nobody applies without the lock that this holds.
-    fn applied(&self) -> Result<u64> {
+    /// Makes the store ready for a change of the inbox, and returns the table's entries.
+    fn prepare(&self) -> Result<Arc<Table>> {
+        self.log.claim(self.wait)?;
         let view = self.log.view()?;
-        // Applied entries are left out of the next generation, so their commit must not be lost.
+        // Applied entries are left out of the next file, so their commit must not be lost.
         self.log.settle(view.commit())?;
-        view.counter(&self.table, APPLIED)
+        view.entries(&self.table)
     }
 
-    fn open_current(&self, journal: &mut Option<Arc<Journal>>) -> Result<()> {
-        if journal.is_none()
-            && let Some(generation) = self.generations.current()?
-        {
-            *journal = Some(self.open(generation, self.applied()?)?);
+    /// Writes the journal afresh, with the waiting entries but for those that `is_removed`.
+    fn rewrite(
+        &self,
+        table: &Table,
+        mut is_removed: impl FnMut(&Entry) -> bool,
+    ) -> Result<JournalWriter> {
+        let journal = self.read(&None)?;
+        let last = journal.as_ref().map_or(Ok(0), Journal::last)?;
+        let entries = journal.iter().flat_map(|journal| waiting(journal, table));
+        let kept =
+            entries.filter(|entry| !entry.as_ref().is_ok_and(|(_, entry)| is_removed(entry)));
+        self.replace(last.max(self.taken(table)), kept.map(|entry| Ok(entry?.0)))
+    }
+
+    fn replace(
+        &self,
+        taken: u64,
+        entries: impl Iterator<Item = Result<Numbered>>,
+    ) -> Result<JournalWriter> {
+        let writer = self.log.replace_inbox(&self.table, taken, entries, self.wait)?;
+        self.log.old_inbox(&self.table)?.as_deref().map(version_1::remove).transpose()?;
+        Ok(writer)
+    }
+
+    /// A new entry with a number up to this would pass for an applied one.
+    fn taken(&self, table: &Table) -> u64 {
+        table.highest_counter(APPLIED).max(self.taken.load(Relaxed))
+    }
+
+    fn read(&self, writer: &Option<JournalWriter>) -> Result<Option<Journal>> {
+        match writer.as_ref().filter(|writer| writer.is_usable()) {
+            Some(writer) => Ok(Some(writer.journal())),
+            None => self.log.inbox(&self.table, version_1::read),
         }
-        Ok(())
     }
 
-    fn open(&self, generation: PathBuf, applied: u64) -> Result<Arc<Journal>> {
-        Journal::open(&self.generations, generation, applied, self.wait).map(Arc::new)
+    fn shared(&self) -> RwLockReadGuard<'_, Option<JournalWriter>> {
+        self.writer.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn exclusive(&self) -> RwLockWriteGuard<'_, Option<JournalWriter>> {
+        self.writer.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn unless_damaged(outcome: Result<()>) -> Result<()> {
-    outcome.or_else(|error| if error.kind() == ErrorKind::Damaged { Ok(()) } else { Err(error) })
+/// The entries that no commit has applied, for any table that has had this name: each as it is
+/// stored, and decoded.
+pub(super) fn waiting(
+    journal: &Journal,
+    table: &Table,
+) -> impl Iterator<Item = Result<(Numbered, Entry)>> {
+    let decoded = journal.entries().map(|stored| {
+        let (number, bytes) = stored?;
+        let entry = Entry::decode(&bytes, journal.path())?;
+        Ok((number > applied(table, entry.lineage)).then_some(((number, bytes), entry)))
+    });
+    decoded.filter_map(Result::transpose)
 }

@@ -1,35 +1,30 @@
-//! The inbox: single puts and deletes that wait in sled until one load applies them.
+//! The inbox: single puts and deletes that wait in a journal until one load applies them.
 //!
 //! Entries are numbered. The commit that applies them records the last number, and they are
 //! deleted only afterwards, so a crash in between cannot apply one twice.
 
-mod acknowledged;
 mod entry;
-mod generations;
 mod held;
-mod journal;
 mod lineage;
 mod pending;
 mod target;
+mod version_1;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use generations::Generations;
-use held::Held;
+use entry::Entry;
 pub(crate) use held::Inboxes;
-pub(crate) use lineage::{LINEAGE, restored_lineage};
+use held::{Held, waiting};
+pub(crate) use lineage::{LINEAGE, is_same_table, mark_applied, restored_lineage};
 use pending::{DELETE, Pending};
 use serde::Serialize;
 use target::Target;
+pub(crate) use version_1::read as read_version_1;
 
 use crate::history::ErasedKey;
 use crate::scan::{Reader, ScanSource};
 use crate::values::{fit, fit_value};
 use crate::{ColumnType, Error, Input, Key, Load, LoadSummary, Result, Scan, Store, Time, Value};
-
-/// The table's counter of the last entry that a commit has applied.
-pub(crate) const APPLIED: &str = "inbox";
 
 /// Collects single changes to one history table, across restarts, and makes no commit.
 ///
@@ -77,38 +72,38 @@ impl Store {
     /// Opens the inbox of a history table.
     pub fn inbox(&self, table: &str) -> Result<Inbox> {
         Target::new(&self.view()?.stored(table)?)?;
-        Ok(Inbox { store: self.clone(), held: Held::take(self, table, self.wait)? })
+        Ok(Inbox { store: self.clone(), held: Held::take(self, table)? })
     }
 
     /// As [`Inbox::discard`], even if the table has been dropped or the inbox is damaged.
     pub fn discard_inbox(&self, table: &str) -> Result<u64> {
-        if Generations::of(&self.log, table)?.current()?.is_none() {
+        if !self.log.has_inbox(table)? {
             return self.inbox(table)?.discard();
         }
-        Held::lock(self, table, self.wait)?.discard()
+        Held::take(self, table)?.discard()
     }
 
     /// The distinct types of the keys that wait, which may outlast every table that had them.
     /// `None` if there has never been an inbox of this name.
     pub(crate) fn inbox_key_types(&self, table: &str) -> Result<Option<Vec<Vec<ColumnType>>>> {
-        let generations = Generations::of(&self.log, table)?;
-        if let Some(copy) = generations.foreign_folder()? {
+        if let Some(old) = self.log.old_inbox(table)?
+            && let Some(copy) = version_1::foreign_folder(&old)?
+        {
             return Err(Error::refused(format!(
                 "erase cannot reach {}, which may hold the key; move it out of the store",
                 copy.display()
             )));
         }
-        if generations.is_empty()? {
+        if !self.log.has_inbox(table)? {
             return Ok(None);
         }
-        let (held, mut shapes) = (Held::take(self, table, self.wait)?, Vec::new());
-        if let Some(journal) = held.journal() {
-            journal.visit(journal.applied(), |entry| {
-                let types = entry.key_types();
-                if !shapes.contains(&types) {
-                    shapes.push(types);
-                }
-            })?;
+        let (held, mut shapes) = (Held::take(self, table)?, Vec::new());
+        let (journal, entries) = (held.journal()?, self.log.view()?.entries(table)?);
+        for entry in journal.iter().flat_map(|journal| waiting(journal, &entries)) {
+            let types = entry?.1.key_types();
+            if !shapes.contains(&types) {
+                shapes.push(types);
+            }
         }
         Ok(Some(shapes))
     }
@@ -120,7 +115,11 @@ impl Store {
         table: &str,
         mut key: Option<&mut ErasedKey>,
     ) -> Result<u64> {
-        Held::take(self, table, self.wait)?.remove(|entry| {
+        let held = Held::take(self, table)?;
+        if !self.log.has_inbox(table)? {
+            return Ok(0);
+        }
+        held.remove(|entry| {
             let is_key = |stored: &zstore_storage::Batch| {
                 stored.columns().iter().zip(&entry.key).all(|(a, b)| a.cell(0) == b.cell())
             };
@@ -131,13 +130,10 @@ impl Store {
         })
     }
 
-    /// Reads every waiting entry of a table's inbox, unless its lock is held or, in a read-only
-    /// store, cannot be taken.
+    /// Reads every entry of a table's inbox.
     pub(crate) fn verify_inbox(&self, table: &str) -> Result<()> {
-        if Generations::of(&self.log, table)?.current()?.is_none() {
-            return Ok(());
-        }
-        Held::lock(self, table, Duration::ZERO).map_or(Ok(()), |held| held.verify())
+        let Some(journal) = self.log.inbox(table, version_1::read)? else { return Ok(()) };
+        journal.entries().try_for_each(|entry| Entry::decode(&entry?.1, journal.path()).map(drop))
     }
 }
 
@@ -173,17 +169,19 @@ impl Inbox {
     /// The entries that wait, oldest first: `time`, `operation` (`put` or `delete`), and then the
     /// table's columns. Where the table has either name, it gets `_` before it.
     pub fn pending(&self) -> Result<Scan> {
-        Ok(Scan::new(self.waiting(self.target()?), &self.store.context, None))
+        let (target, journal) = (self.target()?, self.held.journal()?);
+        Ok(Scan::new(Pending { target, journal, inbox: self.clone() }, &self.store.context, None))
     }
 
     /// Loads the waiting entries as one change log, in one commit. Of two for one key and time,
     /// the later wins. Each is applied exactly once, even if the process dies midway.
     pub fn apply(&self) -> Result<ApplySummary> {
         let (table, mut transaction) = (&self.held.table, self.store.begin());
-        let pending = self.waiting(Target::new(&transaction.existing(table)?)?.into());
-        let Some((journal, numbers)) = pending.entries.clone() else {
+        let target = Target::new(&transaction.existing(table)?)?.into();
+        let Some((journal, last)) = self.held.journal_to_apply()? else {
             return Ok(Default::default());
         };
+        let pending = Pending { target, journal: Some(journal), inbox: self.clone() };
         let columns = pending.columns();
         let scan = Scan::new(pending, &self.store.context.clone().silent(), None);
         let mut summary = ApplySummary { changes: scan.clone().count()?, ..Default::default() };
@@ -191,27 +189,24 @@ impl Inbox {
             let load = Load::change_log(columns[0].name()).op_column(columns[1].name());
             let input = Input::new([Box::new(ScanSource::new("the inbox".into(), scan)?) as _]);
             summary.load =
-                transaction.load_inbox(table, load.delete_values([DELETE]), input, numbers.end)?;
+                transaction.load_inbox(table, load.delete_values([DELETE]), input, last)?;
         }
         summary.commit = transaction.commit()?;
-        // The commit stands either way, and the next apply deletes what this one leaves.
-        let _ = journal.forget(if summary.changes > 0 { numbers.end } else { numbers.start });
+        if summary.changes > 0 {
+            // The commit stands either way, and the next one deletes what this one leaves.
+            let _ = self.held.remove(|_| false);
+        }
         Ok(summary)
     }
 
-    /// Removes every waiting entry, and returns the number of those that could be read.
+    /// Removes every waiting entry, also those of a dropped table of this name, and returns the
+    /// number of those that could be read.
     pub fn discard(&self) -> Result<u64> {
         self.held.discard()
     }
 
     fn target(&self) -> Result<Arc<Target>> {
         self.held.target(&self.store)
-    }
-
-    fn waiting(&self, target: Arc<Target>) -> Pending {
-        let numbers = |journal: &journal::Journal| target.applied..journal.durable();
-        let entries = self.held.journal().map(|journal| (journal.clone(), numbers(&journal)));
-        Pending { target, entries, inbox: self.clone() }
     }
 }
 

@@ -1,14 +1,12 @@
 //! The entries that wait, read as a change log in the columns that the table has now.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use sled::IVec;
 use zstore_storage::{Cell, VectorBuilder};
+use zstore_txn::Journal;
 
 use super::Inbox;
 use super::entry::{Entry, Valued};
-use super::journal::Journal;
 use super::lineage::shared_ids;
 use super::target::Target;
 use crate::scan::{Reader, Rows, Task, Tasks};
@@ -22,8 +20,7 @@ const PUT: &str = "put";
 #[derive(Clone)]
 pub(super) struct Pending {
     pub target: Arc<Target>,
-    /// The journal, and the entries after the range's start, up to and with its end.
-    pub entries: Option<(Arc<Journal>, Range<u64>)>,
+    pub journal: Option<Journal>,
     /// It keeps other processes out for as long as the read lives.
     pub inbox: Inbox,
 }
@@ -43,32 +40,41 @@ impl Reader for Pending {
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
-        let Some((journal, mut numbers)) = self.entries.clone() else {
-            return Ok(Box::new(std::iter::empty()));
-        };
-        let (pending, bytes) = (self.clone(), self.inbox.store.context.workers.block_bytes());
+        let Some(journal) = self.journal.clone() else { return Ok(Box::new(std::iter::empty())) };
+        let (pending, limit) = (self.clone(), self.inbox.store.context.workers.block_bytes());
+        let mut stored = journal.entries();
         Ok(Box::new(std::iter::from_fn(move || {
-            let read = (!numbers.is_empty())
-                .then(|| journal.read(&mut numbers.start, numbers.end, bytes))?;
+            let (mut entries, mut size) = (Vec::new(), 0);
+            while size < limit.max(1) {
+                match stored.next() {
+                    Some(Ok((number, _))) if number <= pending.target.applied => {}
+                    Some(Ok((_, entry))) => {
+                        size += entry.len();
+                        entries.push(entry);
+                    }
+                    Some(Err(error)) => return Some(Err(error)),
+                    None => break,
+                }
+            }
             let (pending, journal, wanted) = (pending.clone(), journal.clone(), wanted.clone());
-            Some(
-                read.map(|entries| {
-                    Box::new(move || pending.rows(&journal, &entries, &wanted)) as Task
-                }),
-            )
+            (!entries.is_empty())
+                .then(|| Ok(Box::new(move || pending.rows(&journal, &entries, &wanted)) as Task))
         })))
     }
 }
 
 impl Pending {
-    fn rows(&self, journal: &Journal, entries: &[IVec], wanted: &[usize]) -> Result<Rows> {
+    fn rows(&self, journal: &Journal, entries: &[Vec<u8>], wanted: &[usize]) -> Result<Rows> {
         let columns = self.columns();
         let mut builders: Vec<_> = columns
             .iter()
             .map(|column| VectorBuilder::new(column.column_type().layout()))
             .collect();
+        let entries = entries.iter().map(|entry| Entry::decode(entry, journal.path()));
+        let mut entries = entries.collect::<Result<Vec<_>>>()?;
+        entries.retain(|entry| self.target.owns(entry));
+        let count = entries.len();
         for entry in entries {
-            let entry = journal.decode(entry)?;
             builders[0].push(Cell::Word(self.target.clock.from_wall(entry.time_micros)));
             builders[1].push(Cell::Bytes(if entry.is_delete { DELETE } else { PUT }.as_bytes()));
             let values = self.arrange(&entry)?.into_iter().zip(&self.target.columns);
@@ -95,10 +101,7 @@ impl Pending {
             }
         }
         let vectors: Vec<_> = builders.into_iter().map(VectorBuilder::finish).collect();
-        Ok(Rows {
-            count: entries.len(),
-            columns: wanted.iter().map(|&at| vectors[at].clone()).collect(),
-        })
+        Ok(Rows { count, columns: wanted.iter().map(|&at| vectors[at].clone()).collect() })
     }
 
     /// The entry's value for each column. Ids follow a column through renames, and an id that is

@@ -6,7 +6,7 @@ use zstore_storage::{Cell, Vector};
 use zstore_txn::Table;
 
 use super::entry::{Entry, Valued};
-use super::{APPLIED, LINEAGE};
+use super::lineage::{LINEAGE, applied, origin};
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
 use crate::{Error, Key, Result, Time};
@@ -40,9 +40,16 @@ impl Target {
         columns.retain(|column| options.surrogate != Some(column.id));
         let clock = options.clock(zone);
         let reading = Reading::in_zone(clock.zone);
-        let [lineage, applied] = [LINEAGE, APPLIED].map(|name| table.entries.counter(name));
+        let lineage = table.entries.counter(LINEAGE);
+        let applied = applied(&table.entries, lineage);
         let (key, entries) = (options.key, table.entries.clone());
         Ok(Self { name, schema, columns, key, clock, reading, entries, lineage, applied })
+    }
+
+    /// Whether an entry was made for this table, and not for another that has had its name.
+    pub fn owns(&self, entry: &Entry) -> bool {
+        entry.lineage == self.lineage
+            || origin(&self.entries, entry.lineage) == origin(&self.entries, self.lineage)
     }
 
     /// A put of a value for every column. `fit` reads a value as one row of its column.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Phase;
 use super::paths::check_is_outside;
+use crate::inbox::read_version_1;
 use crate::{Result, Store};
 
 /// What [`Store::backup`] did.
@@ -24,15 +25,16 @@ pub struct BackupSummary {
 
 impl Store {
     /// Makes `folder` a consistent copy that opens as a store, beside any running writes. It holds
-    /// every retained commit and every stage, but no inbox. Each file is checked as it is copied.
+    /// every retained commit, stage and inbox, and is no more readable than the store. Each file is
+    /// checked as it is copied.
     ///
     /// The folder must be outside the store, and absent, empty, or an earlier backup of it that
-    /// nobody has written to. A repeat copies only what is new, and deletes what the store no
-    /// longer holds.
+    /// nobody has written to. A repeat checks the files that are there, copies what is new or
+    /// damaged, and deletes what the store no longer holds.
     pub fn backup(&self, folder: impl AsRef<Path>) -> Result<BackupSummary> {
         check_is_outside(folder.as_ref(), self.log.path())?;
         let check = &mut self.context.segment_check(Phase::Copying);
-        let done = self.log.backup(folder.as_ref(), self.wait, check)?;
+        let done = self.log.backup(folder.as_ref(), self.wait, check, read_version_1)?;
         let zstore_txn::BackedUp { commit, stages, files, bytes, deleted } = done;
         Ok(BackupSummary { commit, stages, files, bytes, deleted })
     }

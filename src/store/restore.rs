@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use zstore_txn::{Edit, Note};
 
-use crate::inbox::restored_lineage;
+use crate::inbox::{is_same_table, restored_lineage};
 use crate::table::{Definition, StoredTable, nearest};
 use crate::{Error, Result, Transaction};
 
@@ -44,7 +44,8 @@ impl Transaction {
                 None => Vec::from_iter(now.exists().then_some(Edit::DropTable)),
             };
             let definition = then.as_ref().and_then(|then| then.get(Definition::KEY));
-            if definition != now.entries.get(Definition::KEY) {
+            let is_other = then.as_ref().is_some_and(|then| !is_same_table(then, &now.entries));
+            if is_other || definition != now.entries.get(Definition::KEY) {
                 let (files, context) = (view.files(&now.name), self.store.context.clone());
                 let earlier =
                     then.clone().map(|then| StoredTable::new(&now.name, then, files, context));

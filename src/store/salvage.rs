@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::Phase;
 use super::paths::check_is_outside;
+use crate::inbox::read_version_1;
 use crate::{Result, StoreOptions};
 
 /// What [`StoreOptions::salvage`] did.
@@ -17,6 +18,8 @@ pub struct SalvageSummary {
     pub lost_commits: u64,
     /// The tables that were left out, each with a message that names its damaged file.
     pub lost_tables: BTreeMap<String, String>,
+    /// The tables whose inboxes were left out, though changes may wait in them.
+    pub lost_inboxes: Vec<String>,
     /// The new store's one commit. Its number is above all of the damaged store's.
     pub commit: u64,
 }
@@ -25,8 +28,8 @@ impl StoreOptions {
     /// Makes a store in `folder`, which must be absent or empty, from the last commit of the store
     /// in `damaged` that can be read, even if that store does not open. Nothing there is changed.
     ///
-    /// A table keeps its whole history, or is left out if it is damaged. So are earlier commits,
-    /// stages and inboxes.
+    /// A table keeps its whole history, or is left out if it is damaged. Earlier commits and
+    /// stages are left out too, and so is an inbox that is damaged, or every one if a commit is lost.
     pub fn salvage(
         self,
         damaged: impl AsRef<Path>,
@@ -36,9 +39,9 @@ impl StoreOptions {
         let context = self.context(damaged)?;
         check_is_outside(folder, damaged)?;
         let check = &mut context.segment_check(Phase::Copying);
-        let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, commit } =
-            zstore_txn::salvage(self.fs(), damaged, folder, check)?;
+        let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, lost_inboxes, commit } =
+            zstore_txn::salvage(self.fs(), damaged, folder, check, read_version_1)?;
         let lost_tables = lost_tables.into_iter().collect();
-        Ok(SalvageSummary { from_commit, lost_commits, lost_tables, commit })
+        Ok(SalvageSummary { from_commit, lost_commits, lost_tables, lost_inboxes, commit })
     }
 }

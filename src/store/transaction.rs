@@ -5,7 +5,7 @@ use serde::Serialize;
 use zstore_txn::{Change, Edit, Note, Writer};
 
 use crate::history::{ChangeSink, History};
-use crate::inbox::{APPLIED, LINEAGE};
+use crate::inbox::{LINEAGE, mark_applied};
 use crate::partitions::Partitioned;
 use crate::table::{StoredTable, check_table_name, nearest, no_such_table};
 use crate::{
@@ -125,7 +125,7 @@ impl Transaction {
         let stored = self.existing(table)?;
         let (history, summary) = load.run(stored.clone(), &input, None)?;
         let mut edits = history.map_or_else(Vec::new, |history| history.edits());
-        edits.extend(stored.entries.raise(APPLIED, last));
+        edits.extend(mark_applied(&stored.entries, last));
         self.record(
             table,
             edits,
@@ -221,7 +221,8 @@ impl Transaction {
         Ok(summary)
     }
 
-    /// Removes a table of either kind. Earlier commits keep it until vacuum forgets them.
+    /// Removes a table of either kind. Earlier commits keep it until vacuum forgets them. What
+    /// waits in its inbox returns if it is restored, and never reaches a new table of its name.
     pub fn drop_table(&mut self, table: &str) -> Result<()> {
         let entries = self.existing(table)?.entries;
         let lineage = entries.raise(LINEAGE, entries.counter(LINEAGE) + 1);

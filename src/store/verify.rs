@@ -21,7 +21,7 @@ struct Checked {
 
 impl Store {
     /// Checks every checksum and every invariant in every retained commit and stage, and every
-    /// inbox that is not in use. Returns the damage that it found, each error naming a file; a
+    /// inbox. Returns the damage that it found, each error naming a file; a
     /// sound store gives an empty list.
     pub fn verify(&self) -> Result<Vec<Error>> {
         let mut checked = Checked::default();
@@ -32,7 +32,10 @@ impl Store {
             }
             Err(error) => vec![error],
         })?;
-        damage.extend(checked.tables.keys().filter_map(|table| self.verify_inbox(table).err()));
+        match self.log.tables_with_inboxes() {
+            Ok(tables) => damage.extend(tables.iter().filter_map(|t| self.verify_inbox(t).err())),
+            Err(error) => damage.push(error),
+        }
         if let Some(at) = damage.iter().position(|error| error.kind() != ErrorKind::Damaged) {
             return Err(damage.swap_remove(at));
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zstore::ErrorKind;
+use zstore::{ErrorKind, Store};
 
 use crate::fixture::*;
 
@@ -132,11 +132,81 @@ fn the_destination_is_outside_the_store_and_may_be_a_new_file_system() {
 }
 
 #[test]
-fn a_repeat_copies_again_the_files_that_were_deleted_from_a_backup() {
+fn a_repeat_mends_any_file_of_a_backup() {
     let (f, folder) = (Fixture::with("a=1"), tempfile::tempdir().unwrap());
+    f.commit(|txn| load(txn, 2, "b=2"));
+    f.vacuum_and_verify();
+    f.stage(|txn| load(txn, 3, "c=3"));
+    f.store.inbox("t").unwrap().put(may(4), &row("d", "4")).unwrap();
     f.store.backup(&folder).unwrap();
-    fs::remove_file(record(folder.path(), 1)).unwrap();
-    fs::remove_file(&files(&folder.path().join("segments"))[0]).unwrap();
-    assert_eq!(f.store.backup(&folder).unwrap().files, 2);
-    assert_sound(&open(folder.path()));
+    let harms: [fn(Vec<u8>) -> Option<Vec<u8>>; 3] = [
+        |bytes| Some(vec![0; bytes.len()]),
+        |bytes| Some(bytes[..bytes.len() - 1].to_vec()),
+        |_| None,
+    ];
+    for kind in ["STORE", ".segment", ".commit", ".checkpoint", ".stage", ".inbox"] {
+        for harm in harms {
+            let is_kind = |path: &std::path::PathBuf| path.to_str().unwrap().ends_with(kind);
+            let file = files(folder.path()).into_iter().find(is_kind).unwrap();
+            match harm(fs::read(&file).unwrap()) {
+                Some(bytes) => fs::write(file, bytes).unwrap(),
+                None => fs::remove_file(file).unwrap(),
+            }
+            let copied = f.store.backup(&folder).unwrap().files;
+            assert!(copied == 1 || kind == "STORE", "{kind}: {copied}");
+            let copy = open(folder.path());
+            assert_sound(&copy);
+            assert_eq!(copy.inbox("t").unwrap().pending().unwrap().count().unwrap(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_damaged_store_file_is_replaced_only_in_an_untouched_backup_of_this_store() {
+    let (f, other) = (Fixture::with("a=1"), Fixture::with("a=1"));
+    let [of_other, written_to] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    other.store.backup(&of_other).unwrap();
+    f.store.backup(&written_to).unwrap();
+    open(written_to.path()).inbox("t").unwrap().put(may(2), &row("b", "2")).unwrap();
+    for folder in [&of_other, &written_to] {
+        fs::write(folder.path().join("STORE"), "damaged").unwrap();
+        assert_fails(f.store.backup(folder), ErrorKind::Damaged, &["STORE"]);
+        assert_eq!(fs::read(folder.path().join("STORE")).unwrap(), b"damaged");
+    }
+}
+
+#[test]
+fn a_backup_holds_what_waits_in_an_open_inbox_until_it_is_erased() {
+    let (f, folder) = (Fixture::with("a=1"), tempfile::tempdir().unwrap());
+    let inbox = f.store.inbox("t").unwrap();
+    inbox.put(may(2), &row("somebody", "2")).unwrap();
+    inbox.put(may(2), &row("b", "2")).unwrap();
+    let waiting =
+        || written(open(folder.path()).inbox("t").unwrap().pending().unwrap().columns(["id"]));
+    f.store.backup(&folder).unwrap();
+    assert_eq!(waiting(), "somebody b");
+    assert_eq!(f.store.backup(&folder).unwrap().files, 0);
+
+    f.store.erase("t", "somebody").unwrap();
+    f.store.backup(&folder).unwrap();
+    assert!(!holds(folder.path(), "somebody"));
+    assert_eq!(open(folder.path()).inbox("t").unwrap().apply().unwrap().changes, 1);
+    assert_eq!(inbox.pending().unwrap().count().unwrap(), 1);
+}
+
+#[test]
+fn a_url_is_refused_without_its_password() {
+    let (f, folder) = (Fixture::with("a=1"), tempfile::tempdir().unwrap());
+    let url = folder.path().join("postgres://u:made-up@host/dw");
+    for outcome in [
+        f.store.backup(&url).map(drop),
+        Store::options().salvage(&f.folder, &url).map(drop),
+        Store::options().salvage(&url, &folder).map(drop),
+        Store::open(&url).map(drop),
+        Store::open_or_create(&url).map(drop),
+    ] {
+        let error = format!("{:#}", outcome.unwrap_err());
+        assert!(error.contains("URL") && !error.contains("made-up"), "{error}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

@@ -114,37 +114,3 @@ fn a_copy_that_has_dropped_its_empty_folders_works() {
     f.stage(|txn| load(txn, 2, "b=2"));
     assert_eq!(f.store.publish_stage("night").unwrap(), Some(2));
 }
-
-#[test]
-fn verify_leaves_a_damaged_inbox_as_it_is() {
-    let f = Fixture::with("a=1");
-    let inbox = f.store.inbox("t").unwrap();
-    for value in ["first entry", "second entry", "third entry"] {
-        inbox.put(may(2), &row("b", value)).unwrap();
-    }
-    drop(inbox);
-    let log = files(f.folder.path()).into_iter().find(|file| file.ends_with("db")).unwrap();
-    let mut bytes = fs::read(&log).unwrap();
-    let at = bytes.windows(6).position(|text| text == b"second").unwrap();
-    bytes[at] ^= 1;
-    fs::write(&log, &bytes).unwrap();
-    let damage = f.store.verify().unwrap().pop().map_or(Ok(()), Err);
-    assert_fails(damage, ErrorKind::Damaged, &[log.parent().unwrap().to_str().unwrap()]);
-    assert!(fs::read(&log).unwrap() == bytes);
-
-    fs::remove_file(&log).and_then(|()| fs::create_dir(&log)).unwrap();
-    assert_fails(f.store.verify(), ErrorKind::Io, &["inbox"]);
-}
-
-#[test]
-fn entries_that_are_lost_just_after_an_erase_are_missed() {
-    let f = Fixture::with("a=1");
-    f.store.inbox("t").unwrap().put(may(2), &row("b", "2")).unwrap();
-    f.store.erase("t", "a").unwrap();
-    let log = files(f.folder.path()).into_iter().find(|file| file.ends_with("db")).unwrap();
-    // With its snapshot gone too, sled itself notices nothing.
-    let is_snapshot = |file: &_| format!("{file:?}").contains("/snap.");
-    files(f.folder.path()).into_iter().filter(is_snapshot).try_for_each(fs::remove_file).unwrap();
-    fs::write(log, "").unwrap();
-    assert_fails(f.store.inbox("t"), ErrorKind::Damaged, &["lost"]);
-}

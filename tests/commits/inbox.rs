@@ -89,34 +89,69 @@ fn a_second_opening_is_busy_while_views_are_not() {
 }
 
 #[test]
-fn lost_entries_are_damage_and_not_a_shorter_inbox() {
+fn only_discard_changes_a_damaged_inbox() {
     let f = Fixture::with("a=1");
-    f.store.inbox("t").unwrap().put(may(2), &row("a", "a long enough value")).unwrap();
-    let log = files(f.folder.path()).into_iter().find(|path| path.ends_with("db")).unwrap();
-    let mut bytes = fs::read(&log).unwrap();
-    let at = bytes.windows(6).position(|window| window == b"enough").unwrap();
+    for value in ["first entry", "second entry", "third entry"] {
+        f.store.inbox("t").unwrap().put(may(2), &row("b", value)).unwrap();
+    }
+    let file = files(&f.folder.path().join("inbox")).remove(0);
+    let mut bytes = fs::read(&file).unwrap();
+    let at = bytes.windows(6).position(|window| window == b"second").unwrap();
     bytes[at] ^= 1;
-    fs::write(&log, bytes).unwrap();
-    assert_fails(f.store.inbox("t"), ErrorKind::Damaged, &["inbox"]);
-    assert_eq!(f.store.verify().unwrap().len(), 1);
+    fs::write(&file, &bytes).unwrap();
+    let (inbox, backup) = (f.store.inbox("t").unwrap(), tempfile::tempdir().unwrap());
+    for outcome in [
+        inbox.pending().unwrap().count().map(drop),
+        inbox.put(may(2), &row("c", "2")),
+        inbox.apply().map(drop),
+        f.store.erase("t", "a").map(drop),
+        f.store.backup(&backup).map(drop),
+        f.store.verify().unwrap().pop().map_or(Ok(()), Err),
+    ] {
+        assert_fails(outcome, ErrorKind::Damaged, &[file.to_str().unwrap(), "inbox discard"]);
+    }
+    assert!(fs::read(&file).unwrap() == bytes);
 
-    f.store.discard_inbox("t").unwrap();
+    assert_eq!(inbox.discard().unwrap(), 1);
     assert_sound(&f.store);
-    f.store.inbox("t").unwrap().put(may(2), &row("b", "2")).unwrap();
-    assert_eq!(f.store.inbox("t").unwrap().apply().unwrap().changes, 1);
+    inbox.put(may(2), &row("b", "2")).unwrap();
+    assert_eq!(inbox.apply().unwrap().changes, 1);
 }
 
 #[test]
-fn a_folder_that_was_set_aside_is_kept() {
-    let f = Fixture::with("a=1");
-    f.store.inbox("t").unwrap().put(may(2), &row("a", "the only copy")).unwrap();
-    let log = files(f.folder.path()).into_iter().find(|path| path.ends_with("db")).unwrap();
-    let aside = log.parent().unwrap().with_extension("damaged");
-    fs::rename(log.parent().unwrap(), &aside).unwrap();
-    f.store.inbox("t").unwrap().put(may(2), &row("b", "2")).unwrap();
-    assert_eq!(f.store.discard_inbox("t").unwrap(), 1);
-    assert!(holds(&aside, "the only copy"));
-    assert_fails(f.store.erase("t", "a"), ErrorKind::Refused, &["1.damaged", "out of the store"]);
+fn entries_stay_with_their_table_however_its_name_passes_on() {
+    let replacements: [fn(&Fixture); 3] = [
+        |f| _ = (f.commit(|txn| txn.drop_table("t")), f.commit(|txn| load(txn, 1, "n=1"))),
+        |f| _ = (f.commit(|txn| txn.restore(1)), f.commit(|txn| load(txn, 1, "n=1"))),
+        |f| {
+            f.stage(|txn| txn.drop_table("t").and_then(|()| load(txn, 1, "n=1")));
+            f.store.publish_stage("night").unwrap();
+        },
+    ];
+    for replace in replacements {
+        let f = Fixture::empty();
+        f.commit(|txn| txn.create_table("other", spec()));
+        f.commit(|txn| load(txn, 1, "a=1"));
+        let inbox = f.store.inbox("t").unwrap();
+        let waiting = || written(inbox.pending().unwrap().columns(["id"]));
+        inbox.put(may(2), &row("old", "2")).unwrap();
+        replace(&f);
+        assert_eq!((waiting(), inbox.apply().unwrap().commit), ("".into(), None));
+        inbox.put(may(2), &row("new", "2")).unwrap();
+        let applied = inbox.apply().unwrap();
+        assert_eq!((applied.changes, f.current().contains("old")), (1, false));
+        inbox.put(may(3), &row("newer", "3")).unwrap();
+
+        // The two tables have the same definition.
+        f.commit(|txn| txn.restore_table("t", 2));
+        assert_eq!(waiting(), "old");
+        assert_eq!(inbox.apply().unwrap().changes, 1);
+        f.commit(|txn| txn.restore_table("t", applied.commit.unwrap()));
+        assert_eq!(waiting(), "newer");
+        f.commit(|txn| txn.restore_table("t", 2));
+        assert_eq!(waiting(), "");
+        assert_eq!(inbox.discard().unwrap(), 1);
+    }
 }
 
 #[test]

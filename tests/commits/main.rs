@@ -6,7 +6,11 @@ mod backup;
 mod damage;
 mod erase;
 mod fixture;
+#[cfg(unix)]
+mod hard_links;
 mod inbox;
+#[cfg(unix)]
+mod privacy;
 mod restore;
 mod salvage;
 mod stages;

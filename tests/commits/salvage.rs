@@ -79,3 +79,18 @@ fn a_damaged_table_is_left_out_and_the_others_are_saved() {
         assert_sound(&open(new.path()));
     }
 }
+
+#[test]
+fn an_inbox_is_saved_unless_a_commit_is_lost() {
+    let (f, [whole, earlier]) =
+        (Fixture::with("a=1"), [(); 2].map(|()| tempfile::tempdir().unwrap()));
+    f.commit(|txn| load(txn, 2, "b=2"));
+    f.store.inbox("t").unwrap().put(may(3), &row("c", "3")).unwrap();
+    fs::write(f.folder.path().join("STORE"), "damaged").unwrap();
+    assert_eq!(Store::options().salvage(&f.folder, &whole).unwrap().lost_inboxes, [""; 0]);
+    assert_eq!(open(whole.path()).inbox("t").unwrap().apply().unwrap().changes, 1);
+
+    fs::write(record(f.folder.path(), 2), "damaged").unwrap();
+    assert_eq!(Store::options().salvage(&f.folder, &earlier).unwrap().lost_inboxes, ["t"]);
+    assert_eq!(open(earlier.path()).inbox("t").unwrap().apply().unwrap().changes, 0);
+}

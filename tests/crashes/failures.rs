@@ -10,7 +10,7 @@ use crate::crashes::process::{Process, record};
 use crate::crashes::recovery::Recovery;
 use crate::crashes::scenes::{INBOX, Scene, WRITES};
 use crate::crashes::state::verify;
-use crate::crashes::{Checked, check_each, ensure, is_thorough, on_one_thread};
+use crate::crashes::{Checked, check_each, ensure, on_one_thread};
 
 /// The ways in which an operation can fail.
 pub fn faults(operation: &Operation) -> impl Iterator<Item = Fault> + use<> {
@@ -68,12 +68,12 @@ fn fail(scene: &Scene, recovery: &mut Recovery, number: u64, fault: Fault) -> Ch
     Ok(())
 }
 
-fn fail_throughout(scenes: &[Scene], is_tried: impl Fn(&Operation) -> bool + Sync) {
+fn fail_throughout(scenes: &[Scene]) {
     on_one_thread(|| {
         check_each(scenes, |scene| {
             let (mut recovery, mut count) = (Recovery::new(scene)?, 0);
             let points = record(&recovery.start.disk.fork(), scene.work, None)?;
-            for point in points.iter().filter(|point| is_tried(&point.operation)) {
+            for point in &points {
                 for fault in faults(&point.operation) {
                     let checked = fail(scene, &mut recovery, point.operation.number, fault);
                     checked.map_err(|problem| format!("{fault:?} at {point}: {problem:#}"))?;
@@ -88,13 +88,12 @@ fn fail_throughout(scenes: &[Scene], is_tried: impl Fn(&Operation) -> bool + Syn
 
 #[test]
 fn a_failed_write_changes_nothing_or_says_that_it_may_have() {
-    fail_throughout(WRITES, |_| true);
+    fail_throughout(WRITES);
 }
 
-/// sled is slow to open, so a quick run fails only the inbox's own syncs.
 #[test]
 fn a_failure_neither_loses_nor_repeats_an_inbox_entry() {
-    fail_throughout(INBOX, |operation| is_thorough() || operation.name == "sync_real");
+    fail_throughout(INBOX);
 }
 
 /// The entry whose sync failed is still in the system's cache, and would leave a hole on the disk.
@@ -102,18 +101,16 @@ fn a_failure_neither_loses_nor_repeats_an_inbox_entry() {
 fn a_put_is_durable_after_one_whose_sync_failed() {
     use crate::crashes::process::disk_after;
     use crate::crashes::state::State;
-    use crate::crashes::works::{FIRST_LOAD, PUT, PUT_LARGE, PUT_SECRET};
+    use crate::crashes::works::{FIRST_LOAD, PUT, PUT_SECRET};
 
-    for failed in [PUT, PUT_LARGE] {
-        let start = disk_after(&[FIRST_LOAD, PUT]).unwrap();
-        let points = record(&start.fork(), failed, None).unwrap();
-        for point in points.iter().rev().filter(|point| point.operation.is_sync()).take(3) {
-            let disk = start.fork();
-            Process::on(&disk.failing_at(point.operation.number)).run(failed).unwrap_err();
-            Process::on(&disk).run(PUT_SECRET).unwrap();
-            let [found, expected] =
-                [disk.after_power_loss(0), disk].map(|disk| State::of(&disk).unwrap());
-            assert!(found == expected, "{point}: {found}");
-        }
+    let start = disk_after(&[FIRST_LOAD, PUT]).unwrap();
+    let points = record(&start.fork(), PUT, None).unwrap();
+    for point in points.iter().filter(|point| point.operation.is_sync()) {
+        let disk = start.fork();
+        Process::on(&disk.failing_at(point.operation.number)).run(PUT).unwrap_err();
+        Process::on(&disk).run(PUT_SECRET).unwrap();
+        let [found, expected] =
+            [disk.after_power_loss(0), disk].map(|disk| State::of(&disk).unwrap());
+        assert!(found == expected, "{point}: {found}");
     }
 }

@@ -83,6 +83,9 @@ const RACES: &[Race] = &[
         LOAD,
         &[OVERTAKEN_VACUUM],
     ),
+    race("a first put and a stage", ONE, PUT, &[STAGE_APART]),
+    race("a stage and a first put", ONE, STAGE_APART, &[PUT]),
+    race("backup and an apply", &[FIRST_LOAD, PUT], BACKUP, &[APPLY]),
     race("two first puts", ONE, PUT, &[PUT_SECRET]),
 ];
 

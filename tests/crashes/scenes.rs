@@ -105,10 +105,16 @@ pub const WRITES: &[Scene] = &[
 
 pub const INBOX: &[Scene] = &[
     inbox("first put", ONE, PUT),
-    inbox("large put", &[FIRST_LOAD, PUT], PUT_LARGE),
+    inbox("put", &[FIRST_LOAD, PUT], PUT_SECRET),
     inbox("apply", WAITING, APPLY),
     inbox("discard an inbox", WAITING, DISCARD_INBOX),
     Scene { recoveries: &[&[APPLY]], ..erase("erase from an inbox", WAITING) },
+    backup("backup of an inbox", WAITING),
+    backup("repeat after an apply", &[FIRST_LOAD, PUT, BACKUP, APPLY]),
+    Scene {
+        erases_in: Some(COPY),
+        ..backup("repeat after an erase from an inbox", &[FIRST_LOAD, PUT_SECRET, BACKUP, ERASE])
+    },
 ];
 
 /// Writes that build on what a killed process had not synced.
@@ -140,9 +146,10 @@ pub const AFTER_KILLS: &[Scene] = &[
     Scene { meanwhile: Some(ADD_COLUMN), ..inbox("put after an alter", WAITING, PUT_WIDER) },
     Scene { recoveries: &[&[APPLY]], ..erase("erase after an apply", WAITING) }
         .killing(APPLY, "log"),
-    inbox("apply after a large put", &[FIRST_LOAD, PUT], APPLY).killing(PUT_LARGE, "blobs"),
-    inbox("apply after a put", &[FIRST_LOAD, PUT], APPLY_WITHOUT_DOUBT).killing(PUT_SECRET, "db"),
-    inbox("put after an apply", WAITING, PUT).killing(APPLY, "db"),
+    inbox("apply after a put", &[FIRST_LOAD, PUT], APPLY).killing(PUT_SECRET, ".inbox"),
+    inbox("put after a put", &[FIRST_LOAD, PUT], PUT).killing(PUT_SECRET, ".inbox"),
+    inbox("put after a first put", ONE, PUT).killing(PUT_SECRET, "store"),
+    inbox("put after an apply", WAITING, PUT).killing(APPLY, "/inbox"),
 ];
 
 impl Scene {

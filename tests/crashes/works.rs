@@ -9,10 +9,10 @@ use zstore::{
     Alter, Append, Column, ColumnType, Error, ErrorKind, Fill, FillMethod, Import, Input, Load,
     Overwrite, Result, Slots, Store, TableSpec, Transaction, Value, View,
 };
-use zstore_storage::fs::{Fault, FileSystem};
+use zstore_storage::fs::Fault;
 
 use crate::crashes::process::{COPY, Process, Rest, STORE, Work, options};
-use crate::crashes::state::{TABLE, files, rows};
+use crate::crashes::state::{TABLE, rows};
 
 /// The key that is erased.
 pub const SECRET: &str = "zelda";
@@ -205,8 +205,6 @@ pub const ERASE_UNDER_A_READER: Work = |p| {
 pub const PUT: Work = |p| put(p.store()?, "p");
 pub const PUT_SECRET: Work = |p| put(p.store()?, SECRET);
 pub const PUT_IN_COPY: Work = |p| put(&p.copy()?, "p");
-/// sled gives it a file of its own.
-pub const PUT_LARGE: Work = |p| put(p.store()?, &"large".repeat(27_000));
 
 /// While the inbox is open, another process adds a column and fails to sync that commit.
 pub const PUT_WIDER: Work = |p| {
@@ -220,15 +218,6 @@ pub const PUT_WIDER: Work = |p| {
 };
 
 pub const APPLY: Work = |p| done(p.store()?.inbox(TABLE)?.apply());
-
-/// As if a killed put's entry had reached sled's log before its sync began, as under many threads.
-pub const APPLY_WITHOUT_DOUBT: Work = |p| {
-    for path in files(&p.disk, STORE.as_ref()).iter().filter(|path| path.ends_with("acknowledged"))
-    {
-        p.disk.overwrite(path, &p.disk.read(path).unwrap()[..16]).unwrap();
-    }
-    APPLY(p)
-};
 
 pub const DISCARD_INBOX: Work = |p| done(p.store()?.discard_inbox(TABLE));
 

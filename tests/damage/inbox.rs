@@ -1,5 +1,4 @@
-//! The inbox, whose files are sled's. sled takes a damaged log for a shorter one, and rewrites its
-//! files whenever it opens them.
+//! The inbox's file.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +8,7 @@ use zstore::{ErrorKind, Result, Store};
 use crate::harm::{Files, cases, is_reported};
 use crate::specimen::{create, files, may, open, text};
 
-/// sled gives a value of this size a file of its own.
+/// More than is read at a time.
 const LARGE_BYTES: usize = 200_000;
 
 fn put(store: &Store, id: &str, name: &str) {
@@ -21,7 +20,7 @@ fn waiting(folder: &Path) -> Result<String> {
     text(open(folder)?.inbox("people")?.pending()?)
 }
 
-/// Each byte that is not padding, nor inside the large value, and a few that are.
+/// Each byte that is not inside the large value, and a few that are.
 fn places(bytes: &[u8]) -> Vec<usize> {
     let is_in_run = |at: usize| bytes[at.saturating_sub(16)..at].iter().all(|&b| b == bytes[at]);
     (0..bytes.len()).filter(|&at| at < 16 || at % 50_000 == 0 || !is_in_run(at)).collect()
@@ -69,12 +68,12 @@ fn check(sample: usize, prepare: impl FnOnce(&Store)) {
 
 #[test]
 fn a_new_inbox_gives_every_change_or_reports_damage() {
-    check(41, |store| put(store, "5", "Last"));
+    check(1, |store| put(store, "5", "Last"));
 }
 
 #[test]
 fn a_used_inbox_gives_every_change_or_reports_damage() {
-    check(81, |store| {
+    check(3, |store| {
         put(store, "5", "Applied");
         store.inbox("people").unwrap().apply().unwrap();
         put(store, "6", &"x".repeat(LARGE_BYTES));

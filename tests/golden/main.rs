@@ -8,5 +8,6 @@
 mod answers;
 mod contents;
 mod fixture;
+mod inboxes;
 mod newer;
 mod writes;

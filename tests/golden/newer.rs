@@ -12,9 +12,9 @@ use crate::fixture::*;
 
 const NEWER: &str = "has format version 2, and this zstore reads up to version 1";
 
-fn make_newer(file: &Path) {
+fn make_newer(file: &Path, version: u8) {
     let mut bytes = fs::read(file).unwrap();
-    bytes[8] = 2;
+    bytes[8] = version;
     let end = 16 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
     let checksum = crc32fast::hash(&bytes[..end]);
     bytes[end..end + 4].copy_from_slice(&checksum.to_le_bytes());
@@ -42,10 +42,14 @@ fn a_newer_file_of_the_log_is_refused() {
     ];
     for (folder, name, work) in cases {
         let golden = Golden::copy();
-        make_newer(&golden.path("store").join(folder).join(name));
+        let newest = if name == "STORE" { 2 } else { 1 };
+        make_newer(&golden.path("store").join(folder).join(name), newest + 1);
         assert_refused(
             Store::open(golden.path("store")).and_then(work),
-            &format!("{name} {NEWER}"),
+            &format!(
+                "{name} has format version {}, and this zstore reads up to version {newest}",
+                newest + 1
+            ),
         );
     }
 }
@@ -53,7 +57,7 @@ fn a_newer_file_of_the_log_is_refused() {
 #[test]
 fn a_newer_head_is_only_a_lost_hint() {
     let golden = Golden::copy();
-    make_newer(&golden.path("store/HEAD"));
+    make_newer(&golden.path("store/HEAD"), 2);
     assert_eq!(golden.open().view().unwrap().commit(), 71);
 }
 
@@ -90,16 +94,16 @@ fn a_newer_table_is_refused_and_the_others_are_not() {
 #[test]
 fn a_newer_inbox_entry_is_refused_and_never_discarded() {
     let golden = Golden::copy();
-    // Erase made the second generation, whose last entry is the fourth.
-    let folder = golden.log().inbox_folder("customers").unwrap().join("2");
-    let database = sled::Config::new().path(&folder).flush_every_ms(None).open().unwrap();
-    database.insert(5_u64.to_be_bytes(), vec![2_u8, 0xff]).unwrap();
-    database.flush().unwrap();
-    drop(database);
-
-    let store = golden.open();
-    let refusal = format!("an entry of the inbox in {} {NEWER}", folder.display());
-    assert_refused(store.inbox("customers").and_then(|inbox| inbox.apply()), &refusal);
-    assert_refused(store.discard_inbox("customers"), &refusal);
-    assert_refused(store.verify(), &refusal);
+    let entries = [Ok((5, vec![2, 0xff]))].into_iter();
+    let writer = golden.log().replace_inbox("customers", 5, entries, Duration::ZERO).unwrap();
+    let file = writer.journal().path().to_owned();
+    let assert_all_refuse = |refusal: String| {
+        let store = golden.open();
+        assert_refused(store.inbox("customers").and_then(|inbox| inbox.apply()), &refusal);
+        assert_refused(store.discard_inbox("customers"), &refusal);
+        assert_refused(store.verify(), &refusal);
+    };
+    assert_all_refuse(format!("an entry of the inbox in {} {NEWER}", file.display()));
+    make_newer(&file, 2);
+    assert_all_refuse(format!("{} {NEWER}", file.display()));
 }

@@ -10,12 +10,6 @@ use crate::sweep::Sweep;
 use crate::{Log, head};
 
 impl Log {
-    /// Makes a backup a store of its own, before a write that is not the log's.
-    pub fn claim(&self, wait: Duration) -> Result<()> {
-        let _lock = self.folder.lock_store(wait)?;
-        claim(&self.folder).map(drop)
-    }
-
     /// A writer takes its table's lock and then waits here for the store's; a repeat takes the
     /// store's and then looks for tables' locks. So a backup never changes under a writer.
     pub(crate) fn wait_for_repeat(&self, wait: Duration) -> Result<()> {

@@ -13,8 +13,8 @@ use zstore_storage::{Error, ErrorKind, Result};
 use crate::folder::{Folder, SEGMENTS, TableTag};
 use crate::state::LazyTable;
 
-/// The random name of a segment's or a stage's file, or a store's identity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+/// The random name of the file of a segment, a stage or an inbox, or a store's identity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
 pub struct FileId(pub(crate) [u8; 16]);
 
 impl FileId {

@@ -1,5 +1,6 @@
 //! The store's folder: the name of each file, and file access that reports in zstore's errors.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +17,7 @@ pub(crate) const BACKUPS: &str = "BACKUPS";
 pub(crate) const LOG: &str = "log";
 pub(crate) const SEGMENTS: &str = "segments";
 pub(crate) const STAGES: &str = "stages";
-const INBOXES: &str = "inbox";
+pub(crate) const INBOXES: &str = "inbox";
 pub(crate) const LOCKS: &str = "locks";
 /// One name per folder is enough, because only the holder of the store's lock writes to it.
 pub(crate) const PENDING: &str = "pending.tmp";
@@ -25,6 +26,7 @@ pub(crate) const RECORD_SUFFIX: &str = ".commit";
 pub(crate) const SEGMENT_SUFFIX: &str = ".segment";
 const CHECKPOINT_SUFFIX: &str = ".checkpoint";
 const STAGE_SUFFIX: &str = ".stage";
+const INBOX_SUFFIX: &str = ".inbox";
 const ERASING_SUFFIX: &str = ".erasing";
 
 /// Stands for a table in file names, which its own name must never reach.
@@ -59,6 +61,23 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
+    /// The folder for a copy of this store, in which nothing is made more readable than it.
+    pub fn for_copy(&self, root: &Path) -> Result<Self> {
+        let fs = self.fs.for_copy(&self.root, root);
+        let fs = fs.map_err(|error| Error::io("read the permissions of", &self.root, error))?;
+        Ok(Self { fs, root: root.to_owned() })
+    }
+
+    /// Makes the folders of a [copy](Self::for_copy) as private as new ones.
+    pub fn restrict(&self) -> Result<()> {
+        // It may be another user's, such as the root of a disk. All that is made in it is private.
+        let _ = self.fs.restrict(&self.root);
+        for path in [LOG, SEGMENTS, STAGES, INBOXES, LOCKS].map(|name| self.join(name)) {
+            optional(self.fs.restrict(&path), "set the permissions of", &path)?;
+        }
+        Ok(())
+    }
+
     pub fn join(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
@@ -84,11 +103,31 @@ impl Folder {
         self.join(STAGES).join(format!("{id}{STAGE_SUFFIX}"))
     }
 
-    pub fn inbox(&self, table: TableTag) -> Result<PathBuf> {
-        let inboxes = self.join(INBOXES);
-        let real =
-            self.fs.real_folder(&inboxes).map_err(|error| Error::io("read", &inboxes, error))?;
-        Ok(real.join(format!("{:032x}", table.0)))
+    pub fn inbox(&self, table: TableTag, id: FileId) -> PathBuf {
+        self.join(INBOXES).join(format!("{:032x}-{id}{INBOX_SUFFIX}", table.0))
+    }
+
+    /// Each inbox has its own, because it is written under the inbox's lock.
+    pub fn pending_inbox(&self, table: TableTag) -> PathBuf {
+        self.join(INBOXES).join(format!("{:032x}-{PENDING}", table.0))
+    }
+
+    /// The folder in which format version 1 kept an inbox.
+    pub fn old_inbox(&self, table: TableTag) -> PathBuf {
+        self.join(INBOXES).join(format!("{:032x}", table.0))
+    }
+
+    /// Everything in the inboxes' folder.
+    pub fn list_inboxes(&self) -> Result<BTreeSet<PathBuf>> {
+        let folder = self.join(INBOXES);
+        let names = optional(self.fs.list(&folder), "read", &folder)?.unwrap_or_default();
+        Ok(names.iter().map(|name| folder.join(name)).collect())
+    }
+
+    /// The files that have been written for a table's inbox, finished or not.
+    pub fn inbox_files(&self, table: TableTag) -> Result<Vec<PathBuf>> {
+        let paths = self.list_inboxes()?.into_iter();
+        Ok(paths.filter(|path| parse_inbox(path).is_some_and(|(own, _)| own == table)).collect())
     }
 
     pub fn new_id(&self) -> Result<FileId> {
@@ -178,6 +217,16 @@ impl Folder {
         let pending = self.write_pending(path, contents)?;
         self.fs.rename(&pending, path).map_err(|error| Error::io("write", path, error))
     }
+}
+
+/// The table of an inbox's file, and its id if it is finished. `None` for any other file.
+pub(crate) fn parse_inbox(path: &Path) -> Option<(TableTag, Option<FileId>)> {
+    let (table, rest) = path.file_name()?.to_str()?.split_once('-')?;
+    let id = match rest {
+        PENDING => None,
+        _ => Some(FileId::from_number(parse_hex(rest.strip_suffix(INBOX_SUFFIX)?)?)),
+    };
+    Some((TableTag(parse_hex(table)?), id))
 }
 
 pub(crate) fn parse_hex(text: &str) -> Option<u128> {

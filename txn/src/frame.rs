@@ -37,6 +37,12 @@ pub(crate) fn seal(kind: &Kind, header: &impl Encode, sections: &[Bytes]) -> Vec
     file
 }
 
+/// The length of the prefix, the header and its checksum, as the `start` of a file states it.
+pub(crate) fn header_bytes(start: &[u8]) -> usize {
+    let stated = start.get(12..).and_then(|rest| rest.first_chunk()).copied().unwrap_or_default();
+    (u32::from_le_bytes(stated) as usize).saturating_add(PREFIX_BYTES + 4)
+}
+
 /// A file whose header has been checked.
 pub(crate) struct Frame<Header> {
     pub header: Header,
@@ -46,7 +52,18 @@ pub(crate) struct Frame<Header> {
 }
 
 impl<Header: Decode<()>> Frame<Header> {
+    /// For a header that has one layout in all its versions.
     pub fn open(kind: &Kind, path: &Path, file: Bytes) -> Result<Self> {
+        Self::open_with(kind, path, file, |_, bytes| format::take(bytes))
+    }
+
+    /// `take` takes the header of a version off the front of some bytes.
+    pub fn open_with(
+        kind: &Kind,
+        path: &Path,
+        file: Bytes,
+        take: impl FnOnce(u32, &mut &[u8]) -> Option<Header>,
+    ) -> Result<Self> {
         let cut_short = || damaged_file(path, "it is cut short");
         let word = |at: usize| {
             let bytes = file.get(at..).and_then(|rest| rest.first_chunk()).ok_or_else(cut_short)?;
@@ -60,10 +77,12 @@ impl<Header: Decode<()>> Frame<Header> {
         if !file.starts_with(kind.magic) {
             return Err(damaged_file(path, "it is another kind of file"));
         }
-        let is_readable = format::is_readable(path.display(), word(8)?, kind.version)?;
+        let version = word(8)?;
+        let is_readable = format::is_readable(path.display(), version, kind.version)?;
         let mut body = &file[PREFIX_BYTES..header_end];
-        let (header, extents) = format::take::<(Header, Vec<(u64, u32)>)>(&mut body)
-            .filter(|_| body.is_empty() && is_readable)
+        let (header, extents) = take(version, &mut body)
+            .zip(format::decode::<Vec<(u64, u32)>>(body))
+            .filter(|_| is_readable)
             .ok_or_else(|| damaged_file(path, "its header cannot be decoded"))?;
 
         let shared_path: Arc<Path> = path.into();

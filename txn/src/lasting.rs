@@ -23,13 +23,21 @@ fn entry(value: Vec<u8>) -> Entry {
     Entry { value, segments: Vec::new() }
 }
 
+/// No counter gets past the limit, and adding to one must not overflow, whatever is stored.
+fn count(entry: &Entry) -> u64 {
+    entry.value.first_chunk().copied().map_or(0, u64::from_be_bytes).min(i64::MAX as u64)
+}
+
 impl Table {
     /// A number that starts at 0 and never falls, whatever happens to the table.
     pub fn counter(&self, name: &str) -> u64 {
-        let entry = self.get(&[COUNTER, name.as_bytes()].concat());
-        let stored = entry.and_then(|entry| entry.value.first_chunk().copied());
-        // No counter gets this far, and adding to one must not overflow, whatever is stored.
-        stored.map_or(0, u64::from_be_bytes).min(i64::MAX as u64)
+        self.get(&[COUNTER, name.as_bytes()].concat()).map_or(0, count)
+    }
+
+    /// The highest of the counters whose names start with `prefix`.
+    pub fn highest_counter(&self, prefix: &str) -> u64 {
+        let counters = self.with_prefix(&[COUNTER, prefix.as_bytes()].concat());
+        counters.map(|(_, entry)| count(entry)).max().unwrap_or(0)
     }
 
     /// The edit that raises a counter to `value`, unless it is there already.

@@ -1,4 +1,5 @@
-//! Commits for zstore: the log, checkpoints, locks, views, stages, vacuum, erasure and backup.
+//! Commits for zstore: the log, checkpoints, locks, views, stages, inboxes, vacuum, erasure and
+//! backup.
 //!
 //! This crate knows which files a table has, not what rows mean: a table is an ordered map from
 //! byte keys to [entries](Entry). It has no stable interface: use `zstore`.
@@ -16,6 +17,8 @@ mod files;
 mod folder;
 mod frame;
 mod head;
+mod inboxes;
+mod journal;
 mod lasting;
 mod listing;
 mod locks;
@@ -40,6 +43,8 @@ pub use backup::BackedUp;
 pub use change::{Change, Edit, Note};
 pub use erasure::Erasure;
 pub use files::{CheckSegment, FileId, Files, SegmentFile};
+pub use inboxes::ReadOldInbox;
+pub use journal::{Journal, JournalWriter, Numbered, damaged as damaged_inbox};
 pub use listing::Commit;
 pub use log::Log;
 pub use salvage::{Salvaged, salvage};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use zstore_storage::fs::{FileSystem, Lock};
 use zstore_storage::{Error, Result};
 
 use crate::create::{Contents, create, inspect};
-use crate::folder::{Folder, TableTag, required};
+use crate::folder::{Folder, required};
 use crate::manifest::{Manifest, Role};
 use crate::record::Record;
 use crate::stage::{Stage, no_such_stage};
@@ -136,22 +136,6 @@ impl Log {
     #[track_caller]
     pub fn settle(&self, commit: u64) -> Result<()> {
         head::settle(&self.folder, commit)
-    }
-
-    /// The disk that holds the store.
-    pub fn fs(&self) -> &Arc<dyn FileSystem> {
-        &self.folder.fs
-    }
-
-    /// The real folder that is set aside for a table's inbox. This crate never looks inside it.
-    pub fn inbox_folder(&self, table: &str) -> Result<PathBuf> {
-        self.folder.inbox(TableTag::of(table))
-    }
-
-    /// Takes the lock on a table's inbox. `None` if another still holds it after `wait`.
-    #[track_caller]
-    pub fn lock_inbox(&self, table: &str, wait: Duration) -> Result<Option<Box<dyn Lock>>> {
-        self.folder.lock_inbox(TableTag::of(table), wait)
     }
 
     fn view_of_commit(&self, choose: impl Fn(&Manifest, u64) -> Result<u64>) -> Result<View> {

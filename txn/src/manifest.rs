@@ -1,16 +1,18 @@
-//! The `STORE` file, which marks a folder as a store, says where its log begins and lists its stages.
+//! The `STORE` file, which marks a folder as a store, says where its log begins and lists its stages
+//! and inboxes.
 
 use std::collections::BTreeMap;
 
 use bincode::{Decode, Encode};
-use zstore_storage::{Error, Result, damaged_file, with_remedy};
+use zstore_storage::{Error, Result, damaged_file, format, with_remedy};
 
 use crate::FileId;
 use crate::folder::{Folder, STORE, required};
 use crate::frame::{Frame, Kind, seal};
+use crate::inboxes::Inboxes;
 use crate::state::State;
 
-const KIND: &Kind = &Kind { magic: b"ZSTORE\0S", version: 1 };
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0S", version: 2 };
 
 #[derive(Clone, PartialEq, Eq, Encode, Decode)]
 pub(crate) struct Manifest {
@@ -24,6 +26,8 @@ pub(crate) struct Manifest {
     pub base: u64,
     /// The file of each stage.
     pub stages: BTreeMap<String, FileId>,
+    /// Since version 2.
+    pub inboxes: Inboxes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
@@ -62,7 +66,7 @@ pub(crate) fn damaged_manifest(error: Error) -> Error {
 impl Manifest {
     /// That of a store with no commit.
     pub fn new(identity: FileId, role: Role) -> Self {
-        Self { identity, role, floor: 0, base: 0, stages: BTreeMap::new() }
+        Self { identity, role, floor: 0, base: 0, stages: BTreeMap::new(), inboxes: Inboxes::new() }
     }
 
     pub fn read(folder: &Folder) -> Result<Self> {
@@ -72,7 +76,7 @@ impl Manifest {
     fn parse(folder: &Folder) -> Result<Self> {
         let path = folder.join(STORE);
         let bytes = required(folder.fs.read(&path), &path)?;
-        let manifest = Frame::<Self>::open(KIND, &path, bytes.into())?.header;
+        let manifest = Frame::open_with(KIND, &path, bytes.into(), Self::take)?.header;
         if manifest.base > manifest.floor {
             return Err(damaged_file(&path, "its base is above its floor"));
         }
@@ -80,6 +84,12 @@ impl Manifest {
             return Err(damaged_file(&path, "its floor is above its newest commit"));
         }
         Ok(manifest)
+    }
+
+    fn take(version: u32, bytes: &mut &[u8]) -> Option<Self> {
+        let (identity, role, floor, base, stages) = format::take(bytes)?;
+        let inboxes = if version == 1 { Inboxes::new() } else { format::take(bytes)? };
+        Some(Self { identity, role, floor, base, stages, inboxes })
     }
 
     /// The caller holds the store's lock, and has read the file under it.

@@ -3,6 +3,7 @@
 //! The damaged store is only read. The new one numbers its commits above all of the old one's, so
 //! no stage, backup or note of a lost commit can be taken for one of its own.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,12 +14,13 @@ use zstore_storage::{Error, ErrorKind, Result, damaged_file};
 
 use crate::create::{Contents, create, inspect};
 use crate::files::CheckSegment;
-use crate::folder::{Folder, LOG, SEGMENTS};
+use crate::folder::{Folder, LOG, SEGMENTS, TableTag, parse_inbox};
+use crate::inboxes::Inboxes;
 use crate::manifest::{Manifest, Role};
 use crate::needed::Needed;
 use crate::record::{Record, RecordHeader, TableChange};
 use crate::state::State;
-use crate::{Note, checkpoint, head};
+use crate::{Note, ReadOldInbox, checkpoint, head};
 
 /// What [`salvage`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +31,8 @@ pub struct Salvaged {
     pub lost_commits: u64,
     /// Why each table that was left out is damaged, by its name.
     pub lost_tables: Vec<(String, String)>,
+    /// The tables whose inboxes were left out, though entries may wait in them.
+    pub lost_inboxes: Vec<String>,
     /// The new store's one commit.
     pub commit: u64,
 }
@@ -39,9 +43,9 @@ pub fn salvage(
     damaged: &Path,
     destination: &Path,
     check: CheckSegment,
+    read_old: ReadOldInbox,
 ) -> Result<Salvaged> {
-    let [source, target] =
-        [damaged, destination].map(|root| Folder { fs: fs.clone(), root: root.to_owned() });
+    let source = Folder { fs, root: damaged.to_owned() };
     if source.length(&source.join(LOG))?.is_none() {
         return Err(Error::refused(format!(
             "{} has no folder `{LOG}`; name the damaged store with --store",
@@ -57,9 +61,11 @@ pub fn salvage(
         from_commit: state.commit,
         lost_commits: newest - state.commit,
         lost_tables: Vec::new(),
+        lost_inboxes: Vec::new(),
         commit: newest.saturating_add(1),
     };
 
+    let target = source.for_copy(destination)?;
     if !matches!(inspect(&target), Ok(Contents::Nothing)) {
         let path = destination.display();
         return Err(Error::refused(format!("{path} is not empty; name a new folder")));
@@ -72,6 +78,8 @@ pub fn salvage(
         let path = destination.display();
         return Err(Error::refused(format!("another process is using {path}; name a new folder")));
     }
+    target.restrict()?;
+    let whole = Arc::new(state.clone());
     for (name, table) in state.tables.clone() {
         let alone = State { tables: [(name.clone(), table)].into(), ..State::default() };
         match copy_segments(&source, &target, &alone, check) {
@@ -82,11 +90,12 @@ pub fn salvage(
             outcome => outcome?,
         }
     }
+    let inboxes = copy_inboxes(&source, &target, &whole, read_old, &mut salvaged)?;
     write_first_commit(&target, &mut state, salvaged.commit)?;
     target.sync(&target.join(SEGMENTS))?;
     target.sync(&target.join(LOG))?;
     let manifest = Manifest::new(identity, Role::Original);
-    Manifest { floor: state.commit, base: state.commit, ..manifest }.write(&target)?;
+    Manifest { floor: state.commit, base: state.commit, inboxes, ..manifest }.write(&target)?;
     target.sync(&target.root)?;
     head::write(&target, state.commit);
     Ok(salvaged)
@@ -111,6 +120,49 @@ fn copy_segments(
         }
     }
     Ok(())
+}
+
+/// An entry may name a column that a lost commit added, so after such a loss none is copied.
+fn copy_inboxes(
+    source: &Folder,
+    target: &Folder,
+    state: &Arc<State>,
+    read_old: ReadOldInbox,
+    salvaged: &mut Salvaged,
+) -> Result<Inboxes> {
+    let listed = match if_sound(Manifest::read(source))? {
+        Some(manifest) => manifest.inboxes,
+        None => inboxes_by_name(source, state)?,
+    };
+    let mut copied = Inboxes::new();
+    for table in source.tables_with_inboxes(&listed, state)? {
+        let journal = source.read_inbox(&listed, &table, || Ok(state.clone()), read_old);
+        let is_whole =
+            salvaged.lost_commits == 0 && salvaged.lost_tables.iter().all(|lost| lost.0 != table);
+        let copy = match if_sound(journal)? {
+            Some(None) => continue,
+            Some(Some(journal)) if is_whole => if_sound(target.copy_inbox(&table, &journal))?,
+            Some(Some(journal)) if journal.entries().next().is_none() => continue,
+            _ => None,
+        };
+        match copy {
+            Some((id, _)) => _ = copied.insert(table, id),
+            None => salvaged.lost_inboxes.push(table),
+        }
+    }
+    if !copied.is_empty() {
+        target.settle_inboxes()?;
+    }
+    Ok(copied)
+}
+
+/// Without `STORE`: only a backup that was cut short holds two files for a table.
+fn inboxes_by_name(source: &Folder, state: &State) -> Result<Inboxes> {
+    let paths = source.list_inboxes()?;
+    let files = paths.iter().filter_map(|path| parse_inbox(path));
+    let files = BTreeMap::from_iter(files.filter_map(|(table, id)| Some((table, id?))));
+    let file = |table: &String| Some((table.clone(), *files.get(&TableTag::of(table))?));
+    Ok(state.tables.keys().filter_map(file).collect())
 }
 
 /// The newest commit that sound records lead to, from whichever checkpoint gives the most tables.

@@ -89,7 +89,7 @@ impl Log {
         }
         let in_backup = |error: Error| match manifest.role {
             Role::Original => error,
-            _ => with_remedy(error, "this is a backup: delete that file and repeat the backup"),
+            _ => with_remedy(error, "this is a backup: repeat the backup to mend it"),
         };
         Ok(problems.errors.into_iter().map(in_backup).collect())
     }

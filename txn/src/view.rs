@@ -45,9 +45,9 @@ impl View {
         self.state.tables.get(table).filter(|table| table.exists).map(|table| table.changed_in)
     }
 
-    /// A [counter](Table::counter) of a table, which need not exist.
-    pub fn counter(&self, table: &str, name: &str) -> Result<u64> {
-        self.state.tables.get(table).map_or(Ok(0), |table| Ok(table.decoded()?.counter(name)))
+    /// The entries of a table. One that does not exist may still have [counters](Table::counter).
+    pub fn entries(&self, table: &str) -> Result<Arc<Table>> {
+        self.state.tables.get(table).map_or(Ok(Arc::default()), |table| table.decoded())
     }
 
     /// A table's segment files, to read.

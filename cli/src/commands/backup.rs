@@ -10,8 +10,8 @@ use crate::show::summary::Summary;
 /// Copy the store, beside running loads, to another folder
 #[derive(clap::Args)]
 #[command(after_help = "\
-The copy opens as a store, with every retained commit and every stage, but no inbox. A repeat \
-copies only what is new, and deletes what vacuum and erase have removed from the store.
+The copy opens as a store, with every retained commit, stage and inbox. A repeat copies what is new \
+or damaged there, and deletes what vacuum and erase have removed from the store.
 
 Example:
   zstore backup /mnt/backups/warehouse")]
@@ -30,9 +30,6 @@ impl Arguments {
             ("deleted", done.deleted),
             ("stages", done.stages),
         ];
-        let summary = Summary::upkeep("backup").at_commit(done.commit).did("copied").counts(counts);
-        app.report(summary.reminder(
-            "what waits in an inbox is not copied; `zstore inbox apply` makes it a commit",
-        ))
+        app.report(Summary::upkeep("backup").at_commit(done.commit).did("copied").counts(counts))
     }
 }

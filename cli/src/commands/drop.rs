@@ -9,7 +9,8 @@ use crate::show::summary::Summary;
 /// Remove a table, or some of its partitions
 #[derive(clap::Args)]
 #[command(after_help = "\
-Earlier commits keep the rows until vacuum forgets them.
+Earlier commits keep the rows until vacuum forgets them. Changes that wait in the table's inbox \
+return with `zstore restore`, and never reach a new table of its name.
 
 Example:
   zstore drop sales --partition day=2024-05-11")]

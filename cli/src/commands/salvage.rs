@@ -11,7 +11,7 @@ use crate::show::summary::Summary;
 #[derive(clap::Args)]
 #[command(after_help = "\
 It takes the last commit that can be read, and changes nothing in the damaged store.
-Earlier commits, stages, inboxes and tables that are damaged themselves are left behind.
+Earlier commits, stages and damaged tables are left behind, and so are inboxes if a commit is lost.
 
 Example:
   zstore salvage /data/warehouse-new --store /data/warehouse")]
@@ -33,6 +33,9 @@ impl Arguments {
         }
         for (table, damage) in &done.lost_tables {
             app.warn(&format!("table `{table}` is left out: {damage}"));
+        }
+        for table in &done.lost_inboxes {
+            app.warn(&format!("the inbox of table `{table}` is left out; send its changes again"));
         }
         let counts =
             [("lost_commits", done.lost_commits), ("lost_tables", done.lost_tables.len() as u64)];

@@ -62,7 +62,7 @@ fn create_says_what_it_did_in_a_stage_too() {
 #[test]
 fn erase_asks_first_and_says_what_it_does_not_reach() {
     let z = Scratch::with_two_days();
-    assert!(z.run("backup copy").contains("inbox is not copied"));
+    z.run("backup copy");
     z.fails(USAGE, "erase t 2", "", &["--yes"]);
     assert!(z.run("erase t 2 --yes").contains("backups and exports are not reached"));
     z.shows("history t 2 --at-commit 1", "");

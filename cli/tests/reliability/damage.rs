@@ -15,7 +15,7 @@ fn a_damaged_file_is_named_with_exit_code_4() {
         ("STORE", "query t", "STORE"),
         (".commit", "query t", "1.commit"),
         (".segment", "query t", ".segment"),
-        ("/db", "inbox apply t", "inbox discard"),
+        (".inbox", "inbox apply t", "inbox discard"),
     ] {
         let path = files.keys().find(|path| path.to_str().unwrap().ends_with(ending)).unwrap();
         let sound = fs::read(path).unwrap();

@@ -75,7 +75,7 @@ fn a_write_that_runs_out_of_space_changes_nothing_and_works_later() {
         ("vacuum --keep 0s", "log"),
     ] {
         let (table, before, content) = (run("query t"), run(read), noisy_rows(500, failures + 1));
-        // Each page at first, and then in longer steps: an inbox needs a few hundred.
+        // Each page at first, and then in longer steps.
         for pages in (0..).scan(0, |next, _| Some(std::mem::replace(next, *next * 3 / 2 + 1))) {
             disk.leave_free(pages);
             let output = z.attempt(&on_disk(command), &content);

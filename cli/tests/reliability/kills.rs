@@ -1,6 +1,7 @@
 //! `kill -9` at random moments of every kind of write, beside a reader and a vacuum.
 //!
-//! `ZSTORE_KILLS` sets the number of writers to kill. The moments follow the machine's speed, so a
+//! `ZSTORE_KILLS` sets the number of writers to kill, and `ZSTORE_INBOX_KILLS` that of commands
+//! that are opening an inbox. The moments follow the machine's speed, so a
 //! run does not replay.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,10 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Output};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
+
+use zstore::arrow_array::RecordBatch;
+use zstore::arrow_array::cast::AsArray;
+use zstore::arrow_array::types::Int64Type;
 
 use crate::harness::{Scratch, rows};
 use crate::system::{assert_exits, listing};
@@ -131,7 +136,7 @@ fn kill_after(writer: &mut Child, delay: Duration) -> Duration {
     let descriptors = format!("/proc/{}/fd", writer.id());
     let mut run_until = |is_due: &dyn Fn() -> bool| {
         while !is_due() && writer.try_wait().unwrap().is_none() {
-            thread::sleep(Duration::from_micros(300));
+            thread::sleep(Duration::from_micros(100));
         }
     };
     let is_lock = |file: fs::DirEntry| {
@@ -223,4 +228,48 @@ fn a_killed_write_is_whole_or_absent_and_an_acknowledged_one_is_there() {
     assert!(listing(&z.store()).keys().all(|path| !path.ends_with("pending.tmp")));
     let tallies = Vec::from_iter(tallies.iter().map(|(write, (_, tally))| (write, tally)));
     println!("killed {kills} writers and {vacuum_kills} vacuums beside them: {tallies:?}");
+}
+
+/// The kills land from the taking of the inbox's lock on: while it is read, written afresh after
+/// the last kill, added to and applied.
+#[test]
+fn no_kill_wedges_an_inbox_or_loses_an_acknowledged_entry() {
+    let wanted: u32 = std::env::var("ZSTORE_INBOX_KILLS").map_or(100, |n| n.parse().unwrap());
+    let z = Scratch::new();
+    z.run("create i --key v --schema v:int");
+    let store = zstore::Store::options().threads(1).open(z.store()).unwrap();
+    let values = |scan: zstore::Scan| {
+        let batches = scan.columns(["v"]).batches().unwrap().map(Result::unwrap);
+        let column = |batch: RecordBatch| batch.column(0).as_primitive::<Int64Type>().clone();
+        Vec::from_iter(batches.flat_map(|batch| column(batch).values().to_vec()))
+    };
+    let (mut held, mut patience) = (Vec::new(), [Duration::from_secs(60); 2]);
+    let (mut kills, mut after_effect) = (0, 0);
+    for round in 1.. {
+        let is_apply = round % 8 == 0;
+        let put = format!("inbox put i --date D1 v={round}");
+        let command = if is_apply { "inbox apply i" } else { &put };
+        let patience = &mut patience[usize::from(is_apply)];
+        let mut writer = z.command(command, "").spawn().unwrap();
+        let ran = kill_after(&mut writer, *patience * random(1000) / 1000);
+        let is_killed = was_killed(&writer.wait_with_output().unwrap(), command);
+        *patience = if is_killed { patience.mul_f64(1.1) } else { ran.min(*patience * 2) };
+
+        let waiting = values(store.inbox("i").unwrap().pending().unwrap());
+        let found =
+            [values(store.view().unwrap().history("i").unwrap().current()), waiting].concat();
+        if !is_apply && (!is_killed || found.len() > held.len()) {
+            held.push(round);
+            after_effect += u32::from(is_killed);
+        }
+        assert_eq!(found, held, "{command}");
+        kills += u32::from(is_killed);
+        if kills == wanted {
+            break;
+        }
+    }
+    z.run("inbox apply i");
+    z.prints("verify", "no damage found");
+    z.prints("query i --count", &held.len().to_string());
+    println!("killed {kills} commands, {after_effect} of them puts that had written their entry");
 }

@@ -72,6 +72,7 @@ fn reads_need_no_write_permission_and_writes_say_that_they_lack_it() {
     }
     copies.iter().for_each(|(command, output)| assert_exits(output, 0, "", command));
     assert_eq!(z.run("query t --store copy"), z.run("query t"));
+    z.shows("inbox show t --store copy", "D4,put,5,Di,6");
     for (command, output) in writes {
         assert_exits(&output, IO_FAILURE, "Permission denied", command);
     }

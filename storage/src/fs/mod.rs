@@ -3,16 +3,20 @@
 #[cfg(feature = "simulation")]
 mod memory;
 mod os;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
 
 use std::fmt::Debug;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 #[cfg(feature = "simulation")]
 pub use memory::{Fault, MemoryDisk, Operation, Site};
-pub use os::OsFileSystem;
+pub use os::{OsFileSystem, private_scratch_folder};
 
 /// Everything that the engine asks of the outside world: a disk, a clock and chance.
 ///
@@ -26,6 +30,9 @@ pub trait FileSystem: Debug + Send + Sync {
     /// Creates a file that must not exist yet.
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>>;
 
+    /// Opens a file that is read and written in place.
+    fn open(&self, path: &Path, opening: Opening) -> io::Result<Arc<dyn OpenFile>>;
+
     /// The whole of a finished file, read on demand. It holds no file descriptor.
     fn map(&self, path: &Path) -> io::Result<Bytes>;
 
@@ -35,7 +42,8 @@ pub trait FileSystem: Debug + Send + Sync {
     /// A copy of a small file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// Creates a small file or rewrites it in place. A reader may see a mix of old and new bytes.
+    /// Creates a small file or rewrites it in place. A reader may see a mix of old and new bytes,
+    /// or no file. A hard link to the file keeps the old bytes.
     fn overwrite(&self, path: &Path, contents: &[u8]) -> io::Result<()>;
 
     /// The size of a file in bytes.
@@ -60,12 +68,12 @@ pub trait FileSystem: Debug + Send + Sync {
     #[track_caller]
     fn sync_folder(&self, folder: &Path) -> io::Result<()>;
 
-    /// Where the system's own calls reach a folder, for a library that opens its files by itself.
-    fn real_folder(&self, folder: &Path) -> io::Result<PathBuf>;
+    /// This disk, for writing a `copy` of `store`: what it creates can be read by nobody who
+    /// cannot read all of the store.
+    fn for_copy(&self, store: &Path, copy: &Path) -> io::Result<Arc<dyn FileSystem>>;
 
-    /// Syncs a [real folder](Self::real_folder), the folder that holds it, or anything in it.
-    #[track_caller]
-    fn sync_real(&self, path: &Path) -> io::Result<()>;
+    /// Makes a folder that exists as private as one that this would create.
+    fn restrict(&self, folder: &Path) -> io::Result<()>;
 
     /// Takes the exclusive lock on a file, which it creates if need be.
     /// Returns `None` if another thread or process still holds it after `wait`.
@@ -85,6 +93,36 @@ pub trait FileSystem: Debug + Send + Sync {
 
     /// A number that no other call, in any process, returns.
     fn random(&self) -> io::Result<u128>;
+}
+
+/// What [`FileSystem::open`] is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opening {
+    /// To read a file that exists.
+    Read,
+    /// To read and write one.
+    Write,
+    /// To read and write one that must not exist yet.
+    New,
+}
+
+/// A file that any thread reads and writes at any place. It stays whole if its name is taken away.
+pub trait OpenFile: Send + Sync {
+    /// Reads some bytes and returns their number, which is 0 only at the end.
+    fn read_at(&self, at: u64, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// Writes all of `bytes`.
+    fn write_at(&self, at: u64, bytes: &[u8]) -> io::Result<()>;
+
+    /// Its size in bytes.
+    fn length(&self) -> io::Result<u64>;
+
+    /// Makes the contents, but not the name, survive a power loss.
+    #[track_caller]
+    fn sync(&self) -> io::Result<()>;
+
+    /// Whether it has a second name, as in a copy of the store that is made of hard links.
+    fn is_shared(&self) -> bool;
 }
 
 /// A lock on a file, held until it is dropped.

@@ -2,14 +2,16 @@
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "this is the seam")]
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fmt::Debug;
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 
-use super::{FileSystem, Lock, NewFile, ScratchFile};
+use super::{FileSystem, Lock, NewFile, OpenFile, Opening, ScratchFile, platform};
 
 /// The system offers no lock with a time limit, so a waiter asks again this often.
 const LOCK_POLL: Duration = Duration::from_millis(1);
@@ -18,9 +20,50 @@ const LOCK_POLL: Duration = Duration::from_millis(1);
 #[derive(Debug)]
 pub struct OsFileSystem;
 
-impl FileSystem for OsFileSystem {
+/// The same, for a copy of a store that not everybody can read.
+#[derive(Debug)]
+struct Restricted(u32);
+
+trait RealDisk: Debug + Send + Sync {
+    /// The bits of a mode that no new file or folder gets, whatever the umask.
+    fn denied(&self) -> u32;
+
+    fn writing(&self) -> OpenOptions {
+        let mut options = platform::file_options(self.denied());
+        options.write(true);
+        options
+    }
+}
+
+impl RealDisk for OsFileSystem {
+    fn denied(&self) -> u32 {
+        0
+    }
+}
+
+impl RealDisk for Restricted {
+    fn denied(&self) -> u32 {
+        self.0
+    }
+}
+
+/// A temporary folder that only this user can enter.
+pub fn private_scratch_folder() -> io::Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir()?;
+    platform::restrict(folder.path(), 0o077).map(|()| folder)
+}
+
+impl<Disk: RealDisk> FileSystem for Disk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>> {
-        Ok(Box::new(File::create_new(path)?))
+        Ok(Box::new(self.writing().create_new(true).open(path)?))
+    }
+
+    fn open(&self, path: &Path, opening: Opening) -> io::Result<Arc<dyn OpenFile>> {
+        let file = match opening {
+            Opening::Read => File::open(path)?,
+            _ => self.writing().read(true).create_new(opening == Opening::New).open(path)?,
+        };
+        Ok(Arc::new(Opened { file, position: Mutex::default() }))
     }
 
     fn map(&self, path: &Path) -> io::Result<Bytes> {
@@ -32,11 +75,15 @@ impl FileSystem for OsFileSystem {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(path)
+        platform::read(path)
     }
 
     fn overwrite(&self, path: &Path, contents: &[u8]) -> io::Result<()> {
-        let mut file = open_or_create(path)?;
+        let mut file = self.writing().create(true).truncate(false).open(path)?;
+        if is_shared(&file) {
+            fs::remove_file(path)?;
+            file = self.writing().create_new(true).open(path)?;
+        }
         file.write_all(contents)?;
         file.set_len(contents.len() as u64)
     }
@@ -60,7 +107,7 @@ impl FileSystem for OsFileSystem {
     }
 
     fn create_folder(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir(folder)
+        platform::create_folder(folder, self.denied())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
@@ -70,21 +117,36 @@ impl FileSystem for OsFileSystem {
     }
 
     fn sync_folder(&self, folder: &Path) -> io::Result<()> {
-        File::open(folder)?.sync_all()
+        platform::open_folder(folder)?.sync_all()
     }
 
-    fn real_folder(&self, folder: &Path) -> io::Result<PathBuf> {
-        Ok(folder.to_owned())
+    fn for_copy(&self, store: &Path, copy: &Path) -> io::Result<Arc<dyn FileSystem>> {
+        Ok(Arc::new(Restricted(platform::denied_bits(store, copy)?)))
     }
 
-    fn sync_real(&self, path: &Path) -> io::Result<()> {
-        let file = File::open(path)?;
-        if file.metadata()?.is_dir() { file.sync_all() } else { file.sync_data() }
+    fn restrict(&self, folder: &Path) -> io::Result<()> {
+        platform::restrict(folder, self.denied())
     }
 
     fn lock(&self, path: &Path, wait: Duration) -> io::Result<Option<Box<dyn Lock>>> {
-        let file = open_or_create(path)?;
-        Ok(lock_within(&file, wait)?.then(|| Box::new(Locked(file)) as _))
+        let start = Instant::now();
+        let mut has_unshared = false;
+        loop {
+            let lock = Locked(self.writing().create(true).truncate(false).open(path)?);
+            if !lock_within(&lock.0, wait.saturating_sub(start.elapsed()))? {
+                return Ok(None);
+            }
+            if !platform::is_named(&lock.0, path)? {
+                // The holder before has unshared it.
+                continue;
+            }
+            // A hard link would make two stores wait for each other. Only the holder removes the
+            // name, and then competes for a new file like anybody else.
+            if has_unshared || !is_shared(&lock.0) || fs::remove_file(path).is_err() {
+                return Ok(Some(Box::new(lock)));
+            }
+            has_unshared = true;
+        }
     }
 
     fn pin(&self, path: &Path) -> io::Result<Box<dyn Lock>> {
@@ -114,10 +176,8 @@ impl FileSystem for OsFileSystem {
 struct Locked(File);
 
 impl Lock for Locked {
-    #[cfg(unix)]
     fn is_deleted(&self) -> bool {
-        use std::os::unix::fs::MetadataExt;
-        self.0.metadata().is_ok_and(|file| file.nlink() == 0)
+        platform::names(&self.0) == 0
     }
 }
 
@@ -128,8 +188,44 @@ impl Drop for Locked {
     }
 }
 
-fn open_or_create(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(path)
+struct Opened {
+    file: File,
+    /// Held from a seek to its read or write, and so not during a sync.
+    position: Mutex<()>,
+}
+
+impl Opened {
+    fn at<T>(&self, at: u64, action: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let _position = self.position.lock().unwrap_or_else(PoisonError::into_inner);
+        (&self.file).seek(SeekFrom::Start(at))?;
+        action(&self.file)
+    }
+}
+
+impl OpenFile for Opened {
+    fn read_at(&self, at: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.at(at, |mut file| file.read(buffer))
+    }
+
+    fn write_at(&self, at: u64, bytes: &[u8]) -> io::Result<()> {
+        self.at(at, |mut file| file.write_all(bytes))
+    }
+
+    fn length(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.file.sync_data()
+    }
+
+    fn is_shared(&self) -> bool {
+        is_shared(&self.file)
+    }
+}
+
+fn is_shared(file: &File) -> bool {
+    platform::names(file) > 1
 }
 
 fn lock_within(file: &File, wait: Duration) -> io::Result<bool> {

@@ -43,7 +43,6 @@ pub struct Episode<'run> {
     /// The oldest commit that can be read, and the highest that vacuum has had leave to make that.
     oldest: u64,
     highest_floor: u64,
-    /// sled is slow to open, so most stores have none.
     has_inbox: bool,
     /// A backup goes on when it cannot write to the store, and a repeat may then be refused.
     may_refuse_repeat: bool,
@@ -81,7 +80,7 @@ impl<'run> Episode<'run> {
             expected: Expected::new(table, fed),
             oldest: 1,
             highest_floor: 1,
-            has_inbox: seed % 4 == 1,
+            has_inbox: seed % 2 == 1,
             may_refuse_repeat: false,
             trace,
             tally,
@@ -271,7 +270,7 @@ impl<'run> Episode<'run> {
             assert_shows(&store.view_at(commit).unwrap(), MAIN, &self.expected.table_at(commit));
         }
         verify(&self.disk).and_then(|()| check_no_litter(&self.disk, STORE)).unwrap();
-        self.trace.push(format!("the disk ends as {:x}", self.disk.fingerprint("inbox")));
+        self.trace.push(format!("the disk ends as {:x}", self.disk.fingerprint("locks")));
         self.tally.seeds += 1;
     }
 }

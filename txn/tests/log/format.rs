@@ -42,8 +42,8 @@ fn files_hold_the_documented_bytes() {
         [&[1, 2, 0, 0, 0][..], b"\x01\x01t\x01\0", b"\x01\x03set\0\0", &extent(&edits)].concat();
     assert_eq!(disk.read(&record(1)).unwrap(), [frame(b'C', 1, &header), edits].concat());
     assert_eq!(read("HEAD"), frame(b'H', 1, &[1, 0, 0, 0, 0, 0, 0, 0, 0]));
-    let manifest = |floor| [&drawn(1).to_be_bytes()[..], &[0, floor, floor, 0, 0]].concat();
-    assert_eq!(read("STORE"), frame(b'S', 1, &manifest(0)));
+    let manifest = |floor| [&drawn(1).to_be_bytes()[..], &[0, floor, floor, 0, 0, 0]].concat();
+    assert_eq!(read("STORE"), frame(b'S', 2, &manifest(0)));
 
     count_up(&log).unwrap();
     vacuum(&log).unwrap();
@@ -54,7 +54,20 @@ fn files_hold_the_documented_bytes() {
         [&[2, 4][..], &number(record_checksum), b"\0\x01\x01t\x02\x01", &extent(&slots)].concat();
     let expected = [frame(b'K', 1, &header), slots].concat();
     assert_eq!(read("log/00000000000000000002.checkpoint"), expected);
-    assert_eq!(read("STORE"), frame(b'S', 1, &manifest(2)));
+    assert_eq!(read("STORE"), frame(b'S', 2, &manifest(2)));
+}
+
+#[test]
+fn an_inbox_holds_the_documented_bytes() {
+    let (disk, log) = with_commits(1);
+    let writer = log.replace_inbox("a", 6, std::iter::empty(), NOW).unwrap();
+    writer.append(b"entry").unwrap();
+    let name = format!("d228cb696f1a8caf78912b704e4a8964-{:032x}.inbox", drawn(3));
+    let header = frame(b'I', 1, &[&drawn(3).to_be_bytes()[..], &[6, 0]].concat());
+    let mark = |length: u64| [&length.to_le_bytes()[..], &checksum(&length.to_le_bytes())].concat();
+    let entry = [&5_u32.to_le_bytes()[..], &7_u64.to_le_bytes(), b"entry"].concat();
+    let expected = [header, mark(83), mark(62), checksum(&entry).into(), entry].concat();
+    assert_eq!(disk.read(&Path::new(ROOT).join("inbox").join(name)).unwrap(), expected);
 }
 
 #[test]
@@ -71,10 +84,10 @@ fn a_newer_format_is_refused_by_name_whatever_folders_it_has() {
     for folder in ["/home", ROOT] {
         disk.create_folder(Path::new(folder)).unwrap();
     }
-    disk.overwrite(&Path::new(ROOT).join("STORE"), &frame(b'S', 2, b"anything")).unwrap();
+    disk.overwrite(&Path::new(ROOT).join("STORE"), &frame(b'S', 3, b"anything")).unwrap();
     for error in [open(&disk).unwrap_err(), create(&disk).unwrap_err()] {
         assert_eq!(error.kind(), ErrorKind::Refused);
-        assert!(error.to_string().contains("STORE has format version 2"), "{error}");
+        assert!(error.to_string().contains("STORE has format version 3"), "{error}");
     }
 }
 

@@ -111,7 +111,7 @@ fn holds_secret(disk: &MemoryDisk, root: &str) -> bool {
 }
 
 fn backup(disk: &MemoryDisk) -> Result<()> {
-    open(disk)?.backup(Path::new(COPY), NOW, &mut |_, _, _| Ok(())).map(drop)
+    open(disk)?.backup(Path::new(COPY), NOW, &mut |_, _, _| Ok(()), |_, _| Ok(None)).map(drop)
 }
 
 fn open_copy(disk: &MemoryDisk) -> Result<Log> {
@@ -246,7 +246,7 @@ fn a_salvaged_store_is_whole_or_does_not_open() {
     let (disk, _) = with_commits(2);
     let salvage = |disk: &MemoryDisk| {
         let (fs, check) = (Arc::new(disk.clone()), &mut |_, _, _| Ok(()));
-        zstore_txn::salvage(fs, Path::new(ROOT), Path::new(COPY), check).map(drop)
+        zstore_txn::salvage(fs, Path::new(ROOT), Path::new(COPY), check, |_, _| Ok(None)).map(drop)
     };
     crash_throughout(&disk, salvage, |disk, is_done| match open_copy(disk) {
         Ok(copy) => {

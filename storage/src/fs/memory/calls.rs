@@ -1,16 +1,17 @@
 //! What each call does to the in-memory disk, with a fault and without.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::panic::Location;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
 
 use super::tree::{Node, NodeId, Tree};
-use super::{Fault, Machine, MemoryDisk, Mirror, Operation, Site, scramble};
-use crate::fs::{FileSystem, Lock, NewFile, ScratchFile};
+use super::{Fault, Machine, MemoryDisk, Operation, Site, scramble};
+use crate::fs::{FileSystem, Lock, NewFile, OpenFile, Opening, ScratchFile};
 
 impl MemoryDisk {
     #[track_caller]
@@ -84,7 +85,17 @@ impl FileSystem for MemoryDisk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>> {
         let node =
             self.run("create", path, |tree| tree.add(path, Node::File(Default::default())))?;
-        Ok(Box::new(OpenFile { disk: self.clone(), path: path.to_owned(), node }))
+        Ok(Box::new(Opened { disk: self.clone(), path: path.to_owned(), node }))
+    }
+
+    fn open(&self, path: &Path, opening: Opening) -> io::Result<Arc<dyn OpenFile>> {
+        let node = match opening {
+            Opening::New => {
+                self.run("create", path, |tree| tree.add(path, Node::File(Default::default())))
+            }
+            _ => self.run("open", path, |tree| tree.find(path)),
+        };
+        Ok(Arc::new(Opened { disk: self.clone(), path: path.to_owned(), node: node? }))
     }
 
     fn map(&self, path: &Path) -> io::Result<Bytes> {
@@ -152,19 +163,12 @@ impl FileSystem for MemoryDisk {
         self.sync("sync_folder", folder, |machine| machine.tree.find(folder))
     }
 
-    fn real_folder(&self, folder: &Path) -> io::Result<PathBuf> {
-        let Machine { tree, mirror, .. } = &mut *self.machine();
-        let made = mirror.take().map_or_else(Mirror::new, Ok)?;
-        mirror.insert(made).add(tree, folder)
+    fn for_copy(&self, _store: &Path, _copy: &Path) -> io::Result<Arc<dyn FileSystem>> {
+        Ok(Arc::new(self.clone()))
     }
 
-    fn sync_real(&self, path: &Path) -> io::Result<()> {
-        let path = self.machine().mirror.as_ref().and_then(|mirror| mirror.simulated(path));
-        let path = path.ok_or(ErrorKind::InvalidInput)?;
-        self.sync("sync_real", &path, |machine| {
-            machine.catch_up()?;
-            machine.tree.find(&path)
-        })
+    fn restrict(&self, _folder: &Path) -> io::Result<()> {
+        Ok(())
     }
 
     fn lock(&self, path: &Path, _wait: Duration) -> io::Result<Option<Box<dyn Lock>>> {
@@ -207,13 +211,13 @@ impl FileSystem for MemoryDisk {
     }
 }
 
-struct OpenFile {
+struct Opened {
     disk: MemoryDisk,
     path: PathBuf,
     node: NodeId,
 }
 
-impl Write for OpenFile {
+impl Write for Opened {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.disk.write(&self.path, bytes, |bytes| {
             self.disk.machine().tree.file_mut(self.node).map(|file| file.append(bytes))
@@ -225,9 +229,44 @@ impl Write for OpenFile {
     }
 }
 
-impl NewFile for OpenFile {
+impl NewFile for Opened {
     fn sync(&mut self) -> io::Result<()> {
         self.disk.sync("sync", &self.path, |_| Ok(self.node))
+    }
+}
+
+impl OpenFile for Opened {
+    fn read_at(&self, at: u64, buffer: &mut [u8]) -> io::Result<usize> {
+        self.disk.run("read_at", &self.path, |tree| {
+            tree.file(self.node)?.contents().get(at as usize..).unwrap_or_default().read(buffer)
+        })
+    }
+
+    fn write_at(&self, at: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut done = 0;
+        while done < bytes.len() {
+            done += self.disk.write(&self.path, &bytes[done..], |bytes| {
+                let tree = &mut self.disk.machine().tree;
+                tree.file_mut(self.node).map(|file| file.write_at(at as usize + done, bytes))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn length(&self) -> io::Result<u64> {
+        self.disk.run(
+            "length",
+            &self.path,
+            |tree| Ok(tree.file(self.node)?.contents().len() as u64),
+        )
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.disk.sync("sync", &self.path, |_| Ok(self.node))
+    }
+
+    fn is_shared(&self) -> bool {
+        false
     }
 }
 

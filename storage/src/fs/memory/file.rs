@@ -35,6 +35,13 @@ impl FileNode {
         self.set([&self.contents, bytes].concat());
     }
 
+    pub fn write_at(&mut self, at: usize, bytes: &[u8]) {
+        let mut contents = self.contents.to_vec();
+        contents.resize(contents.len().max(at + bytes.len()), 0);
+        contents[at..at + bytes.len()].copy_from_slice(bytes);
+        self.set(contents);
+    }
+
     pub fn hash(&self) -> u64 {
         *self.hash.get_or_init(|| foldhash::quality::FixedState::default().hash_one(&self.contents))
     }

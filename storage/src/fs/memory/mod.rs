@@ -3,7 +3,6 @@
 mod calls;
 mod fault;
 mod file;
-mod mirror;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -12,7 +11,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use fault::{Fault, Operation, Site};
-use mirror::Mirror;
 use tree::{Fate, Tree};
 
 type Script = dyn Fn(Operation) -> Option<Fault> + Send + Sync;
@@ -30,7 +28,6 @@ pub struct MemoryDisk {
 #[derive(Default)]
 struct Machine {
     tree: Tree,
-    mirror: Option<Mirror>,
     now_micros: i64,
     draws: u64,
     contended: BTreeSet<Site>,
@@ -65,8 +62,7 @@ impl MemoryDisk {
     /// A separate disk that holds what killing every process would leave of this one: the same
     /// files, with the same changes still unsynced, and no locks.
     pub fn fork(&self) -> Self {
-        let machine = &mut *self.machine();
-        machine.catch_up().expect("the disk's own temporary folder can be read");
+        let machine = &*self.machine();
         let Machine { now_micros, draws, .. } = *machine;
         let mut copy =
             Machine { tree: machine.tree.clone(), now_micros, draws, ..Default::default() };
@@ -128,12 +124,6 @@ impl MemoryDisk {
 
     fn machine(&self) -> MutexGuard<'_, Machine> {
         self.machine.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Machine {
-    fn catch_up(&mut self) -> std::io::Result<()> {
-        self.mirror.as_mut().map_or(Ok(()), |mirror| mirror.update(&mut self.tree))
     }
 }
 

@@ -32,21 +32,6 @@ pub(super) struct FolderNode {
 }
 
 impl FolderNode {
-    /// Changes the names one step at a time. A node that has moved was renamed.
-    pub fn change_to(&mut self, names: &Names) {
-        for (name, &node) in names {
-            if self.names.get(name) != Some(&node) {
-                let old = self.names.iter().filter(|(_, other)| **other == node);
-                let old = old.map(|(old, _)| (old.clone(), None));
-                self.relink(old.chain([(name.clone(), Some(node))]).collect());
-            }
-        }
-        let gone = self.names.keys().filter(|name| !names.contains_key(*name));
-        for name in Vec::from_iter(gone.cloned()) {
-            self.relink(vec![(name, None)]);
-        }
-    }
-
     fn relink(&mut self, relink: Relink) {
         apply(&mut self.names, &relink);
         self.unsynced.push(relink);
