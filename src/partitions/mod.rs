@@ -147,8 +147,8 @@ impl Partitioned {
     /// Puts other rows in the place of a partition's, for the next default fill to look at.
     fn replace(&mut self, key: PartitionKey, new: Partition) -> Result<()> {
         let old = self.partition(&key)?;
-        if let Some(cursor) = &mut self.cursor {
-            old.iter().chain([&new]).for_each(|partition| cursor.reopen(&partition.pieces));
+        if let Some((columns, cursor)) = self.series().zip(self.cursor.as_mut()) {
+            old.iter().chain([&new]).for_each(|own| cursor.reopen(&columns, &own.pieces));
         }
         self.changed.insert(key, Some(new));
         Ok(())

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Selection, Vector};
+use zstore_storage::{Batch, Field, Selection, Vector};
 
 use super::piece_files::NewPiece;
 use super::{Partition, PartitionKey, Partitioned, Piece};
-use crate::series::SLOT_LENGTH;
+use crate::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
 use crate::store::Phase;
 use crate::table::{Schema, TableColumn, tier_start};
 use crate::{Alter, Error, Result};
@@ -52,7 +52,6 @@ impl Partitioned {
             series.check_alter(name, &self.schema, &schema)?;
             if let Some(zone) = zone.filter(|_| wants_instants) {
                 series.use_instants(&mut schema, zone);
-                self.cursor.take_if(|_| !schema.reads_as(self.schema.by_id(series.time)));
             }
         }
         if schema.columns.is_empty() {
@@ -76,8 +75,17 @@ impl Partitioned {
             self.changed.insert(std::mem::replace(key, widened), None);
         }
         let old = std::mem::replace(&mut self.schema, schema);
+        if let Some((columns, cursor)) = self.new_instants(&old).zip(self.cursor.as_mut()) {
+            cursor.use_instants(&columns);
+        }
         self.rewrite(old, jobs)?;
         Ok(self)
+    }
+
+    /// The series columns, if their times have become instants since `old`.
+    fn new_instants(&self, old: &Schema) -> Option<SeriesColumns> {
+        let time = self.options.series.as_ref()?.time;
+        self.series().filter(|_| !self.schema.reads_as(old.by_id(time)))
     }
 
     fn every_partition(&self) -> Result<Vec<Job>> {
@@ -91,16 +99,15 @@ impl Partitioned {
         };
         let mut advance =
             self.stored.context.phase(Phase::Compacting, Some(jobs.iter().map(rows).sum()));
-        let shared = Arc::new((self.schema.clone(), old));
-        let (workers, has_slots) =
-            (self.stored.context.workers.clone(), self.options.series.is_some());
+        let (instants, has_slots) = (self.new_instants(&old), self.options.series.is_some());
+        let conversion =
+            Arc::new(Conversion { old, new: self.schema.clone(), has_slots, instants });
+        let workers = self.stored.context.workers.clone();
         for (key, mut partition, start) in jobs {
             let mut piece = NewPiece::new(self);
             let spans = self.spans(partition.pieces.split_off(start));
-            let shared = shared.clone();
-            for batch in
-                workers.map(spans, move |span| convert(&span, &shared.1, &shared.0, has_slots))
-            {
+            let conversion = conversion.clone();
+            for batch in workers.map(spans, move |span| conversion.apply(&span)) {
                 let batch = batch?;
                 advance(batch.len() as u64)?;
                 piece.push(batch)?;
@@ -112,7 +119,30 @@ impl Partitioned {
     }
 }
 
-fn convert(rows: &Selection, old: &Schema, new: &Schema, has_slots: bool) -> Result<Batch> {
-    let column = |new: &TableColumn| old.read_as(new, rows.len(), |field| rows.vector(field));
-    new.columns.iter().map(column).chain(has_slots.then(|| rows.vector(SLOT_LENGTH))).collect()
+/// How stored rows become rows of the table's present columns.
+struct Conversion {
+    old: Schema,
+    new: Schema,
+    has_slots: bool,
+    instants: Option<SeriesColumns>,
+}
+
+impl Conversion {
+    fn apply(&self, rows: &Selection) -> Result<Batch> {
+        let Some(columns) = &self.instants else {
+            return self.read(rows.len(), |field| rows.vector(field));
+        };
+        let rows = MendedRows::new(rows, columns)?;
+        self.read(rows.count(), |field| rows.vector(field))
+    }
+
+    fn read(&self, rows: usize, vector: impl Fn(Field) -> Result<Vector>) -> Result<Batch> {
+        let column = |new: &TableColumn| self.old.read_as(new, rows, &vector);
+        self.new
+            .columns
+            .iter()
+            .map(column)
+            .chain(self.has_slots.then(|| vector(SLOT_LENGTH)))
+            .collect()
+    }
 }

@@ -3,9 +3,10 @@
 use zstore_storage::{Cell, Field, Layout, Vector, VectorBuilder};
 
 use super::DAY;
+use super::days::Days;
 use crate::partitions::Partitioned;
 use crate::table::TableColumn;
-use crate::values::to_value;
+use crate::values::{Clock, to_value};
 use crate::{ColumnType, Error, Result, Value};
 
 /// The hidden last column: the length of a filled row's slot, which starts at the row's time.
@@ -22,6 +23,7 @@ pub(crate) struct SeriesColumns {
     pub filled_from: usize,
     /// The microseconds in one unit of the time column.
     pub unit: i64,
+    pub days: Days,
 }
 
 impl Partitioned {
@@ -29,7 +31,10 @@ impl Partitioned {
         let (options, all) = (self.options.series.as_ref()?, self.schema.columns.clone());
         let place = |id: u32| all.iter().take_while(|column| column.id != id).count();
         let time = place(options.time);
+        let zone = self.reading.zone;
+        let clock = Clock::of(Clock::of(all[time].column_type, zone).timestamp_type(), zone);
         Some(SeriesColumns {
+            days: Days { clock },
             time,
             series: options.series.iter().copied().map(place).collect(),
             day: options.day.map(place),
@@ -72,9 +77,9 @@ impl SeriesColumns {
     }
 
     /// The days of these times as the column at `day` holds them: `20240511` in an `int`.
-    pub(super) fn days(&self, day: usize, micros: &[i64]) -> Vector {
+    pub(super) fn day_values(&self, day: usize, micros: &[i64]) -> Vector {
         let (days, column_type) =
-            (micros.iter().map(|t| t.div_euclid(DAY)), self.all[day].column_type);
+            (micros.iter().map(|&time| self.days.clock.day_of(time)), self.all[day].column_type);
         if column_type == ColumnType::Date {
             return days.collect::<Vec<_>>().into();
         }

@@ -7,6 +7,7 @@ use super::SeriesColumns;
 use super::donors::planned;
 use super::interpolate::between;
 use super::pieces::Pieces;
+use super::sides::NO_SIDE;
 use crate::{ColumnType, Result};
 
 pub(super) struct Copier<'a> {
@@ -25,7 +26,7 @@ impl Copier<'_> {
         rows[columns.time] = Some(columns.to_units(times));
         rows[columns.filled_from] = Some(columns.to_units(plan[planned::DONOR_TIME].words()));
         if let Some(day) = columns.day {
-            rows[day] = Some(columns.days(day, times));
+            rows[day] = Some(columns.day_values(day, times));
         }
         if let Some(id) = self.new_id {
             rows[id] = Some(new_ids(columns.all[id].column_type, plan.len()));
@@ -34,35 +35,42 @@ impl Copier<'_> {
         let donors = self.pieces.fetch(plan[planned::DONOR].words(), &fields(columns, &copied))?;
         copied.into_iter().zip(donors.into_columns()).for_each(|(at, own)| rows[at] = Some(own));
         let mut rows: Vec<Vector> = rows.into_iter().flatten().collect();
-        if !self.interpolated.is_empty() {
-            self.interpolate(plan, &mut rows)?;
-        }
+        self.interpolate(plan, &mut rows)?;
         rows.push(plan[planned::SLOT_LENGTH].clone());
         Ok(Batch::new(rows))
     }
 
+    /// A column that lacks a side keeps the donor's value.
     fn interpolate(&mut self, plan: &Batch, rows: &mut [Vector]) -> Result<()> {
         let (columns, times) = (self.columns, plan[planned::TIME].words());
-        let fields = fields(columns, &[self.interpolated, &[columns.time]].concat());
-        // A chained donor can be there without a real row before it.
-        let has_ends = |row: usize| plan[planned::PREVIOUS].words()[row] >= 0;
-        let [before, after] = [planned::PREVIOUS, planned::NEXT].map(|end| {
-            let place = |row| plan[if has_ends(row) { end } else { planned::DONOR }].words()[row];
-            self.pieces.fetch(&(0..plan.len()).map(place).collect::<Vec<_>>(), &fields)
-        });
-        let (before, after) = (before?, after?);
-        let [starts, ends] = [&before, &after].map(|end| columns.micros(&end[fields.len() - 1]));
-        for (number, &at) in self.interpolated.iter().enumerate() {
-            let (of, donors) = (columns.all[at].column_type, &rows[at]);
-            let cell = |row: usize| {
-                let (a, b) = (before[number].cell(row), after[number].cell(row));
-                let (part, whole) = (times[row] - starts[row], ends[row] - starts[row]);
-                has_ends(row)
-                    .then(|| between(a, b, part, whole, of))
-                    .flatten()
-                    .unwrap_or(donors.cell(row))
-            };
-            rows[at] = Vector::from_cells(of.layout(), (0..plan.len()).map(cell));
+        let sides =
+            |number: usize| [0, 1].map(|end| plan[planned::SIDES + 2 * number + end].words());
+        let numbers: Vec<usize> = (0..self.interpolated.len()).collect();
+        // Columns mostly have their values in the same rows, and are then fetched together.
+        for numbers in numbers.chunk_by(|&a, &b| sides(a) == sides(b)) {
+            let (own, sides) =
+                (&self.interpolated[numbers[0]..][..numbers.len()], sides(numbers[0]));
+            let fields = fields(columns, &[own, &[columns.time]].concat());
+            let has_sides = |row: usize| sides.iter().all(|side| side[row] != NO_SIDE);
+            let [before, after] = sides.map(|side| {
+                let donors = plan[planned::DONOR].words();
+                let place = |row| if has_sides(row) { side[row] } else { donors[row] };
+                self.pieces.fetch(&(0..plan.len()).map(place).collect::<Vec<_>>(), &fields)
+            });
+            let (before, after) = (before?, after?);
+            let [starts, ends] = [&before, &after].map(|end| columns.micros(&end[own.len()]));
+            for (number, &at) in own.iter().enumerate() {
+                let (of, donors) = (columns.all[at].column_type, &rows[at]);
+                let cell = |row: usize| {
+                    let (a, b) = (before[number].cell(row), after[number].cell(row));
+                    let (part, whole) = (times[row] - starts[row], ends[row] - starts[row]);
+                    has_sides(row)
+                        .then(|| between(a, b, part, whole, of))
+                        .flatten()
+                        .unwrap_or(donors.cell(row))
+                };
+                rows[at] = Vector::from_cells(of.layout(), (0..plan.len()).map(cell));
+            }
         }
         Ok(())
     }

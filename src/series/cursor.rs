@@ -7,7 +7,7 @@ use bincode::{Decode, Encode};
 use super::extent::{hull, merged};
 use super::times::Times;
 use super::window::Window;
-use super::{DAY, midnight};
+use super::{DAY, SeriesColumns};
 use crate::partitions::Piece;
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -40,10 +40,25 @@ impl Cursor {
     }
 
     /// Makes the next default fill look again at the days that `pieces` span.
-    pub fn reopen(&mut self, pieces: &[Piece]) {
+    pub fn reopen(&mut self, columns: &SeriesColumns, pieces: &[Piece]) {
         let bounds = pieces.iter().flat_map(|piece| piece.extent.bounds());
         if let Some((first, last)) = bounds.reduce(hull) {
-            self.done = self.done.without(midnight(first)..midnight(last) + DAY);
+            self.done = self.done.without(columns.days.covering(first, last));
+        }
+    }
+
+    /// Follows a table whose wall-clock times have become the instants of `columns`. The days on
+    /// which clocks changed have other slots now, so the next default fill looks at them again.
+    pub fn use_instants(&mut self, columns: &SeriesColumns) {
+        let days = columns.days;
+        for times in [&mut self.done, &mut self.late] {
+            let instant = |shown| days.clock.from_wall(shown);
+            *times = times.ranges().map(|own| instant(own.start)..instant(own.end)).collect();
+        }
+        for times in self.done.clone().ranges() {
+            for &(change, _) in days.offsets(times).iter().skip(1) {
+                self.done = self.done.without(days.covering(change - 1, change));
+            }
         }
     }
 

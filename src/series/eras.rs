@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::days::Days;
 use super::extent::merged;
+use super::times::Times;
 use super::window::Window;
-use super::{DAY, Extent, midnight};
+use super::{DAY, Extent};
 
 /// Readings with a longer silence between them are not of one era.
 pub(super) const LONGEST_SILENCE_DAYS: i64 = 366;
@@ -25,25 +27,26 @@ pub(super) struct Eras {
     pub list: Vec<Era>,
     /// The first and the last time of each run of consecutive days.
     spells: Vec<(i64, i64)>,
+    days: Days,
 }
 
 /// The last time at which a reading is believed, for a question with these ends. Only one that
 /// asks about the future sees any of it.
-pub(super) fn horizon(from: Option<i64>, to: Option<i64>, now: i64) -> i64 {
+pub(super) fn horizon(from: Option<i64>, to: Option<i64>, now: i64, days: Days) -> i64 {
     match (from, to) {
         (Some(from), _) if from > now => i64::MAX,
-        (_, Some(to)) if to > now => midnight(to - 1) + DAY - 1,
+        (_, Some(to)) if to > now => days.next_midnight(to - 1) - 1,
         _ => now,
     }
 }
 
 impl Eras {
-    pub fn new<'a>(extents: impl Iterator<Item = &'a Extent>, horizon: i64) -> Self {
+    pub fn new<'a>(extents: impl Iterator<Item = &'a Extent>, horizon: i64, days: Days) -> Self {
         let runs = extents.flat_map(|extent| extent.real.iter().zip(&extent.real_rows));
         let runs = runs.filter(|(run, _)| run.0 <= horizon);
         let (runs, rows): (Vec<_>, Vec<u64>) =
             runs.map(|(run, rows)| ((run.0, run.1.min(horizon)), rows)).unzip();
-        let spells = merged(runs.clone(), |last, first| midnight(first) <= midnight(last) + DAY);
+        let spells = merged(runs.clone(), |last, first| days.adjoin(last, first));
         let bounds = merged(spells.clone(), |last, first| first - last <= LONGEST_SILENCE);
         let mut readings = vec![0u64; bounds.len()];
         for (run, rows) in runs.iter().zip(rows) {
@@ -57,7 +60,7 @@ impl Eras {
             let is_trusted = Some(rank(at)) == best || readings[at] >= ENOUGH_READINGS;
             Era { first, last, is_trusted }
         };
-        Self { list: bounds.iter().enumerate().map(era).collect(), spells }
+        Self { list: bounds.iter().enumerate().map(era).collect(), spells, days }
     }
 
     /// What a fill covers. With an end left out, that is a window for each trusted era.
@@ -71,7 +74,7 @@ impl Eras {
         let eras: Vec<_> =
             self.list.iter().filter(|era| era.is_trusted).filter(is_inside).collect();
         let window = |(at, era): (usize, &&Era)| {
-            let from = from.map(|from| from.max(midnight(era.first)));
+            let from = from.map(|from| from.max(self.days.midnight(era.first)));
             Window::between(from, to.filter(|_| at + 1 == eras.len()), (era.first, era.last))
         };
         eras.iter().enumerate().map(window).collect()
@@ -92,6 +95,11 @@ impl Eras {
         start..last.map_or(window.to, |era| window.to.max(era.last + 1))
     }
 
+    /// The times of the eras that are trusted.
+    pub fn believed(&self) -> Times {
+        self.list.iter().filter(|era| era.is_trusted).map(|era| era.first..era.last + 1).collect()
+    }
+
     /// The readings on both sides of each run of days that have none.
     pub fn silences(&self) -> impl Iterator<Item = (i64, i64)> {
         self.spells.windows(2).map(|pair| (pair[0].1, pair[1].0))
@@ -101,13 +109,16 @@ impl Eras {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ColumnType;
+    use crate::values::Clock;
 
     /// The days that a default fill covers among these runs of days, each with its number of
     /// readings, when today is day 20,000.
     fn covered(runs: &[(i64, i64, u64)]) -> Vec<(i64, i64)> {
         let (real, real_rows) = runs.iter().map(|run| ((run.0 * DAY, run.1 * DAY), run.2)).unzip();
+        let days = Days { clock: Clock::of(ColumnType::Timestamp, None) };
         let eras =
-            Eras::new([Extent { real, real_rows, ..Extent::default() }].iter(), 20_000 * DAY);
+            Eras::new([Extent { real, real_rows, ..Extent::default() }].iter(), 20_000 * DAY, days);
         eras.windows(None, None).iter().map(|own| (own.from / DAY, own.to / DAY)).collect()
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bincode::{Decode, Encode};
 use zstore_txn::FileId;
 
-use super::DAY;
+use super::days::Days;
 
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
 pub(crate) struct Extent {
@@ -40,8 +40,8 @@ impl Extent {
     }
 
     /// How many days have a real row.
-    pub fn days(&self) -> i64 {
-        self.real.iter().map(|run| run.1.div_euclid(DAY) - run.0.div_euclid(DAY) + 1).sum()
+    pub fn days(&self, days: Days) -> i64 {
+        self.real.iter().map(|run| days.of(run.1) - days.of(run.0) + 1).sum()
     }
 
     /// The first and the last time of each run, and of the filled rows.

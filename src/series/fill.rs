@@ -5,12 +5,13 @@ use std::time::Duration;
 use jiff::SignedDuration;
 
 use super::copies::Copier;
-use super::donors::Planner;
+use super::donors::{Planner, planned};
 use super::eras::{Eras, horizon};
 use super::interpolate::is_number;
 use super::limits::Readings;
 use super::passes::{Pass, remaining};
 use super::pieces::Pieces;
+use super::sides::Sides;
 use super::steps::Steps;
 use super::survey::{Needs, Survey};
 use super::words::WordRows;
@@ -28,7 +29,8 @@ pub enum FillMethod {
     Lag,
     /// The series' last earlier row.
     Previous,
-    /// As `Previous`, with numbers interpolated between the real rows on both sides.
+    /// As `Previous`, with each number interpolated between its column's nearest real values on
+    /// both sides. A gap stays missing while no column has both.
     Linear,
 }
 
@@ -98,7 +100,8 @@ impl Fill {
         self
     }
 
-    /// For [`FillMethod::Lag`]: how far back to look, tried in turn.
+    /// For [`FillMethod::Lag`]: how far back to look, tried in turn. A lag of whole days keeps the
+    /// time of day through a change of the clocks.
     pub fn lags(mut self, lags: impl IntoIterator<Item = Duration>) -> Self {
         self.lags = Some(lags.into_iter().collect());
         self
@@ -129,10 +132,19 @@ impl Fill {
     }
 
     pub(crate) fn run(&self, table: &mut Partitioned) -> Result<FillSummary> {
-        let (columns, (from, to)) = (table.needed_series()?, self.slots.ends(table)?);
+        let columns = table.needed_series()?;
+        let (from, to) = self.slots.ends(&columns)?;
         let steps = self.slots.step.resolve(table, columns.unit)?;
         let (lags, new_id) = (self.lag_micros()?, self.id_column(table, &columns)?);
+        let interpolated = self.interpolated(table, &columns, &steps);
+        let mut measured: Vec<_> = interpolated.iter().map(|&at| columns.all[at].field()).collect();
+        if self.method == FillMethod::Linear && measured.is_empty() {
+            // With no number to interpolate, any reading is a side.
+            measured.push(columns.time_field());
+        }
+        let mut sides = Sides::new(measured.len());
         let needs = Needs {
+            measured,
             idle: self.includes_idle,
             neighbours: self.method != FillMethod::Lag || self.max_gap.is_some(),
             filled_before: self.chains && self.method != FillMethod::Lag,
@@ -140,20 +152,24 @@ impl Fill {
             lags,
             ..Needs::default()
         };
-        let interpolated = self.interpolated(table, &columns, &steps);
         let mut pieces = Pieces::new(&table.stored, table.all_pieces()?);
         let mut summary = FillSummary::default();
         let readings = Readings { columns: &columns, pieces: &pieces };
         let (eras, passes) = schedule(table, (from, to), &readings, &needs, &mut summary)?;
 
         for Pass { window, is_repeat, only } in passes {
-            let needs = Needs { bearing: eras.bearing_on(&window), only, ..needs.clone() };
+            let needs = Needs {
+                bearing: eras.bearing_on(&window),
+                believed: eras.believed(),
+                only,
+                ..needs.clone()
+            };
             let mut survey =
                 Survey::new(columns.clone(), pieces.unopened(), &steps, window, &needs)?;
             summary.warn(uneven_lag(&survey, &needs.lags));
-            let (plan, max_gap) =
-                (WordRows::new(&table.stored, 1), self.max_gap.unwrap_or(u64::MAX));
-            let mut planner = Planner::new(plan, self.method, needs.lags, self.chains, max_gap);
+            let plan = WordRows::new(&table.stored, planned::SIDES + 2 * needs.measured.len(), 1);
+            let max_gap = self.max_gap.unwrap_or(u64::MAX);
+            let mut planner = Planner::new(plan, needs.lags, self.chains, max_gap);
             if self.includes_idle && from.and(to).is_none() {
                 let readings = Readings { columns: &columns, pieces: &pieces };
                 for (days, warning) in readings.long_silences(&eras, &survey)? {
@@ -161,7 +177,10 @@ impl Fill {
                     summary.warn([warning]);
                 }
             }
-            survey.sweep(|stretch| planner.visit(stretch))?;
+            survey.sweep(|stretch| match self.method {
+                FillMethod::Linear => sides.push(stretch, |own, sides| planner.visit(own, sides)),
+                _ => planner.visit(stretch, &[]),
+            })?;
             summary.filled += planner.filled;
             summary.unfilled += if is_repeat { 0 } else { planner.unfilled };
             if planner.filled > 0 {
@@ -235,8 +254,10 @@ fn schedule(
     needs: &Needs,
     summary: &mut FillSummary,
 ) -> Result<(Eras, Vec<Pass>)> {
-    let (horizon, is_default) = (horizon(from, to, table.now()?), from.or(to).is_none());
-    let mut eras = Eras::new(readings.pieces.extents(), horizon);
+    let columns = readings.columns;
+    let (horizon, is_default) =
+        (horizon(from, to, columns.now()?, columns.days), from.or(to).is_none());
+    let mut eras = Eras::new(readings.pieces.extents(), horizon, columns.days);
     if let Some(era) = eras.list.last_mut().filter(|era| to.is_none() && era.last == horizon) {
         era.last = readings.newest(era.first..horizon + 1)?;
     }
@@ -251,7 +272,7 @@ fn schedule(
     let mut passes = Vec::new();
     for window in &windows {
         passes.extend(match cursor {
-            Some(cursor) => remaining(cursor, window, readings.columns, readings.pieces, needs)?,
+            Some(cursor) => remaining(cursor, window, columns, readings.pieces, needs)?,
             None => vec![Pass::new(*window)],
         });
     }
@@ -284,9 +305,9 @@ fn write(table: &mut Partitioned, planner: Planner, mut copier: Copier) -> Resul
 
 /// A warning about the first lag that leads into the middle of a slot.
 fn uneven_lag(survey: &Survey, lags: &[i64]) -> Option<String> {
-    let mut grids = survey.lenses.iter().flatten().map(|lens| lens.grid);
-    let (lag, step) =
-        grids.find_map(|grid| Some((*lags.iter().find(|&&lag| !grid.divides(lag))?, grid.step)))?;
+    let mut grids = survey.lenses.iter().flatten().map(|lens| &lens.grid);
+    let (lag, step) = grids
+        .find_map(|grid| Some((*lags.iter().find(|&&lag| !grid.divides(lag))?, grid.step())))?;
     let [lag, step] = [lag, step].map(|micros| match micros % DAY {
         0 => format!("{}d", micros / DAY),
         _ => format!("{:#}", SignedDuration::from_micros(micros)).replace(' ', ""),

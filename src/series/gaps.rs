@@ -43,7 +43,7 @@ impl Reader for GapReader {
         let order = survey.gatherer.roster.in_order();
         let mut ranks = vec![0; order.len()];
         (0..).zip(&order).for_each(|(rank, &series)| ranks[series as usize] = rank);
-        let mut gaps = WordRows::new(&self.table.stored, 2);
+        let mut gaps = WordRows::new(&self.table.stored, 4, 2);
         survey.sweep(|stretch| {
             stretch.gaps(|slots| {
                 let [from, to] = [slots.start, slots.end].map(|slot| stretch.lens.grid.start(slot));

@@ -1,13 +1,14 @@
-//! Collecting rows as four words each, to go through them by series and time.
+//! Collecting rows as a few words each, to go through them by series and time.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use zstore_storage::{Batch, Sorter, Vector};
+use zstore_storage::{Batch, Field, Part, Sorter, Vector};
 use zstore_txn::FileId;
 
 use super::landmarks::{Landmarks, may_hold};
+use super::measured::{Measured, value_bits};
 use super::pieces::{Pieces, place};
 use super::roster::Roster;
 use super::words::word_sorter;
@@ -15,6 +16,12 @@ use super::{Extent, SLOT_LENGTH, SeriesColumns};
 use crate::Result;
 use crate::partitions::Span;
 use crate::store::Phase;
+
+/// The columns of gathered rows: the series' number, time, place and slot length, and then these.
+pub(super) mod gathered {
+    /// The first of the words that say which measured columns have a value.
+    pub const BITS: usize = 4;
+}
 
 /// A row, as far as gaps are concerned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +58,7 @@ pub(super) struct Gatherer {
     pub seen: Vec<Seen>,
     /// The sets of series of which every one has been met before the pivot.
     pub met_before: HashSet<FileId>,
+    pub measured: Measured,
     pivot: i64,
     sorter: Sorter,
     rows: u64,
@@ -66,19 +74,29 @@ struct Found {
     piece: usize,
     roster: Roster,
     numbers: Vec<u32>,
-    /// Times, places and slot lengths.
-    words: [Vector; 3],
+    /// The other columns of gathered rows.
+    words: Vec<Vector>,
 }
 
 impl Gatherer {
     pub fn new(columns: SeriesColumns, pieces: Pieces, pivot: i64) -> Self {
-        let (sorter, roster) = (word_sorter(&pieces.stored, 4, 3), Roster::default());
+        Self::measuring(columns, pieces, pivot, Measured::default())
+    }
+
+    pub fn measuring(
+        columns: SeriesColumns,
+        pieces: Pieces,
+        pivot: i64,
+        measured: Measured,
+    ) -> Self {
+        let sorter = word_sorter(&pieces.stored, gathered::BITS + measured.words(), 3);
         Self {
             columns: Arc::new(columns),
             pieces,
-            roster,
+            roster: Roster::default(),
             seen: Vec::new(),
             met_before: HashSet::default(),
+            measured,
             pivot,
             sorter,
             rows: 0,
@@ -91,6 +109,17 @@ impl Gatherer {
         &mut self,
         times: Range<i64>,
         choose: impl Fn(usize, &Extent) -> Option<Depth>,
+    ) -> Result<()> {
+        self.read_some(times, choose, |_, _| true, |rows| rows)
+    }
+
+    /// The same, in the blocks that `may_matter`, and of the rows that `keep` gives back.
+    pub fn read_some(
+        &mut self,
+        times: Range<i64>,
+        choose: impl Fn(usize, &Extent) -> Option<Depth>,
+        may_matter: impl Fn(&Part, usize) -> bool,
+        mut keep: impl FnMut(Batch) -> Batch,
     ) -> Result<()> {
         let context = self.pieces.stored.context.clone();
         let (field, unit) = (self.columns.time_field(), self.columns.unit);
@@ -108,7 +137,9 @@ impl Gatherer {
             if depth == Depth::Landmarks {
                 return Ok(Landmarks::of(open, &times).into_iter().map(Share::Landmarks).collect());
             }
-            let wanted = |part: &_, block| may_hold(part, block, field, unit, &times);
+            let wanted = |part: &_, block| {
+                may_hold(part, block, field, unit, &times) && may_matter(part, block)
+            };
             let spans = open.spans(context.workers.task_bytes(), wanted);
             Ok(spans.into_iter().map(|span| Share::Rows(span, depth)).collect())
         };
@@ -116,8 +147,10 @@ impl Gatherer {
             Ok(shares) => shares.into_iter().map(|share| Ok((piece, share))).collect(),
             Err(error) => vec![Err(error)],
         });
-        let (columns, wanted) = (self.columns.clone(), times.clone());
-        let find = move |(piece, share): (usize, Share)| share.find(piece, &columns, &wanted);
+        let (columns, wanted, measured) =
+            (self.columns.clone(), times.clone(), self.measured.fields.clone());
+        let find =
+            move |(piece, share): (usize, Share)| share.find(piece, &columns, &wanted, &measured);
         let mut advance = context.phase(Phase::Scanning, None);
         let (mut last_piece, mut met) = (0, HashSet::default());
         for found in context.workers.map(shares, find) {
@@ -128,11 +161,15 @@ impl Gatherer {
             let adopted = self.roster.adopt(&roster);
             self.seen.resize(self.roster.len(), Seen::default());
             let numbers: Vec<i64> = numbers.iter().map(|&n| adopted[n as usize].into()).collect();
-            let [times, places, lengths] = words.each_ref().map(Vector::words);
+            advance(numbers.len() as u64)?;
+            let rows = keep([numbers.into()].into_iter().chain(words).collect());
+            let [numbers, times, places, lengths] = [0, 1, 2, 3].map(|at| rows[at].words());
+            let bits = &rows.columns()[gathered::BITS..];
             for row in (0..numbers.len()).filter(|&row| lengths[row] == 0) {
                 let (seen, time) = (&mut self.seen[numbers[row] as usize], times[row]);
                 seen.first = Some(seen.first.map_or(time, |first| first.min(time)));
                 seen.newest = seen.newest.max(Some((time, places[row])));
+                self.measured.note(numbers[row] as usize, time, bits, row);
                 if time < self.pivot {
                     seen.before = seen.before.max(Some(time));
                     met.insert(numbers[row]);
@@ -141,17 +178,18 @@ impl Gatherer {
             let (set, series) = sets[piece];
             self.met_before.extend((met.len() as u64 == series).then_some(set));
             self.rows += numbers.len() as u64;
-            advance(numbers.len() as u64)?;
-            self.sorter.push([numbers.into()].into_iter().chain(words).collect::<Batch>())?;
+            self.sorter.push(rows)?;
         }
         Ok(())
     }
 
-    /// Gives `visit` each gathered row once, with the number of its series: series by series, in
-    /// the order of time and then of place.
-    pub fn sweep(&mut self, mut visit: impl FnMut(u32, Row) -> Result<()>) -> Result<()> {
+    /// Gives `visit` each gathered row once, with the number of its series and the bits of its
+    /// measured columns: series by series, in the order of time and then of place.
+    pub fn sweep(&mut self, mut visit: impl FnMut(u32, Row, &[i64]) -> Result<()>) -> Result<()> {
         let stored = &self.pieces.stored;
-        let sorter = std::mem::replace(&mut self.sorter, word_sorter(stored, 4, 3));
+        let mut bits = vec![0; self.measured.words()];
+        let empty = word_sorter(stored, gathered::BITS + bits.len(), 3);
+        let sorter = std::mem::replace(&mut self.sorter, empty);
         let (mut advance, mut last_place) =
             (stored.context.phase(Phase::Scanning, Some(self.rows)), -1);
         for batch in sorter.finish()?.batches()? {
@@ -160,7 +198,10 @@ impl Gatherer {
             for (row, &place) in places.iter().enumerate() {
                 if std::mem::replace(&mut last_place, place) != place {
                     let row_found = Row { time: times[row], place, slot_length: lengths[row] };
-                    visit(series[row] as u32, row_found)?;
+                    for (word, words) in bits.iter_mut().zip(&batch.columns()[gathered::BITS..]) {
+                        *word = words.words()[row];
+                    }
+                    visit(series[row] as u32, row_found, &bits)?;
                 }
             }
             advance(batch.len() as u64)?;
@@ -170,7 +211,13 @@ impl Gatherer {
 }
 
 impl Share {
-    fn find(self, piece: usize, columns: &SeriesColumns, times: &Range<i64>) -> Result<Found> {
+    fn find(
+        self,
+        piece: usize,
+        columns: &SeriesColumns,
+        times: &Range<i64>,
+        measured: &[Field],
+    ) -> Result<Found> {
         let (part, positions) = match self {
             Self::Landmarks(landmarks) => (landmarks.rows.clone(), landmarks.positions(times)?),
             Self::Rows(span, depth) => {
@@ -188,13 +235,11 @@ impl Share {
         };
         let (rows, mut roster) = (part.select(&positions), Roster::default());
         let numbers = roster.numbers_at(columns, &rows)?;
+        let bits = value_bits(&part, &positions, measured)?;
         let places: Vec<_> = positions.into_iter().map(|position| place(piece, position)).collect();
         let times = columns.micros(&rows.vector(columns.time_field())?);
-        Ok(Found {
-            piece,
-            roster,
-            numbers,
-            words: [times.into(), places.into(), rows.vector(SLOT_LENGTH)?],
-        })
+        let mut words = vec![times.into(), places.into(), rows.vector(SLOT_LENGTH)?];
+        words.extend(bits);
+        Ok(Found { piece, roster, numbers, words })
     }
 }

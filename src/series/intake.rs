@@ -37,7 +37,7 @@ impl SeriesColumns {
         }
         if let Some(day) = self.day.filter(|&day| fitted.columns[day].nulls().is_some()) {
             let (given, rows) = (&fitted.columns[day], times.len());
-            let both = Vector::concat(&[given, &self.days(day, &self.micros(times))]);
+            let both = Vector::concat(&[given, &self.day_values(day, &self.micros(times))]);
             let chosen =
                 (0..rows).map(|row| if given.is_null(row) { rows + row } else { row } as u32);
             fitted.columns[day] = both.take(&chosen.collect::<Vec<_>>());
@@ -49,7 +49,7 @@ impl SeriesColumns {
     pub fn doubt_day(&self, fitted: &Fitted) -> Option<String> {
         let day = self.day.filter(|&day| fitted.has(day))?;
         let (given, column) = (&fitted.columns[day], &self.all[day]);
-        let derived = self.days(day, &self.micros(&fitted.columns[self.time]));
+        let derived = self.day_values(day, &self.micros(&fitted.columns[self.time]));
         let row = given.cells().zip(derived.cells()).position(|(own, derived)| own != derived)?;
         let [given, derived] =
             [given, &derived].map(|own| to_value(own.cell(row), column.column_type));

@@ -10,7 +10,7 @@ use zstore_storage::{Batch, Field, Layout, Part, Tag};
 
 use super::extent::{Filled, hull, merged, touches};
 use super::roster::Roster;
-use super::{DAY, Extent, SeriesColumns};
+use super::{Extent, SeriesColumns};
 use crate::Result;
 use crate::partitions::OpenPiece;
 use crate::table::NewSegment;
@@ -57,6 +57,7 @@ impl Indexer {
         self.has_real.resize(self.roster.len(), false);
         let times = self.columns.micros(&rows[self.columns.time]);
         let lengths = rows[self.columns.all.len()].words();
+        let (days, mut day, mut day_times) = (self.columns.days, 0, 0..0);
         for (row, (number, time)) in numbers.into_iter().zip(times).enumerate() {
             if lengths[row] > 0 {
                 let filled = Filled { first: time, last: time, longest_slot: 0 };
@@ -67,7 +68,11 @@ impl Indexer {
             }
             self.has_real[number as usize] = true;
             let own = (time, start as i64 + row as i64);
-            let pair = self.pairs.entry((number, time.div_euclid(DAY))).or_insert((own, own, 0));
+            if !day_times.contains(&time) {
+                day = days.of(time);
+                day_times = days.start(day)..days.start(day + 1);
+            }
+            let pair = self.pairs.entry((number, day)).or_insert((own, own, 0));
             *pair = (pair.0.min(own), pair.1.max(own), pair.2 + 1);
         }
         // A series and day that comes again then has two more landmarks, which does no harm.
@@ -77,8 +82,7 @@ impl Indexer {
     fn flush(&mut self, segment: &mut NewSegment) -> Result<()> {
         let mut runs = std::mem::take(&mut self.extent.real);
         runs.extend(self.pairs.values().map(|(first, last, _)| (first.0, last.0)));
-        self.extent.real =
-            merged(runs, |last, first| first.div_euclid(DAY) <= last.div_euclid(DAY) + 1);
+        self.extent.real = merged(runs, |last, first| self.columns.days.adjoin(last, first));
         self.extent.real.shrink_to_fit();
         for (&(_, day), &(.., rows)) in &self.pairs {
             *self.day_rows.entry(day).or_default() += rows;
@@ -100,7 +104,7 @@ impl Indexer {
             .fold((0, 0), |(count, sum), checksum| (count + 1, checksum.wrapping_add(sum)));
         let rows = |&(first, last): &(i64, i64)| {
             self.day_rows
-                .range(first.div_euclid(DAY)..=last.div_euclid(DAY))
+                .range(self.columns.days.of(first)..=self.columns.days.of(last))
                 .map(|day| day.1)
                 .sum::<u64>()
         };

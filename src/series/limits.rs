@@ -7,7 +7,7 @@ use super::eras::{ENOUGH_READINGS, Eras, LONGEST_SILENCE_DAYS};
 use super::gather::{Depth, Gatherer};
 use super::pieces::Pieces;
 use super::survey::Survey;
-use super::{DAY, SeriesColumns, midnight};
+use super::{DAY, SeriesColumns};
 use crate::Result;
 
 const MINUTE: i64 = DAY / 1440;
@@ -83,7 +83,7 @@ impl Readings<'_> {
     pub fn long_silences(&self, eras: &Eras, survey: &Survey) -> Result<Vec<(Range<i64>, String)>> {
         let mut found = Vec::new();
         for (before, after) in eras.silences() {
-            let days = midnight(before) + DAY..midnight(after);
+            let days = self.columns.days.next_midnight(before)..self.columns.days.midnight(after);
             let series = survey.lenses.iter().zip(&survey.gatherer.seen);
             let begun = series.filter(|(_, seen)| seen.first.is_some_and(|first| first <= before));
             let slots = begun.filter_map(|(lens, _)| lens.as_ref()).map(|lens| {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::SeriesColumns;
 use super::cursor::Cursor;
 use super::gather::{Depth, Gatherer};
 use super::pieces::Pieces;
 use super::survey::{Needs, SeriesKeys, look_back};
 use super::times::Times;
 use super::window::Window;
-use super::{DAY, SeriesColumns, midnight};
 use crate::Result;
 
 pub(super) struct Pass {
@@ -47,9 +47,9 @@ pub(super) fn remaining(
     let new = new.ranges().filter(|times| !needs.idle || times.start < cursor.stop());
     let arrived: Times = new.chain(late.ranges()).collect();
     for Range { start, end } in arrived.ranges() {
-        let next_day = midnight(start) + DAY;
+        let next_day = columns.days.next_midnight(start);
         for times in [start..end.min(next_day), next_day..end] {
-            let days = midnight(times.start)..midnight(times.end - 1) + DAY;
+            let days = columns.days.covering(times.start, times.end - 1);
             if times.is_empty()
                 || !done.meets(days.start..if needs.idle { whole.to } else { days.end })
             {
@@ -88,7 +88,7 @@ pub(super) fn remaining(
         }
     }
     if needs.reaches_back {
-        // A late row may be the one that a gap before it was waiting for.
+        // A late row may be the side that a gap was waiting for.
         late.ranges().for_each(|times| repeat(times, None));
     }
     passes.sort_by_key(|pass| pass.window.from);
@@ -102,9 +102,9 @@ fn all_reported_by(
     times: &Times,
 ) -> Result<Option<i64>> {
     for Range { mut start, end } in times.ranges() {
-        let mut stride = DAY;
+        let (days, mut stride) = (gatherer.columns.days, 1);
         while start < end {
-            let next = end.min(midnight(start) + stride);
+            let next = end.min(days.start(days.of(start) + stride));
             gatherer.read(start..next, |_, _| Some(Depth::Landmarks))?;
             let seen = gatherer.seen.iter().enumerate();
             let own = seen.filter(|&(at, _)| series.contains(gatherer.roster.key(at)));

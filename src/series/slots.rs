@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::SeriesColumns;
 use super::eras::{Eras, horizon};
 use super::extent::hull;
 use super::pieces::Pieces;
@@ -10,11 +11,13 @@ use super::survey::{Needs, Survey};
 use super::window::Window;
 use crate::partitions::Partitioned;
 use crate::values::Clock;
-use crate::{ColumnType, Error, Result, Time, Zone};
+use crate::{Error, Result, Time, Zone};
 
 /// How a series table's time is cut into slots, and the window of them to look at.
 ///
-/// A slot starts at a multiple of the step from midnight. The window holds those that start in
+/// A slot starts at a multiple of the step from midnight. A step of several days counts, for each
+/// series, from the day of its first reading. Time that the table's clocks skip has no slots, and
+/// time that they repeat has them twice. The window holds the slots that start in
 /// `[from, to)`.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -48,8 +51,8 @@ impl Slots {
     }
 
     /// The ends that were given.
-    pub(super) fn ends(&self, table: &Partitioned) -> Result<(Option<i64>, Option<i64>)> {
-        let clock = Clock::of(ColumnType::Timestamp, table.reading.zone);
+    pub(super) fn ends(&self, columns: &SeriesColumns) -> Result<(Option<i64>, Option<i64>)> {
+        let clock = columns.days.clock;
         let [from, to] =
             [self.from, self.to].map(|end| end.map(|time| clock.resolve(&time)).transpose());
         match (from?, to?) {
@@ -64,25 +67,30 @@ impl Slots {
 
     /// What a listing needs: idle days count, and the default window is the whole table.
     pub(super) fn survey(&self, table: &Partitioned) -> Result<Survey> {
-        let (columns, (from, to)) = (table.needed_series()?, self.ends(table)?);
+        let columns = table.needed_series()?;
+        let (from, to) = self.ends(&columns)?;
         let steps = self.step.resolve(table, columns.unit)?;
         let pieces = Pieces::new(&table.stored, table.all_pieces()?);
         let runs = pieces.extents().flat_map(|extent| extent.real.iter().copied());
         let window = Window::between(from, to, runs.reduce(hull).unwrap_or((0, -1)));
-        let eras = Eras::new(pieces.extents(), horizon(from, Some(window.to), table.now()?));
-        let needs = Needs { idle: true, bearing: eras.bearing_on(&window), ..Needs::default() };
+        let horizon = horizon(from, Some(window.to), columns.now()?, columns.days);
+        let eras = Eras::new(pieces.extents(), horizon, columns.days);
+        let needs = Needs {
+            idle: true,
+            bearing: eras.bearing_on(&window),
+            believed: eras.believed(),
+            ..Needs::default()
+        };
         Survey::new(columns, pieces, &steps, window, &needs)
     }
 }
 
-impl Partitioned {
-    /// In the table's zone. Without one, readings may be in the machine's, or have been converted
-    /// to UTC, so it is the later of those.
+impl SeriesColumns {
+    /// By the table's clock. Without a zone, readings may be in the machine's or in UTC, so it is
+    /// the later of those.
     pub(super) fn now(&self) -> Result<i64> {
-        let now = |zone| Clock::of(ColumnType::Timestamp, zone).resolve(&"now".parse()?);
-        match self.reading.zone {
-            Some(zone) => now(Some(zone)),
-            None => Ok(now(None)?.max(now(Some(Zone::UTC))?)),
-        }
+        let (now, clock) = ("now".parse()?, self.days.clock);
+        let other = Clock::of(clock.column_type(), clock.zone.or(Some(Zone::UTC)));
+        Ok(clock.resolve(&now)?.max(other.resolve(&now)?))
     }
 }

@@ -2,11 +2,16 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
 use zstore_storage::Cell;
 
+use super::DAY;
+use super::first_days::first_readings;
 use super::gather::Gatherer;
 use super::grid::Grid;
 use super::interpolate::is_number;
+use super::survey::Needs;
+use super::wall_grid::{LONGEST_STEP, WallGrid};
 use crate::partitions::Partitioned;
 use crate::table::TableColumn;
 use crate::values::to_value;
@@ -21,14 +26,14 @@ pub(super) enum Step {
 
 /// The step, checked against the table.
 pub(super) enum Steps {
-    Fixed(Grid),
+    Fixed(WallGrid),
     Column(TableColumn),
 }
 
 impl Step {
     pub(super) fn resolve(&self, table: &Partitioned, unit: i64) -> Result<Steps> {
         match self {
-            Step::Every(step) => Grid::new(step.as_micros() as i128, unit)
+            Step::Every(step) => WallGrid::new(step.as_micros() as i128, unit)
                 .map(Steps::Fixed)
                 .map_err(|problem| Error::usage(format!("--every {problem}"))),
             Step::Column(name) => match table.schema.named(&table.stored.name, name)? {
@@ -42,7 +47,31 @@ impl Step {
 }
 
 /// The grid of each of these series.
-pub(super) fn grids(gatherer: &mut Gatherer, steps: &Steps, series: &[usize]) -> Result<Vec<Grid>> {
+pub(super) fn grids(
+    gatherer: &mut Gatherer,
+    steps: &Steps,
+    series: &[usize],
+    needs: &Needs,
+) -> Result<Vec<Grid>> {
+    let days = gatherer.columns.days;
+    let mut grids = wall_grids(gatherer, steps, series)?;
+    let long = series.iter().zip(&mut grids).filter(|(_, grid)| grid.step > DAY);
+    let (series, long): (Vec<usize>, Vec<_>) = long.unzip();
+    if !series.is_empty() {
+        for (grid, first) in
+            long.into_iter().zip(first_readings(gatherer, &series, &needs.believed)?)
+        {
+            *grid = grid.counted_from(days.of(first));
+        }
+    }
+    let (lag, beyond) = (needs.lags.iter().max().unwrap_or(&0), 2 * LONGEST_STEP);
+    let offsets = days.offsets(needs.bearing.start - lag - beyond..needs.bearing.end + beyond);
+    let mut made = HashMap::default();
+    let grid = |wall| made.entry(wall).or_insert_with(|| Grid::new(wall, days, &offsets)).clone();
+    Ok(grids.into_iter().map(grid).collect())
+}
+
+fn wall_grids(gatherer: &mut Gatherer, steps: &Steps, series: &[usize]) -> Result<Vec<WallGrid>> {
     let column = match steps {
         Steps::Fixed(grid) => return Ok(vec![*grid; series.len()]),
         Steps::Column(column) => column,
@@ -61,7 +90,7 @@ pub(super) fn grids(gatherer: &mut Gatherer, steps: &Steps, series: &[usize]) ->
             _ => None,
         };
         let columns = &gatherer.columns;
-        Grid::new(micros.unwrap_or(0), columns.unit).map_err(|problem| {
+        WallGrid::new(micros.unwrap_or(0), columns.unit).map_err(|problem| {
             Error::refused(format!(
                 "the newest reading of {}, at {}, has `{}` {value}, and a step {problem}; append a \
                  reading with the right number of seconds, or give --every",

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use super::gather::Row;
 use super::grid::Grid;
-use super::{DAY, midnight};
 
 /// How one series is looked at.
 #[derive(Clone, Debug)]
 pub(super) struct Lens {
     pub grid: Grid,
-    /// The slots of the window.
+    /// The slots of the window, and any that a default fill goes back for.
     pub window: Range<i64>,
+    /// The slots of the window alone. Others that stay missing were counted by an earlier fill.
+    pub counted: Range<i64>,
     /// The slot at which a run with no later row ends.
     pub runs_to: i64,
     pub includes_idle: bool,
@@ -24,6 +25,8 @@ pub(super) struct Stretch<'a> {
     pub lens: &'a Lens,
     pub previous: Option<Row>,
     pub next: Option<Row>,
+    /// Which measured columns have a value in `next`.
+    pub next_bits: &'a [i64],
     /// The filled rows between them, in order.
     pub filled: &'a [Row],
     /// The slots that lie wholly between them, or from the first day's midnight, or to the
@@ -41,8 +44,9 @@ impl Stretch<'_> {
             return Ok(());
         }
         // No day between those of the two rows has a real row.
-        let idle_from = self.previous.map_or(start, |row| grid.slot_from(midnight(row.time) + DAY));
-        let idle_to = self.next.map_or(end, |row| grid.slot_from(midnight(row.time)));
+        let idle_from =
+            self.previous.map_or(start, |row| grid.slot_from(grid.days.next_midnight(row.time)));
+        let idle_to = self.next.map_or(end, |row| grid.slot_from(grid.days.midnight(row.time)));
         let counted = match *includes_idle || idle_from >= idle_to {
             true => [start..end, end..end],
             false => [start..idle_from.min(end), idle_to.max(start)..end],
@@ -77,7 +81,7 @@ impl<'a, E, Visit: FnMut(&Stretch) -> Result<(), E>> Stretches<'a, Visit> {
     }
 
     #[inline]
-    pub fn push(&mut self, series: u32, row: Row) -> Result<(), E> {
+    pub fn push(&mut self, series: u32, row: Row, bits: &[i64]) -> Result<(), E> {
         if series != self.series {
             self.end_series()?;
             self.series = series;
@@ -86,27 +90,36 @@ impl<'a, E, Visit: FnMut(&Stretch) -> Result<(), E>> Stretches<'a, Visit> {
             self.filled.push(row);
             return Ok(());
         }
-        self.end_stretch(Some(row))
+        self.end_stretch(Some(row), bits)
     }
 
     /// Also to be called after the last row.
     pub fn end_series(&mut self) -> Result<(), E> {
         if self.previous.is_some() {
-            self.end_stretch(None)?;
+            self.end_stretch(None, &[])?;
         }
         self.filled.clear();
         Ok(())
     }
 
     #[inline]
-    fn end_stretch(&mut self, next: Option<Row>) -> Result<(), E> {
+    fn end_stretch(&mut self, next: Option<Row>, next_bits: &[i64]) -> Result<(), E> {
         if let Some(lens) = &self.lenses[self.series as usize] {
             let end = next.map_or(lens.runs_to, |row| lens.grid.slot(row.time));
             let previous = std::mem::replace(&mut self.previous, next.map(|row| (row, end)));
-            let first_slot = || next.map_or(end, |row| lens.grid.slot_from(midnight(row.time)));
+            let first_slot =
+                || next.map_or(end, |row| lens.grid.slot_from(lens.grid.days.midnight(row.time)));
             let run = previous.map_or_else(first_slot, |(_, slot)| slot + 1)..end;
             let (series, previous) = (self.series, previous.map(|(row, _)| row));
-            (self.visit)(&Stretch { series, lens, previous, next, filled: &self.filled, run })?;
+            (self.visit)(&Stretch {
+                series,
+                lens,
+                previous,
+                next,
+                next_bits,
+                filled: &self.filled,
+                run,
+            })?;
         }
         self.filled.clear();
         Ok(())

@@ -50,8 +50,8 @@ impl Partitioned {
             return Ok(());
         }
         gatherer.read(start..end, |piece, _| (piece >= owners.len()).then_some(Depth::All))?;
-        let (mut places, mut open) = (WordRows::new(&self.stored, 1), Vec::<(u32, Row)>::new());
-        gatherer.sweep(|series, row| {
+        let (mut places, mut open) = (WordRows::new(&self.stored, 1, 1), Vec::<(u32, Row)>::new());
+        gatherer.sweep(|series, row, _| {
             open.retain(|(own, filled)| {
                 *own == series && row.time < filled.time + filled.slot_length
             });

@@ -4,13 +4,18 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use zstore_storage::Field;
+
 use super::extent::merged;
 use super::gather::{Depth, Gatherer};
+use super::measured::Measured;
+use super::outer_sides::OuterSides;
 use super::pieces::Pieces;
 use super::steps::{Steps, grids};
 use super::stretch::{Lens, Stretch, Stretches};
+use super::times::Times;
 use super::window::Window;
-use super::{DAY, Extent, SeriesColumns, midnight};
+use super::{Extent, SeriesColumns};
 use crate::Result;
 use crate::partitions::Piece;
 
@@ -28,10 +33,14 @@ pub(super) struct Needs {
     pub filled_before: bool,
     /// The rows in the slots this much earlier.
     pub lags: Vec<i64>,
-    /// A series with a row in the window or after it is looked at from its last row before.
+    /// The nearest value of each of these columns on both sides.
+    pub measured: Vec<Field>,
+    /// A series is also looked at over the gaps for which its values in the window are a side.
     pub reaches_back: bool,
     /// Rows at other times are no neighbours, give no step, and make no series count.
     pub bearing: Range<i64>,
+    /// A series' first reading at these times fixes the days on which its slots start.
+    pub believed: Times,
     /// `None` is every series.
     pub only: Option<Rc<SeriesKeys>>,
 }
@@ -50,12 +59,14 @@ impl Survey {
         window: Window,
         needs: &Needs,
     ) -> Result<Self> {
-        let mut gatherer = Gatherer::new(columns, pieces, window.from);
-        let times = window.from..window.to;
+        let times = window.times();
+        let measured = Measured::new(&needs.measured, times.clone());
+        let mut gatherer = Gatherer::measuring(columns, pieces, window.from, measured);
         if times.is_empty() {
             return Ok(Self { gatherer, lenses: Vec::new() });
         }
-        let days = midnight(times.start)..needs.bearing.end.min(midnight(times.end - 1) + DAY);
+        let mut days = gatherer.columns.days.covering(times.start, times.end - 1);
+        days.end = days.end.min(needs.bearing.end);
         gatherer.read(times.clone(), |_, _| Some(Depth::All))?;
         // Landmarks give a series' nearest row only in a piece that lies wholly on one side.
         for (edge, pivot) in
@@ -84,29 +95,36 @@ impl Survey {
         };
         let counted: Vec<usize> = (0..gatherer.seen.len()).filter(|&at| counts(at)).collect();
         let mut lenses = vec![None; gatherer.seen.len()];
-        for (grid, &at) in grids(&mut gatherer, steps, &counted)?.into_iter().zip(&counted) {
-            let (seen, mut slots) = (gatherer.seen[at], window.slots(&grid));
-            let has_later = seen.newest.is_some_and(|(time, _)| time >= window.from);
-            if let Some(before) = seen.before.filter(|_| needs.reaches_back && has_later) {
-                slots.start = slots.start.min(grid.slot(before) + 1);
+        let grids = grids(&mut gatherer, steps, &counted, needs)?;
+        let mut sides = (!needs.measured.is_empty())
+            .then(|| OuterSides::gather(&mut gatherer, &counted, &times, needs.bearing.start))
+            .transpose()?;
+        for (grid, &at) in grids.into_iter().zip(&counted) {
+            let counted = window.slots(&grid, gatherer.seen[at].first.unwrap_or(window.from));
+            let mut slots = counted.clone();
+            if let Some(sides) = sides.as_mut().filter(|_| needs.reaches_back) {
+                let [first, last] = sides.extend(&gatherer, at);
+                slots.start = first.map_or(slots.start, |time| slots.start.min(grid.slot(time)));
+                slots.end = last.map_or(slots.end, |time| slots.end.max(grid.slot(time) + 1));
             }
-            let runs_to = grid.slot_from(window.runs_to);
-            lenses[at] = Some(Lens { grid, window: slots, runs_to, includes_idle: needs.idle });
+            let (runs_to, includes_idle) = (grid.slot_from(window.runs_to), needs.idle);
+            lenses[at] = Some(Lens { grid, window: slots, counted, runs_to, includes_idle });
         }
 
+        gatherer.measured.watched = i64::MIN..i64::MAX;
         let mut wanted = Vec::new();
         for Lens { grid, window, .. } in
             lenses.iter().flatten().filter(|lens| !lens.window.is_empty())
         {
-            for lag in needs.lags.iter().chain([&0]) {
-                let slot = |own| grid.slot(grid.start(own) - lag);
-                wanted.push((grid.start(slot(window.start)), grid.start(slot(window.end - 1) + 1)));
-            }
+            wanted.extend(needs.lags.iter().chain([&0]).map(|&lag| grid.times_before(window, lag)));
         }
         for (start, end) in merged(wanted, |end, start| start <= end) {
             for unread in [start..end.min(times.start), start.max(times.end)..end] {
                 gatherer.read(unread, |_, _| Some(Depth::All))?;
             }
+        }
+        if let Some(sides) = sides.as_mut().filter(|_| needs.reaches_back) {
+            sides.gather_again(&mut gatherer)?;
         }
         lenses.resize(gatherer.seen.len(), None);
         Ok(Self { gatherer, lenses })
@@ -115,7 +133,7 @@ impl Survey {
     /// Gives `visit` each stretch of each series that has a lens.
     pub fn sweep(&mut self, visit: impl FnMut(&Stretch) -> Result<()>) -> Result<()> {
         let mut stretches = Stretches::new(&self.lenses, visit);
-        self.gatherer.sweep(|series, row| stretches.push(series, row))?;
+        self.gatherer.sweep(|series, row, bits| stretches.push(series, row, bits))?;
         stretches.end_series()
     }
 }
@@ -139,7 +157,7 @@ pub(super) fn look_back(
     active: &[bool],
     needs: &Needs,
 ) -> Result<()> {
-    let (mut end, mut stride) = (start, DAY);
+    let (days, mut end, mut stride) = (gatherer.columns.days, start, 1);
     loop {
         let lacks_one =
             active.iter().zip(&gatherer.seen).any(|(&is, seen)| is && seen.before.is_none());
@@ -155,7 +173,7 @@ pub(super) fn look_back(
         // stay the same from day to day, so this reads few days however many there are.
         let sets = gatherer.pieces.list.iter().map(Piece::series_set);
         let is_met: Vec<bool> = sets.map(|set| gatherer.met_before.contains(&set)).collect();
-        let times = needs.bearing.start.max(midnight(last) + DAY - stride)..end;
+        let times = needs.bearing.start.max(days.start(days.of(last) + 1 - stride))..end;
         gatherer.read(times.clone(), |piece, extent| {
             let depth = needs.depth(extent, &times);
             (depth == Depth::All || !is_met[piece]).then_some(depth)

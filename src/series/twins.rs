@@ -30,14 +30,18 @@ impl Partitioned {
         let mut shortest: HashMap<_, Piece> = HashMap::default();
         for piece in self.all_pieces()?.into_iter().filter(|piece| !new.contains(&piece.file.id)) {
             let known = shortest.get(&looks(&piece));
-            if known.is_none_or(|known| piece.extent.days() <= known.extent.days()) {
+            if known.is_none_or(|known| {
+                piece.extent.days(columns.days) <= known.extent.days(columns.days)
+            }) {
                 shortest.insert(looks(&piece), piece);
             }
         }
         let stored = self.stored.clone();
         for piece in self.new_pieces().filter(|piece| piece.extent.series > 0) {
             let known = shortest.get(&looks(piece));
-            match known.filter(|known| known.extent.days() <= piece.extent.days()) {
+            match known
+                .filter(|known| known.extent.days(columns.days) <= piece.extent.days(columns.days))
+            {
                 Some(known) if are_twins(&stored, &columns, [known, piece])? => {
                     piece.extent.twin = Some(known.series_set());
                 }

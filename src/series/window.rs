@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::DAY;
 use super::grid::Grid;
 
 /// The slots that start in `[from, to)`.
@@ -32,8 +33,12 @@ impl Window {
         Self { from: times.start, to: times.end, widens, ..*self }
     }
 
-    pub fn slots(&self, grid: &Grid) -> Range<i64> {
-        let first = if self.widens { grid.slot(self.from) } else { grid.slot_from(self.from) };
+    /// Those of a series whose oldest known reading is at `oldest`.
+    pub fn slots(&self, grid: &Grid, oldest: i64) -> Range<i64> {
+        // Slots of several days differ between series, and each has none before its own first.
+        let widens =
+            self.widens && (grid.step() <= DAY || grid.slot(oldest) <= grid.slot(self.from));
+        let first = if widens { grid.slot(self.from) } else { grid.slot_from(self.from) };
         first..grid.slot_from(self.to)
     }
 }

@@ -6,28 +6,29 @@ use crate::Result;
 use crate::table::StoredTable;
 
 /// A sorter of rows of `columns` words, by the first `sort_columns`.
-pub(super) fn word_sorter(table: &StoredTable, columns: u32, sort_columns: usize) -> Sorter {
-    let fields: Vec<_> = (0..columns).map(|id| Field { id, layout: Layout::Word }).collect();
+pub(super) fn word_sorter(table: &StoredTable, columns: usize, sort_columns: usize) -> Sorter {
+    let fields: Vec<_> = (0..columns as u32).map(|id| Field { id, layout: Layout::Word }).collect();
     table.sorter(&fields, sort_columns)
 }
 
-/// Rows of `N` words on their way to a sorter, one at a time.
-pub(super) struct WordRows<const N: usize> {
-    columns: [Vec<i64>; N],
+/// Rows of words on their way to a sorter, one at a time.
+pub(super) struct WordRows {
+    columns: Vec<Vec<i64>>,
     batch_rows: usize,
     sorter: Sorter,
 }
 
-impl<const N: usize> WordRows<N> {
-    pub fn new(table: &StoredTable, sort_columns: usize) -> Self {
+impl WordRows {
+    pub fn new(table: &StoredTable, columns: usize, sort_columns: usize) -> Self {
         Self {
-            columns: std::array::from_fn(|_| Vec::new()),
-            batch_rows: table.context.workers.task_bytes() / (N * 8),
-            sorter: word_sorter(table, N as u32, sort_columns),
+            columns: vec![Vec::new(); columns],
+            batch_rows: table.context.workers.task_bytes() / (columns * 8),
+            sorter: word_sorter(table, columns, sort_columns),
         }
     }
 
-    pub fn push(&mut self, row: [i64; N]) -> Result<()> {
+    /// `row` has a word for each column.
+    pub fn push(&mut self, row: impl IntoIterator<Item = i64>) -> Result<()> {
         self.columns.iter_mut().zip(row).for_each(|(column, word)| column.push(word));
         if self.columns[0].len() >= self.batch_rows { self.flush() } else { Ok(()) }
     }
@@ -37,7 +38,7 @@ impl<const N: usize> WordRows<N> {
             .push(self.columns.iter_mut().map(|column| std::mem::take(column).into()).collect())
     }
 
-    pub fn sorted(mut self) -> Result<impl Iterator<Item = Result<Batch>> + Send + use<N>> {
+    pub fn sorted(mut self) -> Result<impl Iterator<Item = Result<Batch>> + Send + use<>> {
         self.flush()?;
         self.sorter.finish()?.batches()
     }

@@ -1,15 +1,17 @@
-//! A scratch series table `s`, with times as hours from 1 May 2024.
+//! A scratch series table `s`, with times as hours from 1 May 2024, or as the ticks of a place.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use zstore::jiff::SignedDuration;
 use zstore::jiff::civil::{DateTime, date};
+use zstore::jiff::{SignedDuration, Timestamp};
 use zstore::{
     Append, Column, Fill, FillMethod, FillSummary, Input, Overwrite, PartitionSpec,
     PartitionedTable, Result, Slots, Store, TableSpec, Transaction,
 };
+
+use crate::places::{Place, UTC};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reading {
@@ -25,11 +27,11 @@ pub struct Reading {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     sensor: i64,
-    at: DateTime,
+    at: Timestamp,
     value: Option<i64>,
     zone: i64,
     cycle: i64,
-    filled_from: Option<DateTime>,
+    filled_from: Option<Timestamp>,
 }
 
 pub fn reading(sensor: i64, hour: i64, value: i64) -> Reading {
@@ -61,19 +63,34 @@ pub fn day(text: &str) -> PartitionSpec {
 }
 
 pub struct Sensors {
+    pub place: Place,
     pub store: Store,
     pub folder: TempDir,
 }
 
 impl Sensors {
     pub fn new(partition_by: &[&str], memory_bytes: usize) -> Self {
+        Self::at(UTC, partition_by, memory_bytes)
+    }
+
+    pub fn at(place: Place, partition_by: &[&str], memory_bytes: usize) -> Self {
+        Self::with_zone(place, Some(place.zone), partition_by, memory_bytes)
+    }
+
+    pub fn with_zone(
+        place: Place,
+        zone: Option<&str>,
+        partition_by: &[&str],
+        memory_bytes: usize,
+    ) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::options().memory(memory_bytes).open_or_create(&folder).unwrap();
         let columns = Column::parse_list("sensor:int,at:timestamp,value:int,zone:int,cycle:int");
         let spec =
             TableSpec::new().columns(columns.unwrap()).partition_by(partition_by.iter().copied());
-        let spec = spec.time_zone("UTC").series_time("at").series(["sensor"]).day_column("day");
-        let sensors = Self { store, folder };
+        let spec = zone.into_iter().fold(spec, TableSpec::time_zone);
+        let spec = spec.series_time("at").series(["sensor"]).day_column("day");
+        let sensors = Self { place, store, folder };
         sensors.commit(|txn| txn.create_table("s", spec));
         sensors
     }
@@ -90,11 +107,11 @@ impl Sensors {
     }
 
     pub fn append(&self, readings: &[Reading]) {
-        self.commit(|txn| txn.append("s", Append::default(), input(readings)));
+        self.commit(|txn| txn.append("s", Append::default(), input(&self.place, readings)));
     }
 
     pub fn overwrite(&self, readings: &[Reading]) {
-        self.commit(|txn| txn.overwrite("s", Overwrite::default(), input(readings)));
+        self.commit(|txn| txn.overwrite("s", Overwrite::default(), input(&self.place, readings)));
     }
 
     pub fn fill(&self, fill: &Fill) -> FillSummary {
@@ -117,11 +134,11 @@ impl Sensors {
             let Stored { sensor, at, value, zone, cycle, filled_from } = row.unwrap();
             Reading {
                 sensor,
-                hour: hour(at),
+                hour: self.place.tick(at),
                 value,
                 zone,
-                cycle: cycle / 3600,
-                donor: filled_from.map(hour),
+                cycle: cycle / self.place.seconds(),
+                donor: filled_from.map(|time| self.place.tick(time)),
             }
         };
         self.table().scan(PartitionSpec::new()).rows().unwrap().map(reading).collect()
@@ -137,13 +154,13 @@ pub fn sorted(mut rows: Vec<Reading>) -> Vec<Reading> {
     rows
 }
 
-fn input(readings: &[Reading]) -> Input {
+fn input(place: &Place, readings: &[Reading]) -> Input {
     let stored = |&Reading { sensor, hour, value, zone, cycle, .. }: &Reading| Stored {
         sensor,
-        at: time(hour),
+        at: place.instant(hour),
         value,
         zone,
-        cycle: cycle * 3600,
+        cycle: cycle * place.seconds(),
         filled_from: None,
     };
     Input::rows(&readings.iter().map(stored).collect::<Vec<_>>()).unwrap()

@@ -5,11 +5,16 @@ use std::ops::Range;
 
 use zstore::{Fill, FillMethod, Slots};
 
-use crate::fixture::{Reading, hours, time};
+use crate::fixture::Reading;
+use crate::places::Place;
+
+/// Beyond every reading, window and lag.
+const TICKS: Range<i64> = -500..600;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// In hours; `None` takes each series' cycle.
+    pub place: Place,
+    /// In ticks; `None` takes each series' cycle.
     pub step: Option<i64>,
     pub method: FillMethod,
     pub lags: Vec<i64>,
@@ -25,17 +30,28 @@ pub struct Outcome {
     pub unfilled: u64,
 }
 
+struct Series {
+    own: Vec<Reading>,
+    step: i64,
+    first_day: i64,
+    /// Also those before its first day, where an overwrite can leave filled rows.
+    slots: Vec<Range<i64>>,
+}
+
 impl Settings {
     pub fn slots(&self, window: Option<&Range<i64>>) -> Slots {
-        let slots =
-            self.step.map_or(Slots::every_column("cycle"), |step| Slots::every(hours(step)));
-        window.into_iter().fold(slots, |slots, w| slots.from(time(w.start)).to(time(w.end)))
+        let slots = self
+            .step
+            .map_or(Slots::every_column("cycle"), |step| Slots::every(self.place.duration(step)));
+        window.into_iter().fold(slots, |slots, w| {
+            slots.from(self.place.instant(w.start)).to(self.place.instant(w.end))
+        })
     }
 
     pub fn fill(&self, window: Option<&Range<i64>>) -> Fill {
         let mut fill = Fill::new(self.slots(window)).method(self.method);
         if self.method == FillMethod::Lag {
-            fill = fill.lags(self.lags.iter().copied().map(hours));
+            fill = fill.lags(self.lags.iter().map(|&lag| self.place.duration(lag)));
         }
         fill = if self.chains { fill.chain() } else { fill };
         fill = if self.includes_idle { fill.include_idle() } else { fill };
@@ -43,20 +59,26 @@ impl Settings {
     }
 
     /// Each series with its rows, by time and then in the table's order, and its slots.
-    fn series(&self, rows: &[Reading]) -> Vec<(Vec<Reading>, Vec<Range<i64>>)> {
+    fn series(&self, rows: &[Reading]) -> Vec<Series> {
         let sensors: BTreeSet<_> = rows.iter().filter(is_real).map(|row| row.sensor).collect();
         let series = sensors.into_iter().map(|sensor| {
             let mut own: Vec<_> = rows.iter().filter(|row| row.sensor == sensor).copied().collect();
             own.sort_by_key(|row| row.hour);
             let step = self.step.unwrap_or(own.iter().rfind(is_real).unwrap().cycle);
-            let day = |day: i64| {
-                let starts = (day * 24..day * 24 + 24).step_by(step as usize);
-                starts.map(move |start| start..(start + step).min(day * 24 + 24))
-            };
-            let slots = (own.iter().find(is_real).unwrap().hour / 24..12).flat_map(day).collect();
-            (own, slots)
+            let first_day = self.place.day(own.iter().find(is_real).unwrap().hour);
+            let starts: Vec<_> =
+                TICKS.filter(|&tick| self.starts_slot(tick, step, first_day)).collect();
+            let slots = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
+            Series { own, step, first_day, slots }
         });
         series.collect()
+    }
+
+    fn starts_slot(&self, tick: i64, step: i64, first_day: i64) -> bool {
+        let (place, day) = (&self.place, self.place.ticks_per_day);
+        let period = |tick| (place.day(tick) - first_day).div_euclid((step / day).max(1));
+        period(tick) > period(tick - 1)
+            || step < day && place.shown(tick).rem_euclid(day) % step == 0
     }
 
     /// Each slot of the window from a series' first day on: its sensor, its hours, and whether it
@@ -67,7 +89,8 @@ impl Settings {
         window: &Range<i64>,
     ) -> Vec<(i64, Range<i64>, Option<bool>)> {
         let mut states = Vec::new();
-        for (own, slots) in self.series(rows) {
+        for Series { own, first_day, mut slots, .. } in self.series(rows) {
+            slots.retain(|slot| self.place.day(slot.start) >= first_day);
             for slot in slots.into_iter().filter(|slot| window.contains(&slot.start)) {
                 let state =
                     own.iter().filter(|row| slot.contains(&row.hour)).map(|r| is_real(&r)).max();
@@ -80,10 +103,12 @@ impl Settings {
     /// `rows` are in the table's order. `keeps_zone` is whether the zone is a partition column.
     pub fn run(&self, rows: &[Reading], window: &Range<i64>, keeps_zone: bool) -> Outcome {
         let mut outcome = Outcome::default();
-        for (mut own, slots) in self.series(rows) {
+        for Series { mut own, step, first_day, slots: all } in self.series(rows) {
+            let slots = &all[all.partition_point(|slot| self.place.day(slot.start) < first_day)..];
             let real: Vec<Reading> = own.iter().filter(is_real).copied().collect();
             for slot in slots.iter().filter(|slot| window.contains(&slot.start)) {
-                let is_active = real.iter().any(|row| row.hour / 24 == slot.start / 24);
+                let is_active =
+                    real.iter().any(|row| self.place.day(row.hour) == self.place.day(slot.start));
                 if own.iter().any(|row| slot.contains(&row.hour))
                     || !(is_active || self.includes_idle)
                 {
@@ -95,24 +120,29 @@ impl Settings {
                     before.is_none_or(|row| other.start > row.hour)
                         && after.map_or(other.start < window.end, |row| other.end <= row.hour)
                 });
+                let line = |column: &dyn Fn(&Reading) -> Option<i64>| {
+                    let values = || real.iter().filter_map(|row| Some((row.hour, column(row)?)));
+                    let a = values().rfind(|own| own.0 < slot.start)?;
+                    let b = values().find(|own| own.0 >= slot.end)?;
+                    let (part, whole) = (slot.start - a.0, b.0 - a.0);
+                    Some(((a.1 * (whole - part) + b.1 * part) as f64 / whole as f64).round() as i64)
+                };
+                let seconds = self.place.seconds();
+                let value = line(&|row| row.value);
+                let zone = line(&|row| Some(row.zone)).filter(|_| !keeps_zone);
+                let cycle = line(&|row| Some(row.cycle * seconds)).filter(|_| self.step.is_some());
                 let is_allowed = self.max_gap.is_none_or(|most| run.count() as u64 <= most)
-                    && (self.method != FillMethod::Linear || after.is_some());
-                let Some(donor) = self.donor(&own, slot.start, &slots).filter(|_| is_allowed)
+                    && (self.method != FillMethod::Linear || value.or(zone).or(cycle).is_some());
+                let Some(donor) = self.donor(&own, slot.start, step, &all).filter(|_| is_allowed)
                 else {
                     outcome.unfilled += 1;
                     continue;
                 };
                 let mut row = Reading { hour: slot.start, donor: Some(donor.hour), ..donor };
-                if let (FillMethod::Linear, Some(a), Some(b)) = (self.method, before, after) {
-                    let (part, whole) = (slot.start - a.hour, b.hour - a.hour);
-                    let line = |a: i64, b: i64| {
-                        ((a * (whole - part) + b * part) as f64 / whole as f64).round() as i64
-                    };
-                    row.value = a.value.zip(b.value).map(|(a, b)| line(a, b)).or(donor.value);
-                    row.zone = if keeps_zone { donor.zone } else { line(a.zone, b.zone) };
-                    if self.step.is_some() {
-                        row.cycle = line(a.cycle * 3600, b.cycle * 3600) / 3600;
-                    }
+                if self.method == FillMethod::Linear {
+                    row.value = value.or(donor.value);
+                    row.zone = zone.unwrap_or(donor.zone);
+                    row.cycle = cycle.map_or(donor.cycle, |cycle| cycle / seconds);
                 }
                 own.insert(own.partition_point(|other| other.hour < row.hour), row);
                 outcome.filled.push((row, slot.end));
@@ -121,17 +151,27 @@ impl Settings {
         outcome
     }
 
-    fn donor(&self, own: &[Reading], hour: i64, slots: &[Range<i64>]) -> Option<Reading> {
+    fn donor(
+        &self,
+        own: &[Reading],
+        hour: i64,
+        step: i64,
+        slots: &[Range<i64>],
+    ) -> Option<Reading> {
         let donors = || own.iter().filter(|row| self.chains || is_real(row));
         if self.method != FillMethod::Lag {
             return donors().rfind(|row| row.hour < hour).copied();
         }
-        // An overwrite can leave filled rows before the series' first day, where it has no slots.
-        let step = slots[0].end - slots[0].start;
-        let slot = |hour: i64| (hour.div_euclid(24), hour.rem_euclid(24) / step);
-        self.lags
-            .iter()
-            .find_map(|lag| donors().find(|row| slot(row.hour) == slot(hour - lag)).copied())
+        self.lags.iter().find_map(|lag| {
+            let (place, mut earlier) = (&self.place, hour - lag);
+            if lag % place.ticks_per_day == 0 {
+                let shown = place.shown(hour) - lag;
+                earlier = TICKS.into_iter().find(|&tick| place.shown(tick) >= shown)?;
+                (place.shown(earlier) < shown + step).then_some(())?;
+            }
+            let slot = slots.iter().find(|slot| slot.contains(&earlier))?;
+            donors().find(|row| slot.contains(&row.hour)).copied()
+        })
     }
 }
 

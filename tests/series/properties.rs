@@ -7,11 +7,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde::Deserialize;
-use zstore::jiff::civil::DateTime;
+use zstore::jiff::Timestamp;
 use zstore::{FillMethod, PartitionSpec};
 
-use crate::fixture::{Reading, Sensors, hour, reading, sorted};
+use crate::fixture::{Reading, Sensors, reading, sorted};
 use crate::model::{Settings, is_real};
+use crate::places::{PLACES, Place};
 
 const HOURS: i64 = 6 * 24;
 const PARTITIONINGS: [&[&str]; 4] = [&[], &["day"], &["zone"], &["zone", "day"]];
@@ -25,7 +26,7 @@ enum Action {
 }
 
 fn readings() -> impl Strategy<Value = Vec<Reading>> {
-    let parts = (0..3i64, 0..48i64, prop::option::weighted(0.9, -9..9i64), 0..2i64, 3..7i64);
+    let parts = (0..3i64, 0..48i64, prop::option::weighted(0.6, -9..9i64), 0..2i64, 3..7i64);
     (0..HOURS - 48, vec(parts, 1..10)).prop_map(|(start, rows)| {
         let reading = |(sensor, hour, value, zone, cycle): (_, i64, _, _, _)| Reading {
             sensor,
@@ -39,12 +40,19 @@ fn readings() -> impl Strategy<Value = Vec<Reading>> {
     })
 }
 
-fn settings() -> impl Strategy<Value = Settings> {
-    let step = select(&[None, Some(2), Some(4), Some(5), Some(24)][..]);
+fn places() -> impl Strategy<Value = Place> {
+    select(&PLACES[..])
+}
+
+fn settings(place: Place) -> impl Strategy<Value = Settings> {
+    let day = place.ticks_per_day;
+    let steps = [1, 2, 4, 5, day, 2 * day, 7 * day].map(Some);
+    let step = select([&steps[..], &[None; 3]].concat());
     let method = select(&[FillMethod::Lag, FillMethod::Previous, FillMethod::Linear][..]);
-    let lags = vec(select(&[1, 7, 24, 48][..]), 1..3);
+    let lags = vec(select(vec![1, 7, day, 2 * day]), 1..3);
     (step, method, lags, any::<[bool; 2]>(), prop::option::weighted(0.3, 0..12u64)).prop_map(
-        |(step, method, lags, [chains, includes_idle], max_gap)| Settings {
+        move |(step, method, lags, [chains, includes_idle], max_gap)| Settings {
+            place,
             step,
             method,
             lags,
@@ -55,13 +63,13 @@ fn settings() -> impl Strategy<Value = Settings> {
     )
 }
 
-fn action() -> impl Strategy<Value = Action> {
+fn action(place: Place) -> impl Strategy<Value = Action> {
     let window = (0..HOURS, 0..60i64).prop_map(|(from, length)| from..from + length);
     prop_oneof![
         8 => readings().prop_map(Action::Append),
         1 => readings().prop_map(Action::Overwrite),
         1 => Just(Action::Compact),
-        8 => (settings(), window).prop_map(|(settings, window)| Action::Fill(settings, window)),
+        8 => (settings(place), window).prop_map(|(settings, window)| Action::Fill(settings, window)),
     ]
 }
 
@@ -69,8 +77,8 @@ fn check_listings(sensors: &Sensors, settings: &Settings, window: &Range<i64>) {
     #[derive(Deserialize)]
     struct Gap {
         sensor: i64,
-        from: DateTime,
-        to: DateTime,
+        from: Timestamp,
+        to: Timestamp,
         slots: i64,
     }
     let (states, slots) = (settings.states(&sensors.rows(), window), settings.slots(Some(window)));
@@ -79,7 +87,9 @@ fn check_listings(sensors: &Sensors, settings: &Settings, window: &Range<i64>) {
         runs.map(|run| (run[0].0, run[0].1.start, run[run.len() - 1].1.end, run.len() as i64));
     let gaps =
         sensors.table().gaps(slots.clone()).unwrap().rows::<Gap>().unwrap().map(Result::unwrap);
-    let gaps = gaps.map(|gap| (gap.sensor, hour(gap.from), hour(gap.to), gap.slots));
+    let gaps = gaps.map(|gap| {
+        (gap.sensor, sensors.place.tick(gap.from), sensors.place.tick(gap.to), gap.slots)
+    });
     assert_eq!(gaps.collect::<Vec<_>>(), runs.collect::<Vec<_>>());
 
     let series = sensors.table().coverage(slots, 7).unwrap().series;
@@ -90,10 +100,15 @@ fn check_listings(sensors: &Sensors, settings: &Settings, window: &Range<i64>) {
 }
 
 /// Also: filling twice adds nothing, and no fill changes or reorders a real row.
-fn agrees_with_the_model(partition_by: &[&str], memory_bytes: usize, actions: &[Action]) {
-    let sensors = Sensors::new(partition_by, memory_bytes);
+fn agrees_with_the_model(
+    place: Place,
+    partition_by: &[&str],
+    memory_bytes: usize,
+    actions: &[Action],
+) {
+    let sensors = Sensors::at(place, partition_by, memory_bytes);
     let partition = |row: &Reading| {
-        let part = |name: &&str| if *name == "day" { row.hour / 24 } else { row.zone };
+        let part = |name: &&str| if *name == "day" { place.day(row.hour) } else { row.zone };
         partition_by.iter().map(part).collect::<Vec<_>>()
     };
     let mut slot_ends = BTreeMap::new();
@@ -146,18 +161,18 @@ proptest! {
     fn any_writes_and_fills_leave_what_the_model_does(
         partition_by in select(&PARTITIONINGS[..]),
         memory_bytes in select(&[32 << 10, 64 << 20][..]),
-        actions in vec(action(), 1..20),
+        (place, actions) in places().prop_flat_map(|place| (Just(place), vec(action(place), 1..20))),
     ) {
-        agrees_with_the_model(partition_by, memory_bytes, &actions);
+        agrees_with_the_model(place, partition_by, memory_bytes, &actions);
     }
 
     #[test]
     fn many_small_windows_give_what_one_large_window_gives(
         batches in vec(readings(), 1..4),
-        settings in settings(),
+        settings in places().prop_flat_map(settings),
         cuts in vec(0..HOURS, 1..8),
     ) {
-        let [small, large] = [Sensors::by_day(), Sensors::by_day()];
+        let [small, large] = [(); 2].map(|()| Sensors::at(settings.place, &["day"], 64 << 20));
         // A run with no later row is measured to the window's end, so each series gets one.
         let end = |sensor| Reading { cycle: 4, ..reading(sensor, HOURS + 24, 0) };
         for rows in batches.iter().chain([&(0..3).map(end).collect()]) {
@@ -171,18 +186,41 @@ proptest! {
         prop_assert_eq!(small.sorted_rows(), large.sorted_rows());
     }
 
+    /// The zone and the step column are not interpolated, so a gap waits for both sides of `value`.
+    #[test]
+    fn linear_fills_among_nulls_end_as_one_at_the_end_does(
+        place in places(),
+        includes_idle in any::<bool>(),
+        rows in vec((0..2i64, 1..HOURS, prop::option::weighted(0.4, -99..99i64)), 1..25),
+    ) {
+        let [often, once] = [(); 2].map(|()| Sensors::at(place, &["zone", "day"], 64 << 20));
+        let row = |(sensor, at, value)| Reading { value, cycle: 3, ..reading(sensor, at, 0) };
+        let mut rows: Vec<_> = rows.into_iter().chain([(0, 0, None), (1, 0, None)]).map(row).collect();
+        rows.sort_by_key(|row| row.hour * (1 + row.sensor));
+        let (method, lags) = (FillMethod::Linear, Vec::new());
+        let settings =
+            Settings { place, step: None, method, lags, chains: false, includes_idle, max_gap: None };
+        for rows in rows.chunks(2) {
+            often.append(rows);
+            often.fill(&settings.fill(None));
+        }
+        once.append(&rows);
+        once.fill(&settings.fill(None));
+        prop_assert_eq!(often.sorted_rows(), once.sorted_rows());
+    }
+
     /// Each sensor's readings come in order, but linear fills also see sensors lag one another.
     #[test]
     fn default_fills_between_appends_give_what_one_at_the_end_gives(
         partition_by in select(&PARTITIONINGS[..]),
-        settings in settings(),
+        settings in places().prop_flat_map(settings),
         rows in vec((0..3i64, 1..HOURS, -99..99i64), 1..25),
         delay in 0..40i64,
     ) {
         let delay = if settings.method == FillMethod::Linear { delay } else { 0 };
         let mut rows: Vec<_> = rows.into_iter().map(|(s, at, v)| reading(s, at, v)).collect();
         rows.sort_by_key(|row| row.hour + row.sensor * delay);
-        let [often, once] = [(); 2].map(|()| Sensors::new(partition_by, 64 << 20));
+        let [often, once] = [(); 2].map(|()| Sensors::at(settings.place, partition_by, 64 << 20));
         let firsts: Vec<_> = (0..3).map(|sensor| reading(sensor, 0, 0)).collect();
         // A step from the rows, or a limit on runs, depends on readings that have yet to come.
         let step = settings.step.or(Some(3));

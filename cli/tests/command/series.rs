@@ -135,3 +135,22 @@ fn bad_input_is_refused() {
     z.write("append plain {}", "id|1");
     z.fails(REFUSED, "gaps plain --every 5m", "", &["--series-time"]);
 }
+
+#[test]
+fn slots_days_and_lags_follow_the_zone() {
+    let z = Scratch::new();
+    let rows =
+        "at,v|2024-10-20 02:00,1|2024-10-20 03:00,2|2024-10-27 00:30,3|2024-10-27T01:00:00Z,4";
+    z.write("append s {} --series-time at --day-column day --time-zone Europe/Paris", rows);
+    let window = "--every 1h --from '2024-10-27 02:00' --to '2024-10-27 04:00'";
+    z.prints(&format!("fill s {window}"), "s: 2 filled, 0 unfilled (commit 2)");
+    z.shows("query s --columns v,day --where 'v = 3'", "3,2024-10-27");
+    z.shows(
+        "query s --columns at,v --where 'filled_from is not null'",
+        "2024-10-27 02:00:00+02:00,1|2024-10-27 03:00:00,2",
+    );
+    z.shows(
+        "gaps s --every 1h --from '2024-10-27 04:00' --to 2024-10-28",
+        "2024-10-27 04:00:00,2024-10-28 00:00:00,20",
+    );
+}
