@@ -37,38 +37,41 @@
 
 #![warn(missing_debug_implementations, unnameable_types)]
 
+mod context;
 mod filter;
 mod history;
 mod inbox;
 mod input;
 mod partitions;
+#[doc(hidden)]
+pub mod remedies;
 mod scan;
-mod series;
+mod script;
 mod store;
 mod structs;
 mod table;
 mod values;
 
+pub use context::{Phase, Progress};
 pub use filter::Filter;
 pub use history::{
-    Dialect, HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay, OnDuplicate,
-    OnEmpty, Period, Script, Spelling, UnloadSummary, Version,
+    HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay, OnDuplicate, Period,
+    UnloadSummary, Version,
 };
-pub use inbox::{ApplySummary, Inbox};
 pub use input::{Input, Source, SourceBatch, SourceBatches, SourcePass};
 pub use partitions::{
-    Append, AppendSummary, Overwrite, OverwriteSummary, PartitionSpec, PartitionedTable,
-    RemovalSummary,
+    Append, AppendSummary, Coverage, Fill, FillMethod, FillSummary, Overwrite, OverwriteSummary,
+    PartitionedTable, RemovalSummary, SeriesCoverage, SlotCounts, Slots,
 };
 pub use scan::{Batches, Scan};
-pub use series::{Coverage, Fill, FillMethod, FillSummary, SeriesCoverage, SlotCounts, Slots};
+pub use script::{Dialect, Script};
 #[doc(hidden)]
 pub use store::refuse_url;
 pub use store::{
-    BackupSummary, Commit, EraseSummary, Phase, Progress, SalvageSummary, Stage, StageConflict,
+    ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, Stage, StageConflict,
     Store, StoreOptions, TableChange, Transaction, VacuumSummary, View,
 };
-pub use table::{Alter, Description, TableKind, TableSpec};
+pub use table::{Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableSpec};
 pub use values::{
     Column, ColumnType, Key, TextColumn, Time, TimeType, Value, Zone, normalize_batch,
     parse_duration,

@@ -141,6 +141,7 @@ impl App {
         let options = Store::options()
             .memory(self.flags.memory)
             .threads(self.flags.threads.map_or(0, NonZero::get))
+            .spell_remedies(crate::exit::spell)
             .wait(self.flags.wait);
         self.progress.follow(options)
     }

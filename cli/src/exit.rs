@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::{env, io, iter, panic};
 
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Remedy, Result};
 
 use crate::show::terminal;
 
@@ -26,7 +26,9 @@ pub fn after(command: impl FnOnce() -> Result<()>) -> ExitCode {
         Ok(Ok(())) => ExitCode::SUCCESS,
         Ok(Err(error)) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Ok(Err(error)) => {
-            terminal::print_error(&format!("{error:#}"));
+            let causes = iter::successors(error.source(), |&cause| cause.source());
+            let causes: String = causes.map(|cause| format!(": {cause}")).collect();
+            terminal::print_error(&(error.message().spelled(spell) + &causes));
             code(error.kind()).into()
         }
         Err(_) => {
@@ -64,4 +66,12 @@ pub fn is_closed_pipe(error: &Error) -> bool {
     iter::successors(error.source(), |&cause| cause.source())
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// A remedy as it is typed: `--on-empty clear`, or a whole command in backticks.
+pub fn spell(remedy: &Remedy) -> String {
+    let flag = remedy.option().map(|option| format!("--{}", option.replace('_', "-")));
+    let words = [remedy.command(), remedy.subject(), flag.as_deref(), remedy.value()];
+    let words = Vec::from_iter(words.into_iter().flatten()).join(" ");
+    if remedy.command().is_some() { format!("`zstore {words}`") } else { words }
 }

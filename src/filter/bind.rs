@@ -7,8 +7,7 @@ use zstore_storage::Vector;
 use super::Filter;
 use super::condition::{Accepted, Condition, Operand};
 use super::predicate::{Predicate, Test};
-use crate::table::{no_such_column, same_name};
-use crate::values::{Literal, Nearest, are_comparable};
+use crate::values::{Literal, Nearest, are_comparable, no_such_column, same_name};
 use crate::{ColumnType, Error, Result, Zone};
 
 /// A column that a filter reads.

@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use zstore_storage::{Batch, KeyRange, KeyRanges, Part, Selection, Tag, sorted_order};
 
+use super::History;
 use super::stored::{CLOSED_PART, CLOSURE_FIELDS, CLOSURES_KIND, END, MARKS_PART, OPEN_PART};
 use super::stored::{HistorySegment, POSITION, START, Shape, Stack, is_live_mark, merge_marks};
-use super::{History, OPEN};
 use crate::Result;
-use crate::store::Phase;
-use crate::table::{LEAST_RUN, tier_start};
+use crate::context::Phase;
+use crate::table::{LEAST_RUN, OPEN, tier_start};
 
 /// The first segment of the run that is due to be merged, given each one's rows, oldest first.
 fn run_start(rows: &[u64], archives: usize) -> Option<usize> {

@@ -1,7 +1,8 @@
 //! Making a history table from a spec, or checking a spec against the table that exists.
 
-use super::{History, HistoryOptions};
-use crate::table::{Definition, Kind, Schema, StoredTable, option_differs, same_name};
+use super::History;
+use crate::table::{Definition, HistoryOptions, Kind, Schema, StoredTable, option_differs};
+use crate::values::same_name;
 use crate::{Alter, Column, ColumnType, Error, Result, TableSpec};
 
 impl History {

@@ -13,7 +13,7 @@ use super::stored::{
     CLOSURES_KIND, END, FINGERPRINT, IS_EARLIEST, IS_TOMBSTONE, MARKS_PART, START,
 };
 use super::{ErasedKey, History, SEGMENT_PREFIX};
-use crate::store::Phase;
+use crate::context::Phase;
 use crate::table::{Kind, NewSegment, StoredTable};
 use crate::{ColumnType, Error, Key, Result};
 

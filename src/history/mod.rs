@@ -7,13 +7,10 @@ mod compaction;
 mod create;
 mod erase;
 mod erased_key;
-mod options;
 mod period;
 mod read;
 mod rule;
-mod script;
 mod sequences;
-mod spelling;
 mod stored;
 mod verify;
 mod write;
@@ -23,22 +20,20 @@ use std::sync::Arc;
 
 pub(crate) use erase::Past;
 pub(crate) use erased_key::ErasedKey;
-pub(crate) use options::HistoryOptions;
 pub use period::Period;
 pub use read::{HistoryTable, LoadedDay, Version};
-use rule::OPEN;
-pub use script::{Dialect, Script};
 use sequences::SequenceSpans;
-pub use spelling::Spelling;
-pub(crate) use spelling::{Intervals, SpelledEnd};
 use stored::{HistorySegment, Shape, Stack};
 pub(crate) use verify::Verified;
 pub(crate) use write::ChangeSink;
-pub use write::{Import, ImportSummary, Load, LoadSummary, OnDuplicate, OnEmpty, UnloadSummary};
+pub(crate) use write::{GUARDED_KEYS, GUARDED_PERCENT};
+pub use write::{Import, ImportSummary, Load, LoadSummary, OnDuplicate, UnloadSummary};
 use zstore_storage::Workers;
 use zstore_txn::Edit;
 
-use crate::table::{Definition, Kind, NewSegment, Schema, StoredTable, encode_entry};
+use crate::table::{
+    Definition, HistoryOptions, Kind, NewSegment, Schema, StoredTable, encode_entry,
+};
 use crate::values::Clock;
 use crate::{Error, Result, TimeType};
 
@@ -49,7 +44,7 @@ const SNAPSHOT_PREFIX: &[u8] = b"t";
 const SNAPSHOT_INSTANT_PREFIX: &[u8] = b"o";
 const SEQUENCES_KEY: &[u8] = b"q";
 
-const SEGMENT_COUNTER: &str = "segment";
+pub(crate) const SEGMENT_COUNTER: &str = "segment";
 /// Closures name a part by twice its segment's number, which must not overflow.
 const LAST_SEGMENT: u64 = 1 << 62;
 const SURROGATE_COUNTER: &str = "surrogate";
@@ -58,9 +53,9 @@ const SURROGATE_COUNTER: &str = "surrogate";
 #[derive(Clone)]
 pub(crate) struct History {
     pub stored: StoredTable,
-    schema: Schema,
-    options: HistoryOptions,
-    clock: Clock,
+    pub schema: Schema,
+    pub options: HistoryOptions,
+    pub clock: Clock,
     shape: Shape,
     /// Oldest first.
     segments: Vec<HistorySegment>,
@@ -220,21 +215,5 @@ impl History {
 
     fn workers(&self) -> &Workers {
         &self.stored.context.workers
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::{Column, ErrorKind, Store, TableSpec};
-
-    #[test]
-    fn a_segment_counter_that_could_overflow_is_damage() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut txn = Store::open_or_create(&folder).unwrap().begin();
-        let spec = TableSpec::new().columns(Column::parse_list("id:int").unwrap()).key(["id"]);
-        txn.create_table("t", spec).unwrap();
-        let edit = txn.existing("t").unwrap().entries.raise(super::SEGMENT_COUNTER, u64::MAX);
-        txn.record("t", Vec::from_iter(edit), Default::default());
-        assert_eq!(txn.compact("t").unwrap_err().kind(), ErrorKind::Damaged);
     }
 }

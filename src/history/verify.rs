@@ -8,7 +8,7 @@ use zstore_storage::{Batch, KeyRanges, Part, Vector};
 
 use super::History;
 use super::stored::{FINGERPRINT, IS_EARLIEST, Merged, POSITION, START, Stack, fingerprints};
-use crate::store::Phase;
+use crate::context::Phase;
 use crate::{Error, Result};
 
 /// The lists of segments that have been found sound, by their hashes.
@@ -191,35 +191,12 @@ fn check_order(part: &Part, fields: &[zstore_storage::Field]) -> Result<()> {
 }
 
 #[cfg(test)]
-mod tests {
-    use jiff::civil::date;
-
-    use super::*;
-    use crate::{Load, Store, TableSpec};
-
-    #[derive(serde::Serialize)]
-    struct Row {
-        id: i64,
-        v: i8,
-    }
-
-    #[test]
-    fn an_overlap_in_a_small_segment_is_found_on_top_of_a_verified_table() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut txn = Store::open_or_create(&folder).unwrap().begin();
-        for (day, ids) in [(1, 0..100), (2, 7..8)] {
-            let load = Load::increment(date(2024, 5, day)).table(TableSpec::new().key(["id"]));
-            txn.load_rows("t", load, &Vec::from_iter(ids.map(|id| Row { id, v: day }))).unwrap();
-        }
-        let mut history = History::open(txn.existing("t").unwrap()).unwrap();
-        let mut verified = Verified::default();
-        history.clone().verify(&mut verified).unwrap();
-
-        let mut repeated = history.segments[1].clone();
+impl History {
+    /// Damages the table: the rows of one segment come again in a newer one.
+    pub fn repeat_segment(&mut self, at: usize) {
+        let mut repeated = self.segments[at].clone();
         repeated.label.number += 1;
-        history.segments.push(repeated);
-        history.restack();
-        let error = history.verify(&mut verified).unwrap_err();
-        assert!(error.to_string().contains("overlap for key id=7"), "{error}");
+        self.segments.push(repeated);
+        self.restack();
     }
 }

@@ -10,7 +10,7 @@ use crate::table::TableColumn;
 use crate::{ColumnType, Result};
 
 #[derive(Encode, Decode)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// The table's [`LINEAGE`](super::LINEAGE) when the entry was made.
     pub lineage: u64,
     /// Civil microseconds since 1970.
@@ -22,7 +22,7 @@ pub(super) struct Entry {
 }
 
 #[derive(Encode, Decode)]
-pub(super) struct Valued {
+pub(crate) struct Valued {
     pub column: TableColumn,
     value: Stored,
 }

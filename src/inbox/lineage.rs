@@ -13,7 +13,7 @@ pub(crate) const LINEAGE: &str = "lineage";
 
 /// Before an origin, the counter of the last entry that a commit has applied to that table. Alone,
 /// it is the one that format version 1 kept for all tables of a name.
-pub(super) const APPLIED: &str = "inbox";
+pub(crate) const APPLIED: &str = "inbox";
 
 /// The counter below which a lineage has the ids of the one before. A drop leaves it at 0.
 fn inherited(lineage: u64) -> String {
@@ -26,7 +26,7 @@ fn restored_origin(lineage: u64) -> String {
 }
 
 /// The origin of the table that had this name in `lineage`.
-pub(super) fn origin(table: &Table, mut lineage: u64) -> u64 {
+pub(crate) fn origin(table: &Table, mut lineage: u64) -> u64 {
     loop {
         match table.counter(&restored_origin(lineage)).checked_sub(1) {
             Some(origin) => return origin,
@@ -47,7 +47,7 @@ pub(crate) fn is_same_table(a: &Table, b: &Table) -> bool {
 }
 
 /// The number of the last entry that is applied, of those made for the table of `lineage`.
-pub(super) fn applied(table: &Table, lineage: u64) -> u64 {
+pub(crate) fn applied(table: &Table, lineage: u64) -> u64 {
     table.counter(&format!("{APPLIED} {}", origin(table, lineage))).max(table.counter(APPLIED))
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn mark_applied(table: &Table, last: u64) -> Option<Edit> {
 }
 
 /// The ids below this name the same columns in `table` as they did in an `earlier` lineage.
-pub(super) fn shared_ids(table: &Table, earlier: u64) -> u64 {
+pub(crate) fn shared_ids(table: &Table, earlier: u64) -> u64 {
     let lineage = table.counter(LINEAGE);
     if earlier > lineage {
         return 0;

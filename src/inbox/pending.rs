@@ -5,24 +5,25 @@ use std::sync::Arc;
 use zstore_storage::{Cell, VectorBuilder};
 use zstore_txn::Journal;
 
-use super::Inbox;
+use super::LockedInbox;
 use super::entry::{Entry, Valued};
 use super::lineage::shared_ids;
-use super::target::Target;
-use crate::scan::{Reader, Rows, Task, Tasks};
-use crate::table::{TableColumn, same_name, unused_name};
-use crate::values::{fit, to_arrow};
+use super::table::InboxTable;
+use crate::scan::{Reader, Task, Tasks};
+use crate::table::TableColumn;
+use crate::values::{RowSet, fit, same_name, to_arrow, unused_name};
 use crate::{Column, ColumnType, Error, Result, Zone};
 
-pub(super) const DELETE: &str = "delete";
+pub(crate) const DELETE: &str = "delete";
 const PUT: &str = "put";
 
 #[derive(Clone)]
-pub(super) struct Pending {
-    pub target: Arc<Target>,
+pub(crate) struct Pending {
+    pub target: Arc<InboxTable>,
     pub journal: Option<Journal>,
     /// It keeps other processes out for as long as the read lives.
-    pub inbox: Inbox,
+    pub _lock: Arc<LockedInbox>,
+    pub batch_bytes: usize,
 }
 
 impl Reader for Pending {
@@ -41,7 +42,7 @@ impl Reader for Pending {
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
         let Some(journal) = self.journal.clone() else { return Ok(Box::new(std::iter::empty())) };
-        let (pending, limit) = (self.clone(), self.inbox.store.context.workers.block_bytes());
+        let (pending, limit) = (self.clone(), self.batch_bytes);
         let mut stored = journal.entries();
         Ok(Box::new(std::iter::from_fn(move || {
             let (mut entries, mut size) = (Vec::new(), 0);
@@ -64,7 +65,7 @@ impl Reader for Pending {
 }
 
 impl Pending {
-    fn rows(&self, journal: &Journal, entries: &[Vec<u8>], wanted: &[usize]) -> Result<Rows> {
+    fn rows(&self, journal: &Journal, entries: &[Vec<u8>], wanted: &[usize]) -> Result<RowSet> {
         let columns = self.columns();
         let mut builders: Vec<_> = columns
             .iter()
@@ -101,7 +102,7 @@ impl Pending {
             }
         }
         let vectors: Vec<_> = builders.into_iter().map(VectorBuilder::finish).collect();
-        Ok(Rows { count, columns: wanted.iter().map(|&at| vectors[at].clone()).collect() })
+        Ok(RowSet { count, columns: wanted.iter().map(|&at| vectors[at].clone()).collect() })
     }
 
     /// The entry's value for each column. Ids follow a column through renames, and an id that is

@@ -58,7 +58,7 @@ pub(crate) fn read(folder: &Path, table: &Table) -> Result<Option<Journal>> {
 }
 
 /// Removes the generations in `folder`, and leaves anything else.
-pub(super) fn remove(folder: &Path) -> Result<()> {
+pub(crate) fn remove(folder: &Path) -> Result<()> {
     let failed = |error| Error::io("remove", folder, error);
     let (own, others): (Vec<_>, Vec<_>) = list(folder)?.into_iter().partition(|path| is_own(path));
     own.iter().try_for_each(fs::remove_dir_all).map_err(failed)?;
@@ -68,7 +68,7 @@ pub(super) fn remove(folder: &Path) -> Result<()> {
 }
 
 /// A folder that somebody has put beside the generations, such as a damaged one set aside.
-pub(super) fn foreign_folder(folder: &Path) -> Result<Option<PathBuf>> {
+pub(crate) fn foreign_folder(folder: &Path) -> Result<Option<PathBuf>> {
     Ok(list(folder)?.into_iter().find(|path| !is_own(path) && path.is_dir()))
 }
 

@@ -6,8 +6,7 @@ use arrow_array::{ArrayRef, BooleanArray};
 use zstore_storage::Cell;
 
 use crate::ColumnType;
-use crate::table::same_name;
-use crate::values::{Reading, fit_input};
+use crate::values::{Reading, fit_input, same_name};
 
 /// The rows of an input that have only a key, such as deletes. Sources fill their other cells with
 /// anything: `-`, `N/A`, `0`.

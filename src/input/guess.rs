@@ -11,8 +11,7 @@ use zstore_storage::Vector;
 
 use super::Header;
 use super::types::Evidence;
-use crate::table::fold_name;
-use crate::values::{Reading, Sample, fit_canonical};
+use crate::values::{Reading, Sample, fit_canonical, fold_name};
 use crate::{ColumnType, Error, ErrorKind, Result};
 
 /// Clones share their state.

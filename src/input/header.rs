@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicU64;
 
 use super::filtering::InputFilter;
 use super::{Fillers, Guess, Input, Places};
-use crate::store::Context;
-use crate::table::{Schema, TableSpec, clean_name, fold_name, nearest, no_such_column, same_name};
-use crate::values::Reading;
+use crate::context::Context;
+use crate::table::{Schema, TableSpec};
+use crate::values::{Reading, clean_name, fold_name, nearest, no_such_column, same_name};
 use crate::{Column, ColumnType, Error, Filter, Message, Result, Zone};
 
 /// An input whose columns have their final names: by position, renamed, or left out.

@@ -20,6 +20,7 @@ mod source;
 mod times;
 mod types;
 
+use std::any::Any;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
@@ -32,12 +33,10 @@ pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourcePass};
 
-use crate::scan::ScanSource;
-use crate::table::{clean_name, same_name};
-use crate::{Error, Filter, PartitionSpec, Result, Time, View};
+use crate::values::{clean_name, same_name};
+use crate::{Error, Filter, Result, Time};
 
 type WarningSink = dyn Fn(&str) + Send + Sync;
-type OpenSource = dyn Fn(&View, &str) -> Result<Box<dyn Source>> + Send + Sync;
 
 /// The rows of a write or a join, and how their columns are to be read.
 ///
@@ -70,8 +69,8 @@ pub struct Input {
     pub(crate) sources: Vec<Arc<dyn Source>>,
     /// One for each source, or none.
     pub(crate) times: Vec<Time>,
-    /// Makes a source of the store's own rows, once the write holds its lock.
-    pub(crate) from_view: Option<Arc<OpenSource>>,
+    /// A source that only the store can open, once the write holds its lock.
+    pub(crate) from_view: Option<Arc<dyn Any + Send + Sync>>,
     renames: Vec<(String, String)>,
     excluded: Vec<String>,
     pub(crate) add_columns: bool,
@@ -110,27 +109,6 @@ impl Input {
     /// Batches that are pulled one at a time, and only once.
     pub fn stream(batches: impl RecordBatchReader + Send + 'static) -> Self {
         Self::new([Box::new(memory::Stream::new(batches)) as _])
-    }
-
-    /// For a write: the rows of a table of the same store, as the transaction sees it. Of a
-    /// partitioned table, those of the `partitions` that match, without the columns that it gives
-    /// values; of a history table, every version. A table may be written from itself.
-    pub fn table(name: impl Into<String>, partitions: PartitionSpec) -> Self {
-        let name = name.into();
-        Self::from_view(move |view, _| {
-            let rows = view.stored(&name)?.into_input(&partitions)?;
-            Ok(Box::new(ScanSource::new(format!("table `{name}`"), rows)?))
-        })
-    }
-
-    /// For a write: rows that are computed from the same store. `open` gets a view and the name of
-    /// the written table once that is locked, so no other write to it comes between the reading and
-    /// the writing. The view shows the transaction's earlier writes too, and only the source may
-    /// keep it.
-    pub fn from_view(
-        open: impl Fn(&View, &str) -> Result<Box<dyn Source>> + Send + Sync + 'static,
-    ) -> Self {
-        Self { from_view: Some(Arc::new(open)), ..Self::default() }
     }
 
     /// Reads the input's column `from` as `to`. A name that the input lacks is ignored.

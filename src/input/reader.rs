@@ -12,7 +12,7 @@ use super::guess::GuessedColumn;
 use super::place::place;
 use super::source::RaggedRow;
 use super::{Fitted, Header, SourceBatch, SourcePass, Unfiltered};
-use crate::store::Phase;
+use crate::context::Phase;
 use crate::values::{Misfit, Reading, fit_input};
 use crate::{Column, Error, Result};
 

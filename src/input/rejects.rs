@@ -9,9 +9,7 @@ use zstore_storage::{Batch, Cell, Layout, Vector};
 use super::Header;
 use super::place::place;
 use super::source::RaggedRow;
-use crate::scan::{Rows, to_record_batch};
-use crate::table::unused_name;
-use crate::values::fit;
+use crate::values::{RowSet, fit, to_record_batch, unused_name};
 use crate::{Column, ColumnType, Error, Result};
 
 pub(super) type RejectSink = Arc<dyn Fn(RecordBatch) -> Result<()> + Send + Sync>;
@@ -67,7 +65,7 @@ impl Header {
         let mut order: Vec<u32> = (0..count as u32).collect();
         order.sort_by_key(|&at| places[at as usize]);
         self.rejected.fetch_add(count as u64, Ordering::Relaxed);
-        let rows = Rows { count, columns: Batch::new(cells).take(&order).into_columns() };
+        let rows = RowSet { count, columns: Batch::new(cells).take(&order).into_columns() };
         sink(to_record_batch(&columns, &rows)?)
     }
 

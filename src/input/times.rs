@@ -6,7 +6,7 @@ use arrow_array::ArrayRef;
 use zstore_storage::Cell;
 
 use super::Header;
-use crate::store::Phase;
+use crate::context::Phase;
 use crate::table::StoredTable;
 use crate::values::{Clock, Inference, Reading, fit_input, natural_type};
 use crate::{ColumnType, Error, Result, TableSpec, Zone};

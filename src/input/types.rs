@@ -7,9 +7,8 @@ use arrow_select::filter::filter;
 use rayon::prelude::*;
 
 use super::Header;
-use crate::store::Phase;
-use crate::table::fold_name;
-use crate::values::{Inference, Reading, Sample, common_type, natural_type};
+use crate::context::Phase;
+use crate::values::{Inference, Reading, Sample, common_type, fold_name, natural_type};
 use crate::{ColumnType, Result};
 
 /// What is known of one column so far.

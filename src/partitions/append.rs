@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::{PartitionKey, PartitionSpec, Partitioned, Piece};
-use crate::table::StoredTable;
-use crate::{Input, Result, TableSpec};
+use super::{PartitionKey, Partitioned, Piece};
+use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
+use crate::{Input, Result};
 
 /// How to add an input's rows after those that their partitions hold.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Append {
     partitions: PartitionSpec,
-    spec: TableSpec,
-    pub(crate) load_id: Option<String>,
+    pub(crate) write: WriteOptions,
 }
 
 /// What an append did.
@@ -35,21 +34,11 @@ impl AppendSummary {
 }
 
 impl Append {
+    write_option_methods!();
+
     /// As [`Overwrite::new`](crate::Overwrite::new).
     pub fn new(partitions: PartitionSpec) -> Self {
         Self { partitions, ..Self::default() }
-    }
-
-    /// As [`Overwrite::table`](crate::Overwrite::table).
-    pub fn table(mut self, spec: TableSpec) -> Self {
-        self.spec = spec;
-        self
-    }
-
-    /// As [`Overwrite::load_id`](crate::Overwrite::load_id).
-    pub fn load_id(mut self, id: impl Into<String>) -> Self {
-        self.load_id = Some(id.into());
-        self
     }
 
     /// Returns the table as the append leaves it, unless there were no rows.
@@ -60,7 +49,7 @@ impl Append {
     ) -> Result<(Option<Partitioned>, AppendSummary)> {
         input.check_has_headers("check that it was written whole, or leave it out")?;
         let (mut table, header) =
-            Partitioned::for_input(stored, &self.spec, &self.partitions, input)?;
+            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input)?;
         let pieces = table.write_input(&header, &table.statics(&self.partitions)?)?;
         let summary = AppendSummary {
             rows: pieces.values().map(Piece::rows).sum(),

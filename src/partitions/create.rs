@@ -2,12 +2,13 @@
 
 use arrow_array::StringArray;
 
-use super::spec::relative_time;
-use super::{Partition, PartitionKey, PartitionOptions, PartitionSpec, Partitioned};
+use super::{Partition, PartitionKey, Partitioned};
 use crate::input::Header;
-use crate::series::{FILLED_FROM, SeriesOptions};
-use crate::table::{Definition, Kind, Schema, StoredTable, option_differs, same_name};
-use crate::values::{Inference, Reading};
+use crate::table::{
+    Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
+    StoredTable, option_differs, relative_time,
+};
+use crate::values::{Inference, Reading, same_name};
 use crate::{Alter, Column, ColumnType, Error, Input, Result, TableSpec, Value};
 
 impl Partitioned {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::listing::PartitionReader;
 use super::read::RowReader;
-use super::{Partition, PartitionSpec, Partitioned};
+use super::{Partition, Partitioned};
+use crate::table::PartitionSpec;
 use crate::{Coverage, Description, Result, Scan, Slots, TableKind};
 
 /// A partitioned table at one commit.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use zstore_storage::{Cell, Layout, Vector};
 
-use super::{Partition, PartitionSpec, Partitioned};
-use crate::scan::{Reader, Rows, Task, Tasks};
-use crate::table::unused_name;
+use super::{Partition, Partitioned};
+use crate::scan::{Reader, Task, Tasks};
+use crate::table::PartitionSpec;
+use crate::values::{RowSet, unused_name};
 use crate::{Column, ColumnType, Result, Zone};
 
 pub(super) struct PartitionReader(pub Arc<Partitioned>);
@@ -37,7 +38,7 @@ impl Reader for PartitionReader {
             let commits = keys.iter().map(|key| table.stored.entries.written_in(key.bytes()));
             let commits = commits.map(|commit| commit.map_or(Cell::Null, |n| Cell::Word(n as i64)));
             columns.push(Vector::from_cells(Layout::Word, commits));
-            Ok(Rows {
+            Ok(RowSet {
                 count: keys.len(),
                 columns: wanted.iter().map(|&at| columns[at].clone()).collect(),
             })

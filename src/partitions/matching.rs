@@ -2,10 +2,9 @@
 
 use zstore_storage::{Batch, Vector};
 
-use super::spec::relative_time;
-use super::{PartitionKey, PartitionSpec, Partitioned};
-use crate::table::{TableColumn, same_name};
-use crate::values::{Clock, fit_value, to_value};
+use super::{PartitionKey, Partitioned};
+use crate::table::{PartitionSpec, TableColumn, relative_time};
+use crate::values::{Clock, fit_value, same_name, to_value};
 use crate::{ColumnType, Error, Result, Value};
 
 /// For each partition column, its static value as one row.

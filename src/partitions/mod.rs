@@ -19,38 +19,33 @@ mod plan;
 mod read;
 mod remove;
 mod rewrite;
+mod series;
 mod spans;
-mod spec;
 mod split;
 mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use append::{Append, AppendSummary};
-use bincode::{Decode, Encode};
 pub use handle::PartitionedTable;
 pub(crate) use key::PartitionKey;
 pub use overwrite::{Overwrite, OverwriteSummary};
 pub(crate) use partition::{Partition, Piece};
 pub(crate) use piece_files::OpenPiece;
 pub use remove::RemovalSummary;
+pub use series::{Coverage, Fill, FillMethod, FillSummary, SeriesCoverage, SlotCounts, Slots};
 pub(crate) use spans::Span;
-pub use spec::PartitionSpec;
 pub(crate) use split::Splitter;
 use zstore_storage::Field;
 use zstore_txn::Edit;
 
-use crate::series::{Cursor, SLOT_LENGTH, SeriesOptions};
-use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn, encode_entry};
+use crate::partitions::series::{Cursor, SLOT_LENGTH};
+use crate::table::{
+    Definition, Kind, PartitionOptions, Schema, SeriesOptions, StoredTable, TableColumn,
+    encode_entry,
+};
 use crate::values::Reading;
 use crate::{Column, Error, Result};
-
-/// As they are stored. Columns are known by their ids.
-#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
-pub(crate) struct PartitionOptions {
-    pub partition_by: Vec<u32>,
-    pub series: Option<SeriesOptions>,
-}
 
 /// A partitioned table at one commit, or as a write is leaving it. Partitions are decoded only
 /// when they are asked for, so a write to one of many costs what a write to one of few does.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::plan::{Fate, Situation, fate};
-use super::{Partition, PartitionKey, PartitionSpec, Partitioned, Piece};
-use crate::table::StoredTable;
-use crate::{Error, Input, OnEmpty, Result, TableSpec};
+use super::{Partition, PartitionKey, Partitioned, Piece};
+use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
+use crate::{Error, Input, OnEmpty, Result};
 
 /// How to replace partitions with an input's rows, in one atomic swap.
 ///
@@ -31,10 +31,9 @@ use crate::{Error, Input, OnEmpty, Result, TableSpec};
 #[must_use]
 pub struct Overwrite {
     partitions: PartitionSpec,
-    spec: TableSpec,
     on_empty: Option<OnEmpty>,
     prune: bool,
-    pub(crate) load_id: Option<String>,
+    pub(crate) write: WriteOptions,
 }
 
 /// What an overwrite did.
@@ -75,16 +74,12 @@ impl OverwriteSummary {
 }
 
 impl Overwrite {
+    write_option_methods!();
+
     /// An overwrite whose static columns are those that `partitions` gives values. They may be
     /// left out of the input; a row that disagrees with one refuses the write.
     pub fn new(partitions: PartitionSpec) -> Self {
         Self { partitions, ..Self::default() }
-    }
-
-    /// Creates the table from `spec` and the input if it is missing, or checks it against `spec`.
-    pub fn table(mut self, spec: TableSpec) -> Self {
-        self.spec = spec;
-        self
     }
 
     /// What an input with no rows does to the partitions that match the static values. A source
@@ -101,12 +96,6 @@ impl Overwrite {
         self
     }
 
-    /// Makes a retry safe: a write whose id the table has seen in its last 10,000 does nothing.
-    pub fn load_id(mut self, id: impl Into<String>) -> Self {
-        self.load_id = Some(id.into());
-        self
-    }
-
     /// Returns the table as the overwrite leaves it, unless it had nothing to say.
     pub(crate) fn run(
         &self,
@@ -118,7 +107,7 @@ impl Overwrite {
                 .check_has_headers("if no rows are meant, say so with --on-empty keep or clear")?;
         }
         let (mut table, header) =
-            Partitioned::for_input(stored, &self.spec, &self.partitions, input)?;
+            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input)?;
         let statics = table.statics(&self.partitions)?;
         let pieces = table.write_input(&header, &statics)?;
         if pieces.is_empty() && self.on_empty != Some(OnEmpty::Keep) {

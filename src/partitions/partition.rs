@@ -3,7 +3,7 @@
 use zstore_txn::{Entry, SegmentFile};
 
 use crate::Result;
-use crate::series::Extent;
+use crate::partitions::series::Extent;
 use crate::table::{StoredTable, encode_entry};
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,7 +7,7 @@ use zstore_storage::{Batch, Field, Layout, Part, Segment, Tag};
 use super::partition::Closures;
 use super::{Partitioned, Piece};
 use crate::Result;
-use crate::series::{Extent, Indexer};
+use crate::partitions::series::{Extent, Indexer};
 use crate::table::{NewSegment, StoredTable};
 
 /// The part of a piece's segment that has every column of the table.

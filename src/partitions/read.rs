@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use zstore_storage::{Field, Part};
 
-use super::{PartitionKey, PartitionSpec, Partitioned};
+use super::{PartitionKey, Partitioned};
 use crate::filter::{UNKNOWN, statistics_of};
-use crate::scan::{Reader, Rows, Sieve, Task, Tasks};
+use crate::scan::{Reader, Sieve, Task, Tasks};
+use crate::table::PartitionSpec;
+use crate::values::RowSet;
 use crate::{Column, Result, Zone};
 
 pub(super) struct RowReader {
@@ -32,7 +34,7 @@ impl Reader for RowReader {
         Ok(Box::new(table.spans(pieces.collect()).map(move |span| {
             let (span, fields) = (span?, fields.clone());
             let task = move || {
-                Ok(Rows { count: span.len(), columns: span.batch(&fields)?.into_columns() })
+                Ok(RowSet { count: span.len(), columns: span.batch(&fields)?.into_columns() })
             };
             Ok(Box::new(task) as Task)
         })))
@@ -60,7 +62,7 @@ impl Reader for RowReader {
                 let live = span.positions();
                 let positions: Vec<_> = kept.iter().map(|&row| live[row as usize]).collect();
                 let columns = span.part.select(&positions).batch(&fields)?.into_columns();
-                Ok(Rows { count: kept.len(), columns })
+                Ok(RowSet { count: kept.len(), columns })
             };
             Ok(Box::new(task) as Task)
         })))

@@ -1,6 +1,7 @@
 //! Emptying and dropping partitions.
 
-use super::{Partition, PartitionKey, PartitionSpec, Partitioned};
+use super::{Partition, PartitionKey, Partitioned};
+use crate::table::PartitionSpec;
 use crate::{Error, Result};
 
 /// What a truncate or a drop removed.

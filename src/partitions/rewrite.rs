@@ -7,8 +7,8 @@ use zstore_storage::{Batch, Field, Selection, Vector};
 
 use super::piece_files::NewPiece;
 use super::{Partition, PartitionKey, Partitioned, Piece};
-use crate::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
-use crate::store::Phase;
+use crate::context::Phase;
+use crate::partitions::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
 use crate::table::{Schema, TableColumn, tier_start};
 use crate::{Alter, Error, Result};
 

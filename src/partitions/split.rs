@@ -7,7 +7,7 @@ use zstore_storage::{Batch, Field, Layout, Sorter, Vector};
 use super::piece_files::{ClosedPiece, NewPiece};
 use super::{PartitionKey, Partitioned, Piece};
 use crate::Result;
-use crate::store::Phase;
+use crate::context::Phase;
 
 /// Each row's number in the input. Sorting by it too lets a large partition span many windows.
 const ORDINAL: Field = Field { id: 0, layout: Layout::Word };

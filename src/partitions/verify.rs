@@ -1,7 +1,8 @@
 //! The invariants of a partitioned table.
 
-use super::{PartitionSpec, Partitioned};
+use super::Partitioned;
 use crate::Result;
+use crate::table::PartitionSpec;
 
 impl Partitioned {
     /// Checks that every row has the values of the partition that holds it.

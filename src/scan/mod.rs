@@ -2,33 +2,23 @@
 
 mod batches;
 mod sieve;
-mod source;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
-use arrow_schema::{Field, Schema, SchemaRef};
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
 pub use batches::Batches;
 use serde::de::DeserializeOwned;
 pub(crate) use sieve::Sieve;
-pub(crate) use source::ScanSource;
-use zstore_storage::Vector;
 
-use crate::history::{Intervals, SpelledEnd};
-use crate::store::{Context, Phase};
-use crate::table::{no_such_column, same_name};
-use crate::values::{to_arrow, to_value};
+use crate::context::{Context, Phase};
+use crate::table::{Intervals, SpelledEnd};
+use crate::values::{RowSet, arrow_schema, no_such_column, same_name, to_record_batch, to_value};
 use crate::{Column, ColumnType, Error, Filter, Result, Spelling, Zone};
 
-/// Some rows of the columns that were asked for. There may be no columns.
-pub(crate) struct Rows {
-    pub count: usize,
-    pub columns: Vec<Vector>,
-}
-
 /// The work for some rows, which any thread can do.
-pub(crate) type Task = Box<dyn FnOnce() -> Result<Rows> + Send>;
+pub(crate) type Task = Box<dyn FnOnce() -> Result<RowSet> + Send>;
 pub(crate) type Tasks = Box<dyn Iterator<Item = Result<Task>> + Send>;
 
 /// What produces the rows of a [`Scan`].
@@ -259,7 +249,7 @@ impl Scan {
     }
 
     /// Runs the reader's tasks, and `finish` on the rows of each, in parallel.
-    fn run<T: Send + 'static, Finish: Fn(Rows) -> Result<T> + Send + Sync + 'static>(
+    fn run<T: Send + 'static, Finish: Fn(RowSet) -> Result<T> + Send + Sync + 'static>(
         &self,
         plan: Plan,
         finish: Finish,
@@ -309,21 +299,6 @@ impl Scan {
             None
         })
     }
-}
-
-fn arrow_schema(columns: &[Column]) -> SchemaRef {
-    let field =
-        |column: &Column| Field::new(column.name(), column.column_type().arrow_type(), true);
-    Arc::new(Schema::new(columns.iter().map(field).collect::<Vec<_>>()))
-}
-
-pub(crate) fn to_record_batch(columns: &[Column], rows: &Rows) -> Result<RecordBatch> {
-    let arrays = rows.columns.iter().zip(columns);
-    let arrays = arrays.map(|(vector, column)| to_arrow(vector, column.column_type()));
-    let options = RecordBatchOptions::new().with_row_count(Some(rows.count));
-    let arrays = arrays.collect::<Result<_>>()?;
-    Ok(RecordBatch::try_new_with_options(arrow_schema(columns), arrays, &options)
-        .expect("the arrays were made for this schema"))
 }
 
 impl std::fmt::Debug for Scan {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use zstore_storage::{Statistics, Vector};
 
-use super::{Rows, Task, Tasks};
+use super::{Task, Tasks};
 use crate::filter::{FilterColumn, Predicate};
-use crate::history::{Intervals, SpelledEnd};
-use crate::table::same_name;
+use crate::table::{Intervals, SpelledEnd};
+use crate::values::{RowSet, same_name};
 use crate::{Column, Filter, Result, Zone};
 
 /// Chooses among a reader's rows. It knows columns by the reader's numbers for them.
@@ -70,11 +70,11 @@ impl Sieve {
         Ok(Box::new(tasks.map(move |task| {
             let (task, sieve, read) = (task?, self.clone(), read.clone());
             Ok(Box::new(move || {
-                let Rows { count, columns } = task()?;
+                let RowSet { count, columns } = task()?;
                 let place = |at| read.iter().take_while(|&&other| other != at).count();
                 let kept = sieve.kept(count, |at| Ok(columns[place(at)].clone()))?;
                 let columns = columns[..shown].iter().map(|column| column.take(&kept)).collect();
-                Ok(Rows { count: kept.len(), columns })
+                Ok(RowSet { count: kept.len(), columns })
             }) as Task)
         })))
     }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::Phase;
 use super::paths::check_is_outside;
-use crate::inbox::read_version_1;
+use crate::context::Phase;
+use crate::inbox::version_1;
 use crate::{Result, Store};
 
 /// What [`Store::backup`] did.
@@ -34,7 +34,7 @@ impl Store {
     pub fn backup(&self, folder: impl AsRef<Path>) -> Result<BackupSummary> {
         check_is_outside(folder.as_ref(), self.log.path())?;
         let check = &mut self.context.segment_check(Phase::Copying);
-        let done = self.log.backup(folder.as_ref(), self.wait, check, read_version_1)?;
+        let done = self.log.backup(folder.as_ref(), self.wait, check, version_1::read)?;
         let zstore_txn::BackedUp { commit, stages, files, bytes, deleted } = done;
         Ok(BackupSummary { commit, stages, files, bytes, deleted })
     }

@@ -1,14 +1,19 @@
 //! The front door: a store, its transactions and its views.
 
+mod any_table;
 mod backup;
 mod erase;
+mod inbox;
 mod log;
 mod options;
+mod own_rows;
 mod paths;
-mod progress;
 mod restore;
 mod salvage;
+mod scan_source;
 mod stage;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod vacuum;
 mod verify;
@@ -20,12 +25,11 @@ use std::time::Duration;
 
 pub use backup::BackupSummary;
 pub use erase::EraseSummary;
+pub use inbox::{ApplySummary, Inbox};
 use jiff::Timestamp;
 pub use log::{Commit, TableChange};
 pub use options::StoreOptions;
 pub use paths::refuse_url;
-pub(crate) use progress::Context;
-pub use progress::{Phase, Progress};
 pub use salvage::SalvageSummary;
 pub use stage::{Stage, StageConflict};
 pub use transaction::Transaction;
@@ -34,6 +38,7 @@ pub use view::View;
 use zstore_txn::Log;
 
 use crate::Result;
+use crate::context::Context;
 use crate::inbox::Inboxes;
 
 /// A folder of tables with one line of numbered commits.

@@ -9,8 +9,8 @@ use zstore_storage::Workers;
 use zstore_storage::fs::{FileSystem, OsFileSystem};
 use zstore_txn::Log;
 
-use super::progress::Callback;
-use super::{Context, Progress, Store, refuse_url};
+use super::{Store, refuse_url};
+use crate::context::{Callback, Context, Progress};
 use crate::{Remedy, Result};
 
 /// Settings for opening a [`Store`]. None of them is stored.

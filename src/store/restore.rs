@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use zstore_txn::{Edit, Note};
 
 use crate::inbox::{is_same_table, restored_lineage};
-use crate::table::{Definition, StoredTable, nearest};
+use crate::table::{Definition, StoredTable};
+use crate::values::nearest;
 use crate::{Error, Result, Transaction};
 
 impl Transaction {

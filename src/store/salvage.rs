@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::Phase;
 use super::paths::check_is_outside;
-use crate::inbox::read_version_1;
+use crate::context::Phase;
+use crate::inbox::version_1;
 use crate::{Result, StoreOptions};
 
 /// What [`StoreOptions::salvage`] did.
@@ -40,7 +40,7 @@ impl StoreOptions {
         check_is_outside(folder, damaged)?;
         let check = &mut context.segment_check(Phase::Copying);
         let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, lost_inboxes, commit } =
-            zstore_txn::salvage(self.fs(), damaged, folder, check, read_version_1)?;
+            zstore_txn::salvage(self.fs(), damaged, folder, check, version_1::read)?;
         let lost_tables = lost_tables.into_iter().collect();
         Ok(SalvageSummary { from_commit, lost_commits, lost_tables, lost_inboxes, commit })
     }

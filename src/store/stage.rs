@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::log::{TableChange, instant};
-use crate::table::nearest;
+use crate::values::nearest;
 use crate::{Error, ErrorKind, Result, Store, Transaction, View};
 
 const MAX_NAME_BYTES: usize = 256;

@@ -7,7 +7,8 @@ use zstore_txn::{Change, Edit, Note, Writer};
 use crate::history::{ChangeSink, History};
 use crate::inbox::{LINEAGE, mark_applied};
 use crate::partitions::Partitioned;
-use crate::table::{StoredTable, check_table_name, nearest, no_such_table};
+use crate::table::{StoredTable, check_table_name, no_such_table};
+use crate::values::nearest;
 use crate::{
     Alter, Append, AppendSummary, Error, Fill, FillSummary, Import, ImportSummary, Input, Load,
     LoadSummary, Overwrite, OverwriteSummary, PartitionSpec, Period, RemovalSummary, Result, Store,
@@ -106,11 +107,12 @@ impl Transaction {
                 "there is no table `{table}`; did you mean `{nearest}`? (--key would create it)"
             )));
         }
-        let summary = self.write(table, input, load.load_id.as_deref(), |stored, input| {
-            let (history, summary) = load.run(stored, input, changes)?;
-            let note = with_rejected(note("load", summary.counts()), summary.rejected);
-            Ok((history.map(|history| history.edits()), note, summary))
-        })?;
+        let summary =
+            self.write(table, input, load.write.load_id.as_deref(), |stored, input| {
+                let (history, summary) = load.run(stored, input, changes)?;
+                let note = with_rejected(note("load", summary.counts()), summary.rejected);
+                Ok((history.map(|history| history.edits()), note, summary))
+            })?;
         Ok(summary.unwrap_or(LoadSummary { already_loaded: true, ..Default::default() }))
     }
 
@@ -137,8 +139,29 @@ impl Transaction {
     /// Withdraws every fact and snapshot in `period`, as if they had never been loaded.
     /// It is refused if there are none.
     pub fn unload(&mut self, table: &str, period: impl Into<Period>) -> Result<UnloadSummary> {
+        self.run_unload(table, period.into(), None)
+    }
+
+    /// As [`unload`](Self::unload), and refused only if more than this percentage of the current
+    /// keys would stop being current. It overrides the table's cap, and the default, which is half
+    /// of 20 keys or more.
+    pub fn unload_with_max_deletes(
+        &mut self,
+        table: &str,
+        period: impl Into<Period>,
+        percent: f64,
+    ) -> Result<UnloadSummary> {
+        self.run_unload(table, period.into(), Some(percent))
+    }
+
+    fn run_unload(
+        &mut self,
+        table: &str,
+        period: Period,
+        cap: Option<f64>,
+    ) -> Result<UnloadSummary> {
         let mut history = History::open(self.existing(table)?)?;
-        let summary = history.unload(period.into())?;
+        let summary = history.unload(period, cap)?;
         self.record(table, history.edits(), note("unload", summary.counts()));
         Ok(summary)
     }
@@ -164,12 +187,16 @@ impl Transaction {
         overwrite: Overwrite,
         input: impl Into<Input>,
     ) -> Result<OverwriteSummary> {
-        let summary =
-            self.write(table, input.into(), overwrite.load_id.as_deref(), |stored, input| {
+        let summary = self.write(
+            table,
+            input.into(),
+            overwrite.write.load_id.as_deref(),
+            |stored, input| {
                 let (table, summary) = overwrite.run(stored, input)?;
                 let note = with_rejected(note("overwrite", summary.counts()), summary.rejected);
                 Ok((table.map(|table| table.edits(Edit::Put)).transpose()?, note, summary))
-            })?;
+            },
+        )?;
         Ok(summary.unwrap_or(OverwriteSummary { already_loaded: true, ..Default::default() }))
     }
 
@@ -181,7 +208,7 @@ impl Transaction {
         input: impl Into<Input>,
     ) -> Result<AppendSummary> {
         let summary =
-            self.write(table, input.into(), append.load_id.as_deref(), |stored, input| {
+            self.write(table, input.into(), append.write.load_id.as_deref(), |stored, input| {
                 let (table, summary) = append.run(stored, input)?;
                 let note = with_rejected(note("append", summary.counts()), summary.rejected);
                 Ok((table.map(|table| table.edits(Edit::Put)).transpose()?, note, summary))
@@ -268,10 +295,7 @@ impl Transaction {
         if load_id.map_or(Ok(false), |id| stored.has_seen(id))? {
             return Ok(None);
         }
-        if let Some(open) = input.from_view.take() {
-            let view = View::of_writer(&self.writer, &self.store.context)?;
-            input.sources.push(open(&view, table)?.into());
-        }
+        input.open_own_rows(|| View::of_writer(&self.writer, &self.store.context), table)?;
         let (edits, note, summary) = run(stored.clone(), &input)?;
         if let Some(mut edits) = edits {
             edits.extend(load_id.map_or(Ok(Vec::new()), |id| stored.remember(id))?);

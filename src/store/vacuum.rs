@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Phase;
+use crate::context::Phase;
 use crate::{Result, Store};
 
 /// What [`Store::vacuum`] removed, or would remove.

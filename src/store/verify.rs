@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use zstore_txn::{FileId, Table};
 
-use super::Phase;
+use crate::context::Phase;
 use crate::history::{History, Verified};
 use crate::table::{Definition, StoredTable};
 use crate::{Error, ErrorKind, Result, Store, TableKind};

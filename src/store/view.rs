@@ -7,10 +7,10 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use zstore_txn::Writer;
 
-use super::Context;
+use super::scan_source::ScanSource;
+use crate::context::Context;
 use crate::history::History;
 use crate::partitions::Partitioned;
-use crate::scan::ScanSource;
 use crate::table::{Description, StoredTable, no_such_table};
 use crate::{HistoryTable, Input, PartitionSpec, PartitionedTable, Result, TableKind};
 

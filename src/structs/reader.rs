@@ -8,7 +8,7 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Error as _, Map
 use serde::forward_to_deserialize_any;
 
 use super::field_reader::FieldReader;
-use crate::table::same_name;
+use crate::values::same_name;
 use crate::{Column, Error, Result, Value, Zone};
 
 /// The struct for one row, which may leave columns out, and name them in any order and letter case.

@@ -4,9 +4,7 @@ use bincode::{Decode, Encode};
 use zstore_storage::format;
 use zstore_txn::Entry;
 
-use super::Schema;
-use crate::history::HistoryOptions;
-use crate::partitions::PartitionOptions;
+use super::{HistoryOptions, Schema, SeriesOptions};
 use crate::{Result, Zone};
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -21,6 +19,13 @@ pub(crate) struct Definition {
 pub(crate) enum Kind {
     History(HistoryOptions),
     Partitioned(PartitionOptions),
+}
+
+/// The options of a partitioned table. Columns are known by their ids.
+#[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
+pub(crate) struct PartitionOptions {
+    pub partition_by: Vec<u32>,
+    pub series: Option<SeriesOptions>,
 }
 
 impl format::Versioned for Definition {

@@ -7,8 +7,8 @@ use super::{StoredTable, encode_entry};
 use crate::{Error, Result};
 
 const PREFIX: &[u8] = b"i";
-const REMEMBERED: usize = 10_000;
-const GROUP: usize = 32;
+pub(crate) const REMEMBERED: usize = 10_000;
+pub(crate) const GROUP: usize = 32;
 const MAX_ID_BYTES: usize = 256;
 
 impl StoredTable {
@@ -46,25 +46,5 @@ impl StoredTable {
         ids.push(load_id);
         edits.push(Edit::Put([PREFIX, &number.to_be_bytes()].concat(), encode_entry(ids, vec![])));
         Ok(edits)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Store;
-
-    #[test]
-    fn the_last_ten_thousand_ids_are_remembered_and_older_ones_forgotten() {
-        let folder = tempfile::tempdir().unwrap();
-        let mut txn = Store::open_or_create(&folder).unwrap().begin();
-        for write in 0..REMEMBERED + 3 * GROUP {
-            let table = txn.lock("t").unwrap();
-            if let Some(oldest) = write.checked_sub(REMEMBERED) {
-                assert!(table.has_seen(&oldest.to_string()).unwrap(), "{oldest}");
-                assert!(oldest < 2 * GROUP || !table.has_seen("0").unwrap(), "{oldest}");
-            }
-            txn.record("t", table.remember(&write.to_string()).unwrap(), Default::default());
-        }
     }
 }

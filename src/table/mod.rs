@@ -1,25 +1,39 @@
-//! What all kinds of table share: a name, a definition, and segment files.
+//! What all kinds of table share, and what is stored about each.
+//!
+//! A caller describes a table with a `TableSpec`, and changes it with an `Alter`. What is kept of
+//! those is its `Definition`: a `Schema` of numbered columns, and the options of its kind. A
+//! `StoredTable` is the table as one commit holds it, which is entries and the segment files that
+//! they name. What those rows mean is for `history` and `partitions` to say.
 
 mod alter;
-mod any;
 mod definition;
 mod description;
-mod load_ids;
+mod history_options;
+pub(crate) mod load_ids;
 mod names;
+mod partition_spec;
 mod schema;
+mod series_options;
 mod spec;
+mod spelling;
 mod stored;
 mod tiers;
+mod write_options;
 
 pub use alter::Alter;
-pub(crate) use definition::{Definition, Kind};
+pub(crate) use definition::{Definition, Kind, PartitionOptions};
 pub use description::{Description, TableKind};
-pub(crate) use names::{
-    check_table_name, clean_name, fold_name, nearest, no_such_column, no_such_table, same_name,
-    unused_name,
-};
+pub(crate) use history_options::{HistoryOptions, Units, check_percent};
+pub(crate) use names::{check_table_name, no_such_table};
+pub use partition_spec::PartitionSpec;
+pub(crate) use partition_spec::relative_time;
 pub(crate) use schema::{Schema, TableColumn};
+pub(crate) use series_options::{FILLED_FROM, SeriesOptions};
 pub use spec::TableSpec;
 pub(crate) use spec::option_differs;
+pub use spelling::Spelling;
+pub(crate) use spelling::{Intervals, LAST_DAY, OPEN, SpelledEnd};
 pub(crate) use stored::{NewSegment, StoredTable, encode_entry};
 pub(crate) use tiers::{LEAST_RUN, tier_start};
+pub use write_options::OnEmpty;
+pub(crate) use write_options::{WriteOptions, write_option_methods};

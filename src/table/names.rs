@@ -1,33 +1,9 @@
-//! The names of tables and columns, and what to say when one is not found.
+//! The names of tables, and what to say when one is not found.
 
-use crate::{Column, Error, Result};
+use crate::values::nearest;
+use crate::{Error, Result};
 
 const MAX_NAME_BYTES: usize = 1024;
-
-/// A column's name without what matching ignores: letter case, spaces around it, a byte-order mark.
-pub(crate) fn fold_name(name: &str) -> String {
-    clean_name(name).to_lowercase()
-}
-
-pub(crate) fn clean_name(name: &str) -> &str {
-    name.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
-}
-
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    match a.is_ascii() && b.is_ascii() {
-        true => clean_name(a).eq_ignore_ascii_case(clean_name(b)),
-        false => a == b || fold_name(a) == fold_name(b),
-    }
-}
-
-/// `name`, with `prefix` before it as often as it takes to differ from every column in `taken`.
-pub(crate) fn unused_name(name: &str, prefix: &str, taken: &[Column]) -> String {
-    let mut name = name.to_owned();
-    while taken.iter().any(|column| same_name(column.name(), &name)) {
-        name.insert_str(0, prefix);
-    }
-    name
-}
 
 pub(crate) fn check_table_name(name: &str) -> Result<()> {
     if name.is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
@@ -44,29 +20,4 @@ pub(crate) fn no_such_table(name: &str, tables: &[String]) -> Error {
         None => "`zstore tables` lists them".into(),
     };
     Error::refused(format!("there is no table `{name}`; {remedy}"))
-}
-
-/// `owner` reads as "table `t`" or as a file's name.
-pub(crate) fn no_such_column<'a>(
-    owner: &str,
-    name: &str,
-    columns: impl Iterator<Item = &'a str> + Clone,
-) -> Error {
-    const LISTED: usize = 20;
-    let remedy = match nearest(name, columns.clone()) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => {
-            let listed: Vec<_> = columns.clone().take(LISTED).collect();
-            let more = if columns.count() > LISTED { ", ..." } else { "" };
-            format!("its columns are {}{more}", listed.join(", "))
-        }
-    };
-    Error::refused(format!("{owner} has no column `{name}`; {remedy}"))
-}
-
-/// The one of `names` that `name` may be a slip for.
-pub(crate) fn nearest<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let name = fold_name(name);
-    let distances = names.map(|other| (strsim::osa_distance(&name, &fold_name(other)), other));
-    distances.min().filter(|(distance, _)| distance * 3 <= name.chars().count()).map(|(_, n)| n)
 }

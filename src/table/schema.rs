@@ -8,8 +8,7 @@ use bincode::error::{DecodeError, EncodeError};
 use bincode::{Decode, Encode};
 use zstore_storage::{Field, Vector};
 
-use super::names::clean_name;
-use super::{fold_name, no_such_column, same_name};
+use crate::values::{clean_name, fold_name, no_such_column, same_name};
 use crate::{Column, ColumnType, Error, Key, Result, Zone};
 
 /// Lower ids are for the columns that the engine keeps beside a table's own.

@@ -2,7 +2,8 @@
 
 use serde::de::DeserializeOwned;
 
-use super::{Schema, TableColumn, same_name};
+use super::{Schema, TableColumn};
+use crate::values::same_name;
 use crate::{Column, Error, Result, Spelling, Time, TimeType, Zone};
 
 /// A table's columns and options. With a key it is a history table, and without one, partitioned.

@@ -9,7 +9,7 @@ use zstore_storage::{Batch, Field, Segment, SegmentWriter, Sorter, Tag, format};
 use zstore_txn::{Entry, FileId, Files, SegmentFile, Table};
 
 use super::Definition;
-use crate::store::Context;
+use crate::context::Context;
 use crate::{Error, ErrorKind, Result};
 
 /// One table in a view, or under a writer's lock.

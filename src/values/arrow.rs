@@ -12,7 +12,7 @@ use zstore_storage::{Strings, Values, Vector, word_to_float};
 
 use super::number::MAX_DIGITS;
 use super::{Column, ColumnType, Misfit, Reading, Zone, fit};
-use crate::scan::{Rows, to_record_batch};
+use crate::values::{RowSet, to_record_batch};
 use crate::{Error, ErrorKind, Result};
 
 /// A batch of any Arrow types as a new table would store it, and a read give it back: each column
@@ -20,7 +20,7 @@ use crate::{Error, ErrorKind, Result};
 /// A value that would lose anything is refused.
 pub fn normalize_batch(batch: &RecordBatch) -> Result<RecordBatch> {
     let (mut columns, mut rows) =
-        (Vec::new(), Rows { count: batch.num_rows(), columns: Vec::new() });
+        (Vec::new(), RowSet { count: batch.num_rows(), columns: Vec::new() });
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let column_type = natural_type(field.data_type()).unwrap_or(ColumnType::String);
         let column_type =

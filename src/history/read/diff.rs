@@ -6,8 +6,9 @@ use zstore_storage::{Cell, KeyRange, KeyRanges, Layout, Vector};
 
 use crate::history::History;
 use crate::history::stored::Merged;
-use crate::scan::{Reader, Rows, Task, Tasks};
-use crate::table::{TableColumn, unused_name};
+use crate::scan::{Reader, Task, Tasks};
+use crate::table::TableColumn;
+use crate::values::{RowSet, unused_name};
 use crate::{Column, ColumnType, Result, Time, Zone};
 
 pub(super) struct DiffReader {
@@ -42,7 +43,12 @@ impl History {
         self.schema.columns.iter().filter(|column| !self.options.key.contains(&column.id))
     }
 
-    fn diff_range(&self, range: &KeyRange, [from, to]: [i64; 2], wanted: &[usize]) -> Result<Rows> {
+    fn diff_range(
+        &self,
+        range: &KeyRange,
+        [from, to]: [i64; 2],
+        wanted: &[usize],
+    ) -> Result<RowSet> {
         let first_start = self.options.first_start;
         let holds = |time: i64, start: i64, end: i64| (start <= time) & (time < end);
         let Merged { fetch, keys, starts, ends } =
@@ -86,7 +92,7 @@ impl History {
                 Ok(stored(old_columns[at - 1 - own.len()])?.take_or_null(pairs.iter().map(|p| p.0)))
             }
         });
-        Ok(Rows { count: pairs.len(), columns: columns.collect::<Result<_>>()? })
+        Ok(RowSet { count: pairs.len(), columns: columns.collect::<Result<_>>()? })
     }
 }
 

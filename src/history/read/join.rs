@@ -7,8 +7,9 @@ use zstore_storage::{Batch, Field, Vector, sorted_order};
 use crate::history::History;
 use crate::history::stored::{END, Fetch, Held, START};
 use crate::input::Header;
-use crate::scan::{Reader, Rows, Task, Tasks};
-use crate::table::{Schema, unused_name};
+use crate::scan::{Reader, Task, Tasks};
+use crate::table::Schema;
+use crate::values::{RowSet, unused_name};
 use crate::{Column, ColumnType, Error, ErrorKind, Input, Result, TableSpec, Zone};
 
 pub(super) struct JoinReader {
@@ -137,7 +138,7 @@ impl Reader for JoinReader {
 
 impl History {
     /// `rows` start with the key and the time.
-    fn join_rows(&self, rows: &Batch, origins: &[Origin]) -> Result<Rows> {
+    fn join_rows(&self, rows: &Batch, origins: &[Origin]) -> Result<RowSet> {
         let (keys, micros) = (rows.project(0..self.shape.key.len()), &rows[self.shape.key.len()]);
         let time =
             |row: usize| micros.cell(row).word().map(|micros| self.clock.from_micros(micros));
@@ -180,6 +181,6 @@ impl History {
                 Ok(fetch.decode(field)?.take_or_null(rows))
             }
         });
-        Ok(Rows { count: rows.len(), columns: columns.collect::<Result<_>>()? })
+        Ok(RowSet { count: rows.len(), columns: columns.collect::<Result<_>>()? })
     }
 }

@@ -6,8 +6,9 @@ use std::ops::{ControlFlow, Range};
 use jiff::civil::Date;
 use zstore_storage::KeyRanges;
 
+use crate::history::History;
 use crate::history::stored::{START, block_may_hold, is_live_mark, merge_marks};
-use crate::history::{History, OPEN};
+use crate::table::OPEN;
 use crate::values::to_value;
 use crate::{ColumnType, Result, Value};
 

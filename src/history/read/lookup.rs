@@ -3,7 +3,8 @@
 use serde::de::DeserializeOwned;
 use zstore_storage::{Batch, Part};
 
-use crate::history::{History, OPEN};
+use crate::history::History;
+use crate::table::OPEN;
 use crate::values::{Reading, fit_value, to_value};
 use crate::{ColumnType, Error, Key, Result, Time, Value};
 

@@ -15,9 +15,10 @@ pub use lookup::Version;
 use serde::de::DeserializeOwned;
 use versions::VersionReader;
 
-use super::{History, Intervals, OPEN};
+use super::History;
 use crate::scan::Reader;
-use crate::{Column, Description, Error, Input, Key, Result, Scan, Script, TableKind, Time};
+use crate::table::{Intervals, OPEN};
+use crate::{Column, Description, Error, Input, Key, Result, Scan, TableKind, Time};
 
 const EMPTY_RANGE: &str =
     "--to is exclusive, and must be later than --from in the table's own unit";
@@ -43,7 +44,7 @@ const EMPTY_RANGE: &str =
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct HistoryTable(Arc<History>);
+pub struct HistoryTable(pub(crate) Arc<History>);
 
 impl HistoryTable {
     pub(crate) fn new(history: History) -> Self {
@@ -62,12 +63,6 @@ impl HistoryTable {
         time: impl Into<Time>,
     ) -> Result<Option<Version<T>>> {
         self.0.get(&key.into(), &time.into())
-    }
-
-    /// The SQL that creates a table like this one on another engine, and loads a day into it.
-    /// Refuses an option, a name or a type that it cannot honour there.
-    pub fn script(&self, script: Script) -> Result<String> {
-        script.write(&self.0)
     }
 
     /// The table as it stood at `time`: its own columns.

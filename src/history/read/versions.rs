@@ -8,7 +8,8 @@ use zstore_storage::{Field, KeyRanges, Vector};
 use crate::filter::UNKNOWN;
 use crate::history::History;
 use crate::history::stored::{END, Merged, Picked, START, Versions};
-use crate::scan::{Reader, Rows, Sieve, Task, Tasks};
+use crate::scan::{Reader, Sieve, Task, Tasks};
+use crate::values::RowSet;
 use crate::{Column, Key, Result, Zone};
 
 pub(super) struct VersionReader {
@@ -144,14 +145,14 @@ impl Read {
         })
     }
 
-    fn one_part(&self, index: usize, span: Range<u64>) -> Result<Rows> {
+    fn one_part(&self, index: usize, span: Range<u64>) -> Result<RowSet> {
         let versions = &self.history.stack.versions[index];
         let Picked { positions, starts, ends } = self.pick(versions, span)?;
         let selection = versions.part.select(&positions);
         self.rows(starts.into(), ends.into(), |field| selection.vector(field))
     }
 
-    fn merged(&self, span: impl Fn(&Versions) -> Result<Range<u64>>) -> Result<Rows> {
+    fn merged(&self, span: impl Fn(&Versions) -> Result<Range<u64>>) -> Result<RowSet> {
         let key = &self.history.shape.key_fields;
         let Merged { fetch, keys, starts, ends } =
             self.history.stack.merge(key, |versions| self.pick(versions, span(versions)?))?;
@@ -166,12 +167,12 @@ impl Read {
         starts: Vector,
         ends: Vector,
         read: impl Fn(Field) -> Result<Vector>,
-    ) -> Result<Rows> {
+    ) -> Result<RowSet> {
         let columns = self.fields.iter().map(|&field| match field {
             START => Ok(starts.clone()),
             END => Ok(ends.clone()),
             _ => read(field),
         });
-        Ok(Rows { count: starts.len(), columns: columns.collect::<Result<_>>()? })
+        Ok(RowSet { count: starts.len(), columns: columns.collect::<Result<_>>()? })
     }
 }

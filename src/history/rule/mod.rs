@@ -15,8 +15,7 @@ use std::ops::Range;
 
 pub(crate) use edits::{Addition, Edits};
 
-/// The end of a version that has none.
-pub(crate) const OPEN: i64 = i64::MAX;
+use crate::table::OPEN;
 
 /// A row, which the rule knows only by how it compares with others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

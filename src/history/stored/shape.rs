@@ -4,8 +4,7 @@ use zstore_storage::{Batch, Field};
 
 use super::{END, FINGERPRINT, IS_EARLIEST, IS_TOMBSTONE, SEQUENCE, START};
 use crate::Column;
-use crate::history::HistoryOptions;
-use crate::table::{Schema, TableColumn};
+use crate::table::{HistoryOptions, Schema, TableColumn};
 use crate::values::to_value;
 
 #[derive(Clone, Debug)]

@@ -6,12 +6,11 @@ use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector};
 
 use super::Request;
 use super::stated::{Extra, Extras, InputColumns, Stated, Statement};
-use crate::history::options::{Units, check_percent};
+use crate::context::Phase;
+use crate::history::History;
 use crate::history::rule::{Mark, Timeline, Version, recall};
 use crate::history::stored::{is_live_mark, merge_marks};
-use crate::history::{History, OPEN};
-use crate::store::Phase;
-use crate::table::TableColumn;
+use crate::table::{OPEN, TableColumn, Units, check_percent};
 use crate::{Alter, Error, Result, Zone};
 
 impl History {

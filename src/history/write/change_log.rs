@@ -67,7 +67,10 @@ impl FactReader<'_> {
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
         let (mut row_count, mut earliest) = (0, wanted.time.map_or(time, |_| i64::MAX));
         let mut sequenced: Option<Range<i64>> = None;
-        let header = self.header.with_sequence_at(wanted.sequence).with_approximate_at(wanted.time.filter(|_| history.has_dates()));
+        let header = self
+            .header
+            .with_sequence_at(wanted.sequence)
+            .with_approximate_at(wanted.time.filter(|_| history.has_dates()));
         header.read(&sources, &wanted.columns, |mut fitted| {
             let instant = step.instant_of(fitted.source()).filter(|_| is_timed);
             if let Some((entries, all)) = entries.as_mut().zip(fitted.unfiltered.take()) {
@@ -134,7 +137,8 @@ impl FactReader<'_> {
             Some(columns.len() - 1)
         };
         let load = self.load;
-        let time = want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
+        let time =
+            want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
         let operation =
             want(load.op_column.as_ref().map(|name| Column::new(name, ColumnType::String)));
         let sequence = want(self.sequence.clone());

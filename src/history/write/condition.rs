@@ -14,7 +14,7 @@ use super::{Load, OnDuplicate};
 use crate::history::History;
 use crate::history::stored::{Fetch, Held, Stack};
 use crate::input::{Header, InputFilter, Places, Unfiltered};
-use crate::table::same_name;
+use crate::values::same_name;
 use crate::{Column, Error, Result};
 
 #[derive(Clone)]

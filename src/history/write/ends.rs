@@ -7,8 +7,9 @@ use zstore_storage::{Cell, Layout, Vector};
 
 use super::stated::Extras;
 use super::window::Tally;
-use crate::history::{History, OPEN};
+use crate::history::History;
 use crate::input::{Fitted, Header};
+use crate::table::OPEN;
 use crate::values::{Clock, Reading, fit, to_arrow};
 use crate::{ColumnType, Error, Result, Time, TimeType};
 
@@ -138,7 +139,7 @@ impl EndReader {
         let texts = Vector::from_cells(Layout::Bytes, texts);
         let array = to_arrow(&texts, ColumnType::String)?;
         let reading = Reading { is_approximate: history.has_dates(), ..header.reading().clone() };
- let (micros, misfits) = fit(&array, true, history.clock.timestamp_type(), &reading);
+        let (micros, misfits) = fit(&array, true, history.clock.timestamp_type(), &reading);
         if let Some(misfit) = misfits.first() {
             let error = fitted.misfit(column, misfit);
             return Err(Error::refused(format!(

@@ -1,9 +1,10 @@
 //! Refusing a write that would take away more keys than its caller can have meant.
 
+use super::Load;
 use super::condition::Condition;
 use super::window::Tally;
-use super::{Load, OnEmpty};
-use crate::history::{History, OPEN};
+use crate::history::History;
+use crate::table::{OPEN, OnEmpty};
 use crate::{Error, Result, Source};
 
 /// The default guard holds for a table with more keys than this, so from 20.

@@ -9,7 +9,8 @@ use super::target::Target;
 use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
-use crate::table::{StoredTable, same_name};
+use crate::table::StoredTable;
+use crate::values::same_name;
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time};
 
 /// Leaves room for every number that the table will ever give out after the imported ones.

@@ -2,9 +2,9 @@
 
 use super::stated::{Extras, Stated};
 use super::window::{Tally, Write};
-use crate::history::OPEN;
 use crate::history::rule::Fact;
 use crate::input::Places;
+use crate::table::OPEN;
 
 impl Write {
     /// States a fact at each start, and an absence at each end where no other row starts.

@@ -2,21 +2,9 @@
 
 use super::OnDuplicate;
 use crate::history::History;
-use crate::history::options::check_percent;
-use crate::table::{StoredTable, same_name};
-use crate::{Error, Input, Period, Result, TableSpec, Time};
-
-/// What a write does when its input has no rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OnEmpty {
-    /// It is refused.
-    Fail,
-    /// It changes nothing.
-    Keep,
-    /// It takes the input at its word, and leaves nothing.
-    Clear,
-}
+use crate::table::{StoredTable, WriteOptions, check_percent, write_option_methods};
+use crate::values::same_name;
+use crate::{Error, Input, OnEmpty, Period, Result, TableSpec, Time};
 
 #[derive(Clone, Debug)]
 pub(super) enum Timing {
@@ -48,14 +36,13 @@ pub(super) enum Timing {
 pub struct Load {
     pub(super) timing: Timing,
     pub(super) is_snapshot: bool,
-    pub(super) spec: TableSpec,
     pub(super) on_empty: Option<OnEmpty>,
     pub(super) max_deletes: Option<f64>,
     pub(super) op_column: Option<String>,
     pub(super) delete_values: Vec<String>,
     pub(super) sequence_column: Option<String>,
     pub(super) on_duplicate: Option<OnDuplicate>,
-    pub(crate) load_id: Option<String>,
+    pub(crate) write: WriteOptions,
     pub(super) replaces: bool,
     pub(super) replaced_period: Option<Period>,
 }
@@ -97,18 +84,19 @@ impl LoadSummary {
 }
 
 impl Load {
+    write_option_methods!();
+
     fn new(timing: Timing, is_snapshot: bool) -> Self {
         Self {
             timing,
             is_snapshot,
-            spec: TableSpec::new(),
             on_empty: None,
             max_deletes: None,
             op_column: None,
             delete_values: Vec::new(),
             sequence_column: None,
             on_duplicate: None,
-            load_id: None,
+            write: WriteOptions::default(),
             replaces: false,
             replaced_period: None,
         }
@@ -140,13 +128,6 @@ impl Load {
     /// A snapshot for each time of an [`Input::dated`].
     pub fn dated_snapshots() -> Self {
         Self::new(Timing::Dated, true)
-    }
-
-    /// Creates the table from `spec` and the input if it is missing, or checks it against `spec`.
-    /// A new table that is given no key takes its [source's](crate::Source::key).
-    pub fn table(mut self, spec: TableSpec) -> Self {
-        self.spec = spec;
-        self
     }
 
     /// What a snapshot or a replace with no rows does. By default it is refused.
@@ -204,12 +185,6 @@ impl Load {
         self.replace()
     }
 
-    /// Makes a retry safe: a write whose id the table has seen in its last 10,000 does nothing.
-    pub fn load_id(mut self, id: impl Into<String>) -> Self {
-        self.load_id = Some(id.into());
-        self
-    }
-
     pub(super) fn time_column(&self) -> Option<&str> {
         match &self.timing {
             Timing::Column(name) => Some(name),
@@ -230,9 +205,11 @@ impl Load {
         let has_time = |key: &[String]| {
             self.time_column().is_some_and(|time| key.iter().any(|part| same_name(part, time)))
         };
-        let needs_key = !stored.exists() && self.spec.key.is_none() && self.op_column.is_none();
+        let needs_key =
+            !stored.exists() && self.write.spec.key.is_none() && self.op_column.is_none();
         let own = if let Timing::At(time) = self.timing { Some(time) } else { None };
-        let spec = self.spec.clone().for_times(own.into_iter().chain(input.times.iter().copied()));
+        let spec =
+            self.write.spec.clone().for_times(own.into_iter().chain(input.times.iter().copied()));
         match input.key() {
             Some(key) if needs_key && !has_time(&key) => spec.key(key),
             _ => spec,

@@ -9,12 +9,12 @@ use super::load::Timing;
 use super::steps::Step;
 use super::target::Target;
 use super::window::Tally;
-use super::{ChangeSink, Load, LoadSummary, OnEmpty};
+use super::{ChangeSink, Load, LoadSummary};
 use crate::history::History;
 use crate::input::{Guess, Header};
-use crate::scan::{Rows, to_record_batch};
-use crate::table::{StoredTable, same_name};
-use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType, Zone};
+use crate::table::{OnEmpty, StoredTable};
+use crate::values::{RowSet, same_name, to_record_batch};
+use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType};
 
 impl Load {
     /// Returns the table as the load leaves it, unless the load had nothing to say.
@@ -62,7 +62,7 @@ impl Load {
         if let Some(sink) = &mut changes {
             let columns = history.diff_columns(false);
             let empty = columns.iter().map(|c| Vector::null(c.column_type().layout(), 0)).collect();
-            sink(to_record_batch(&columns, &Rows { count: 0, columns: empty })?)?;
+            sink(to_record_batch(&columns, &RowSet { count: 0, columns: empty })?)?;
         }
 
         let condition = Condition::new(&history, self, &header);
@@ -170,9 +170,10 @@ impl Load {
         let key = target.spec.key.as_deref().unwrap_or_default();
         target.header.fillers = self.fillers(key);
         let is_key = |name| key.iter().any(|part| same_name(part, name));
-        consumed.retain(|name| self.spec.column(name).is_none() && !is_key(name));
+        consumed.retain(|name| self.write.spec.column(name).is_none() && !is_key(name));
 
-        let time_type = target.existing.as_ref().map(|h| h.clock.time_type).or(self.spec.time_type);
+        let time_type =
+            target.existing.as_ref().map(|h| h.clock.time_type).or(self.write.spec.time_type);
         let probed = Vec::from_iter(sequence_column);
         let has_timestamps = |header: &Header| match &self.timing {
             Timing::At(time) => Ok(!time.is_date()),

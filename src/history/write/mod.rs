@@ -31,9 +31,9 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 pub use duplicates::OnDuplicate;
 use guard::Watch;
-pub(super) use guard::{GUARDED_KEYS, GUARDED_PERCENT};
+pub(crate) use guard::{GUARDED_KEYS, GUARDED_PERCENT};
 pub use import::{Import, ImportSummary};
-pub use load::{Load, LoadSummary, OnEmpty};
+pub use load::{Load, LoadSummary};
 use stated::{InputColumns, Statement};
 pub use unload::UnloadSummary;
 use window::{Tally, Write};
@@ -43,8 +43,8 @@ use super::History;
 use super::rule::Scope;
 use super::stored::{CLOSED_PART, CLOSURE_FIELDS, CLOSURES_KIND, MARKS_PART, OPEN_PART};
 use crate::Result;
-use crate::scan::to_record_batch;
-use crate::store::Phase;
+use crate::context::Phase;
+use crate::values::to_record_batch;
 
 /// Where a load sends the rows that it changes.
 pub(crate) type ChangeSink<'a, 'b> = Option<&'a mut (dyn FnMut(RecordBatch) -> Result<()> + 'b)>;

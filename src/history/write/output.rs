@@ -5,11 +5,11 @@ use zstore_storage::{Batch, Cell, Layout, Vector};
 use super::stated::{Extra, Stated};
 use super::window::{Tally, Write};
 use crate::Result;
-use crate::history::OPEN;
 use crate::history::read::change_names;
 use crate::history::rule::{Addition, Change, Edits, Mark, Row};
 use crate::history::stored::{Fetch, Held, Shape, Stack, fingerprints};
-use crate::scan::Rows;
+use crate::table::OPEN;
+use crate::values::RowSet;
 
 /// Edits, each with the index of its key.
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Output {
     pub marks: Batch,
     /// By target.
     pub closures: Vec<(u64, Batch)>,
-    pub changes: Option<Rows>,
+    pub changes: Option<RowSet>,
     pub tally: Tally,
     /// How many versions wait for a surrogate number. They have -1, -2 and so on in its place.
     unnumbered: i64,
@@ -191,7 +191,7 @@ impl RowSources<'_> {
     }
 
     /// Rows in the columns of a diff. Surrogate numbers are NULL, since none is given out yet.
-    fn changes(&self, changes: &[(u32, Change)]) -> Result<Rows> {
+    fn changes(&self, changes: &[(u32, Change)]) -> Result<RowSet> {
         let listed = changes.iter().filter_map(|&(key, change)| match change {
             Change::Inserted(row) => Some((key, row, (false, true))),
             Change::Updated(row) => Some((key, row, (true, true))),
@@ -205,7 +205,7 @@ impl RowSources<'_> {
             let at = self.shape().row().position(|own| own.id == column.id);
             at.map_or_else(|| Vector::null(Layout::Word, count), |at| row[at].clone())
         });
-        Ok(Rows { count, columns: [names].into_iter().chain(columns).collect() })
+        Ok(RowSet { count, columns: [names].into_iter().chain(columns).collect() })
     }
 }
 

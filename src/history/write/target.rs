@@ -5,6 +5,7 @@ use zstore_storage::Vector;
 use crate::history::History;
 use crate::input::{Fitted, Header};
 use crate::table::{Schema, StoredTable};
+use crate::values::Clock;
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType, Zone};
 
 /// A table that may not exist yet, and the columns of an input for it.
@@ -129,7 +130,7 @@ impl History {
 
     /// Clocks repeat an hour each autumn, and a sequence must not go back with them.
     pub(super) fn sequence_time_type(&self) -> ColumnType {
- ColumnType::Instant(self.clock.zone.unwrap_or(Zone::UTC))
+        ColumnType::Instant(self.clock.zone.unwrap_or(Zone::UTC))
     }
 
     /// A column of timestamps as times of this table. Refuses one that cannot be a fact's time.

@@ -1,13 +1,11 @@
 //! Withdrawing facts.
 
-use zstore_txn::Note;
-
 use super::guard::{CURRENT, Watch};
 use super::stated::{InputColumns, Statement};
 use super::{OnDuplicate, Request};
 use crate::history::History;
-use crate::history::options::check_percent;
-use crate::{Error, Period, Result, Transaction};
+use crate::table::check_percent;
+use crate::{Error, Period, Result};
 
 /// What an unload withdrew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,32 +24,9 @@ impl UnloadSummary {
     }
 }
 
-impl Transaction {
-    /// As [`unload`](Self::unload), and refused only if more than this percentage of the current
-    /// keys would stop being current. It overrides the table's cap, and the default, which is half
-    /// of 20 keys or more.
-    pub fn unload_with_max_deletes(
-        &mut self,
-        table: &str,
-        period: impl Into<Period>,
-        percent: f64,
-    ) -> Result<UnloadSummary> {
-        let cap = check_percent(percent)?;
-        let mut history = History::open(self.existing(table)?)?;
-        let summary = history.withdraw(period.into(), Some(cap))?;
-        let counts = summary.counts().into_iter().map(|(name, n)| (name.into(), n)).collect();
-        let note = Note { operation: "unload".into(), counts, sources: Vec::new() };
-        self.record(table, history.edits(), note);
-        Ok(summary)
-    }
-}
-
 impl History {
-    pub fn unload(&mut self, period: Period) -> Result<UnloadSummary> {
-        self.withdraw(period, None)
-    }
-
-    fn withdraw(&mut self, period: Period, cap: Option<f64>) -> Result<UnloadSummary> {
+    pub fn unload(&mut self, period: Period, cap: Option<f64>) -> Result<UnloadSummary> {
+        cap.map(check_percent).transpose()?;
         let withdrawn = period.resolve(&self.clock)?;
         if !self.has_facts(&withdrawn)? {
             let name = &self.stored.name;

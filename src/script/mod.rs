@@ -10,8 +10,7 @@ mod zipper;
 
 use zipper::Zipper;
 
-use super::History;
-use crate::{Result, Spelling};
+use crate::{HistoryTable, Result, Spelling};
 
 /// An engine's SQL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +54,14 @@ impl Script {
         self.spelling = spelling;
         self
     }
+}
 
-    pub(super) fn write(&self, history: &History) -> Result<String> {
-        let zipper = Zipper::new(history, self)?;
-        match self.dialect {
+impl HistoryTable {
+    /// The SQL that creates a table like this one on another engine, and loads a day into it.
+    /// Refuses an option, a name or a type that it cannot honour there.
+    pub fn script(&self, script: Script) -> Result<String> {
+        let zipper = Zipper::new(&self.0, &script)?;
+        match script.dialect {
             Dialect::Spark => spark::write(&zipper),
             Dialect::MySql => mysql::write(&zipper),
         }

@@ -14,8 +14,8 @@ use super::roster::Roster;
 use super::words::word_sorter;
 use super::{Extent, SLOT_LENGTH, SeriesColumns};
 use crate::Result;
+use crate::context::Phase;
 use crate::partitions::Span;
-use crate::store::Phase;
 
 /// The columns of gathered rows: the series' number, time, place and slot length, and then these.
 pub(super) mod gathered {

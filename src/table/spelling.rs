@@ -3,14 +3,15 @@
 use bincode::{Decode, Encode};
 use zstore_storage::{Cell, Layout, Vector};
 
-use super::OPEN;
 use crate::filter::FilterColumn;
-use crate::table::{clean_name, same_name};
-use crate::values::{Clock, Reading, fit, fit_value, to_arrow};
+use crate::values::{Clock, Reading, clean_name, fit, fit_value, same_name, to_arrow};
 use crate::{Column, ColumnType, Error, Result, Value};
 
+/// The end of a version that is still current.
+pub(crate) const OPEN: i64 = i64::MAX;
+
 /// What a typed column holds for an open end whose spelling is no time.
-pub(super) const LAST_DAY: &str = "9999-12-31";
+pub(crate) const LAST_DAY: &str = "9999-12-31";
 
 /// The names of the start and end columns, and the way ends are written. What it does not set
 /// stays as the table has it: at first `valid_from`, `valid_to`, and exclusive ends, NULL when open.

@@ -16,8 +16,8 @@ use super::steps::Steps;
 use super::survey::{Needs, Survey};
 use super::words::WordRows;
 use super::{Cursor, DAY, SeriesColumns, Slots};
+use crate::context::Phase;
 use crate::partitions::{Partitioned, Splitter};
-use crate::store::Phase;
 use crate::{ColumnType, Error, Result};
 
 /// Where a fill finds the row to copy into a gap.

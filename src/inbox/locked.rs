@@ -10,15 +10,16 @@ use zstore_txn::{Journal, JournalWriter, Log, Numbered, Table};
 
 use super::entry::Entry;
 use super::lineage::{APPLIED, applied};
-use super::target::Target;
+use super::table::InboxTable;
 use super::version_1;
-use crate::{Error, ErrorKind, Result, Store};
+use crate::table::StoredTable;
+use crate::{Error, ErrorKind, Result};
 
 /// A store's held inboxes. Each has its own mutex, so waiting for one holds up no other.
 #[derive(Default)]
-pub(crate) struct Inboxes(Mutex<HashMap<String, Arc<Mutex<Weak<Held>>>>>);
+pub(crate) struct Inboxes(Mutex<HashMap<String, Arc<Mutex<Weak<LockedInbox>>>>>);
 
-pub(super) struct Held {
+pub(crate) struct LockedInbox {
     pub table: String,
     log: Log,
     wait: Duration,
@@ -27,21 +28,20 @@ pub(super) struct Held {
     /// The highest number that an apply may be about to record, which no new entry may get.
     taken: AtomicU64,
     /// The table as of a commit.
-    target: Mutex<Option<(u64, Arc<Target>)>>,
+    target: Mutex<Option<(u64, Arc<InboxTable>)>>,
     _lock: Box<dyn Lock>,
 }
 
-impl Held {
-    pub fn take(store: &Store, table: &str) -> Result<Arc<Self>> {
-        let wait = store.wait;
-        let mut slots = store.inboxes.0.lock().unwrap_or_else(PoisonError::into_inner);
+impl LockedInbox {
+    pub fn take(inboxes: &Inboxes, log: &Log, table: &str, wait: Duration) -> Result<Arc<Self>> {
+        let mut slots = inboxes.0.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = slots.entry(table.to_owned()).or_default().clone();
         drop(slots);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(held) = slot.upgrade() {
             return Ok(held);
         }
-        let lock = store.log.lock_inbox(table, wait)?.ok_or_else(|| {
+        let lock = log.lock_inbox(table, wait)?.ok_or_else(|| {
             let message = format!(
                 "another process has the inbox of table `{table}` open; try again, or allow more \
                  time with --wait"
@@ -50,7 +50,7 @@ impl Held {
         })?;
         let held = Arc::new(Self {
             table: table.to_owned(),
-            log: store.log.clone(),
+            log: log.clone(),
             wait,
             writer: RwLock::default(),
             taken: AtomicU64::default(),
@@ -75,18 +75,21 @@ impl Held {
         Ok(Some((journal, last)))
     }
 
-    /// The table in the newest commit.
-    pub fn target(&self, store: &Store) -> Result<Arc<Target>> {
+    /// The table in the newest commit, which `read` gives with its number.
+    pub fn target(
+        &self,
+        read: impl FnOnce() -> Result<(u64, StoredTable)>,
+    ) -> Result<Arc<InboxTable>> {
         let newest = self.log.newest_number()?;
         let mut known = self.target.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, target)) = known.as_ref().filter(|(commit, _)| *commit >= newest) {
             return Ok(target.clone());
         }
-        let view = store.view()?;
-        let target = Arc::new(Target::new(&view.stored(&self.table)?)?);
+        let (commit, stored) = read()?;
+        let target = Arc::new(InboxTable::new(&stored)?);
         // An entry names columns by their ids, which a lost commit would let others take.
-        self.log.settle(view.commit())?;
-        Ok(known.insert((view.commit(), target)).1.clone())
+        self.log.settle(commit)?;
+        Ok(known.insert((commit, target)).1.clone())
     }
 
     pub fn append(&self, entry: &Entry) -> Result<()> {
@@ -203,7 +206,7 @@ impl Held {
 
 /// The entries that no commit has applied, for any table that has had this name: each as it is
 /// stored, and decoded.
-pub(super) fn waiting(
+pub(crate) fn waiting(
     journal: &Journal,
     table: &Table,
 ) -> impl Iterator<Item = Result<(Numbered, Entry)>> {

@@ -8,7 +8,7 @@ use crate::{Time, Value};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct PartitionSpec {
-    pub(super) columns: Vec<(String, Option<Value>)>,
+    pub(crate) columns: Vec<(String, Option<Value>)>,
 }
 
 impl PartitionSpec {
@@ -42,7 +42,7 @@ impl PartitionSpec {
 }
 
 /// `today`, `yesterday` or `now`.
-pub(super) fn relative_time(value: &Value) -> Option<Time> {
+pub(crate) fn relative_time(value: &Value) -> Option<Time> {
     match value {
         Value::String(text) if text.starts_with(char::is_alphabetic) => text.parse().ok(),
         _ => None,

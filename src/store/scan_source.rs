@@ -2,18 +2,17 @@
 
 use arrow_schema::SchemaRef;
 
-use super::arrow_schema;
-use crate::{Column, Result, Scan, Source, SourceBatch, SourceBatches, SourcePass};
+use crate::{Result, Scan, Source, SourceBatch, SourceBatches, SourcePass};
 
 pub(crate) struct ScanSource {
     name: String,
     scan: Scan,
-    columns: Vec<Column>,
+    schema: SchemaRef,
 }
 
 impl ScanSource {
     pub fn new(name: String, scan: Scan) -> Result<Self> {
-        Ok(Self { name, columns: scan.plan()?.columns, scan })
+        Ok(Self { name, schema: scan.schema()?, scan })
     }
 }
 
@@ -23,13 +22,13 @@ impl Source for ScanSource {
     }
 
     fn schema(&self) -> SchemaRef {
-        arrow_schema(&self.columns)
+        self.schema.clone()
     }
 
     /// Scans size their batches from the same budget as the pass does.
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let scan =
-            self.scan.clone().columns(pass.columns.iter().map(|&at| self.columns[at].name()));
+            self.scan.clone().columns(pass.columns.iter().map(|&at| self.schema.field(at).name()));
         Ok(Box::new(scan.batches()?.map(|batch| batch.map(SourceBatch::new))))
     }
 }

@@ -1,8 +1,9 @@
 //! What a script needs to know of a table, in any dialect.
 
 use super::Script;
-use crate::history::write::{GUARDED_KEYS, GUARDED_PERCENT};
-use crate::history::{History, HistoryOptions};
+use crate::history::History;
+use crate::history::{GUARDED_KEYS, GUARDED_PERCENT};
+use crate::table::HistoryOptions;
 use crate::{Column, ColumnType, Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]

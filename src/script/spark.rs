@@ -2,7 +2,7 @@
 
 use super::zipper::{Field, OpenEnd, Role, Zipper};
 use super::{in_backticks, join};
-use crate::history::spelling::LAST_DAY;
+use crate::table::LAST_DAY;
 use crate::{Column, ColumnType, Error, Result};
 
 /// Hive's metastore takes 128 characters, and the longest suffix has 16.

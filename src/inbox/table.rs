@@ -11,7 +11,7 @@ use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
 use crate::{Error, Key, Result, Time};
 
-pub(super) struct Target {
+pub(crate) struct InboxTable {
     pub name: String,
     pub schema: Schema,
     /// Those that an entry gives: all but the surrogate key.
@@ -24,7 +24,7 @@ pub(super) struct Target {
     pub applied: u64,
 }
 
-impl Target {
+impl InboxTable {
     pub fn new(table: &StoredTable) -> Result<Self> {
         let name = table.name.clone();
         let definition = table.definition()?;

@@ -31,7 +31,6 @@ mod interpolate;
 mod landmarks;
 mod limits;
 mod measured;
-mod options;
 mod outer_sides;
 mod passes;
 mod pieces;
@@ -55,7 +54,6 @@ pub(crate) use extent::Extent;
 pub use fill::{Fill, FillMethod, FillSummary};
 pub(crate) use instants::MendedRows;
 pub(crate) use landmarks::Indexer;
-pub(crate) use options::{FILLED_FROM, SeriesOptions};
 pub use slots::Slots;
 
 use crate::values::MICROS_PER_DAY as DAY;

@@ -7,8 +7,9 @@ use zstore_storage::Batch;
 use super::words::WordRows;
 use super::{SeriesColumns, Slots};
 use crate::partitions::Partitioned;
-use crate::scan::{Reader, Rows, Task, Tasks};
-use crate::table::{TableColumn, unused_name};
+use crate::scan::{Reader, Task, Tasks};
+use crate::table::TableColumn;
+use crate::values::{RowSet, unused_name};
 use crate::{Column, ColumnType, Result, Scan, Zone};
 
 impl Partitioned {
@@ -60,7 +61,7 @@ impl Reader for GapReader {
                 let mut all = series.take(&ranks).into_columns();
                 all.extend([1, 2].map(|at| columns.to_units(gaps[at].words())));
                 all.push(gaps[3].clone());
-                Ok(Rows {
+                Ok(RowSet {
                     count: gaps.len(),
                     columns: wanted.iter().map(|&at| all[at].clone()).collect(),
                 })

@@ -2,9 +2,9 @@
 
 use zstore_txn::Edit;
 
-use super::{Kind, StoredTable};
 use crate::history::History;
 use crate::partitions::Partitioned;
+use crate::table::{Kind, StoredTable};
 use crate::{Alter, Description, Error, HistoryTable, PartitionSpec, PartitionedTable};
 use crate::{RemovalSummary, Result, Scan, TableKind, TableSpec};
 
