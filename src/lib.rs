@@ -71,13 +71,24 @@ pub use store::{
     ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, Stage, StageConflict,
     Store, StoreOptions, TableChange, Transaction, VacuumSummary, View,
 };
-pub use table::{Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableSpec};
+pub use table::{
+    Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableOptions, TableSpec,
+};
 pub use values::{
     Column, ColumnType, Key, TextColumn, Time, TimeType, Value, Zone, normalize_batch,
     parse_duration,
 };
 pub use zstore_storage::{Error, ErrorKind, Message, Place, Reason, Remedy, Result};
 pub use {arrow_array, arrow_schema, jiff};
+
+/// What the other zstore crates share with this one. It may change in any release.
+#[doc(hidden)]
+pub mod plumbing {
+    pub use zstore_storage::{message, remedies};
+
+    pub use crate::store::refuse_url;
+    pub use crate::values::{TextColumn, fold_name, normalize_batch, same_name};
+}
 
 #[cfg(test)]
 extern crate self as zstore;

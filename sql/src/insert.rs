@@ -125,7 +125,7 @@ impl Target {
             None => {
                 let mut names: Vec<_> = all.into_iter().filter(|n| !statics.contains(n)).collect();
                 // Only a fill gives a series table's last column a value.
-                let is_series = description.options.iter().any(|(flag, _)| flag == "series-time");
+                let is_series = description.options.series_time.is_some();
                 if is_series && given.len() < names.len() {
                     names.pop();
                 }

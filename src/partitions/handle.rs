@@ -6,7 +6,7 @@ use super::listing::PartitionReader;
 use super::read::RowReader;
 use super::{Partition, Partitioned};
 use crate::table::PartitionSpec;
-use crate::{Coverage, Description, Result, Scan, Slots, TableKind};
+use crate::{Coverage, Description, Result, Scan, Slots, TableKind, TableOptions};
 
 /// A partitioned table at one commit.
 #[derive(Clone)]
@@ -61,19 +61,20 @@ impl PartitionedTable {
     pub(crate) fn describe(&self) -> Result<Description> {
         let table = &self.0;
         let partitions = table.read_partitions(&table.selected(&PartitionSpec::new())?)?;
-        let partition_by = table.schema.names(&table.options.partition_by).join(",");
-        let options = [
-            ("partition-by", Some(partition_by)),
-            ("time-zone", table.reading.zone.map(|zone| zone.to_string())),
-        ];
-        let series = table.options.series.iter().flat_map(|series| series.flags(&table.schema));
-        let options = options.into_iter().chain(series.map(|(flag, value)| (flag, Some(value))));
-        let options = options.filter_map(|(flag, value)| Some((flag.into(), value?)));
+        let (schema, series) = (&table.schema, table.options.series.as_ref());
+        let name = |id| schema.by_id(id).name.clone();
         Ok(Description {
             kind: TableKind::Partitioned,
             columns: table.columns(),
             key: Vec::new(),
-            options: options.filter(|(_, value)| !value.is_empty()).collect(),
+            options: TableOptions {
+                time_zone: table.reading.zone,
+                partition_by: schema.names(&table.options.partition_by),
+                series_time: series.map(|series| name(series.time)),
+                series: series.map_or_else(Vec::new, |series| schema.names(&series.series)),
+                day_column: series.and_then(|series| series.day).map(name),
+                ..Default::default()
+            },
             rows: partitions.iter().map(Partition::rows).sum(),
             segments: table.stored.entries.segments().count() as u64,
             bytes: table.stored.size_bytes(),

@@ -22,7 +22,7 @@ mod write_options;
 
 pub use alter::Alter;
 pub(crate) use definition::{Definition, Kind, PartitionOptions};
-pub use description::{Description, TableKind};
+pub use description::{Description, TableKind, TableOptions};
 pub(crate) use history_options::{HistoryOptions, Units, check_percent};
 pub(crate) use names::{check_table_name, no_such_table};
 pub use partition_spec::PartitionSpec;

@@ -4,7 +4,7 @@ use super::Column;
 use crate::Error;
 
 /// A column's name without what matching ignores: letter case, spaces around it, a byte-order mark.
-pub(crate) fn fold_name(name: &str) -> String {
+pub fn fold_name(name: &str) -> String {
     clean_name(name).to_lowercase()
 }
 
@@ -12,7 +12,8 @@ pub(crate) fn clean_name(name: &str) -> &str {
     name.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
-pub(crate) fn same_name(a: &str, b: &str) -> bool {
+/// Whether two names mean one column.
+pub fn same_name(a: &str, b: &str) -> bool {
     match a.is_ascii() && b.is_ascii() {
         true => clean_name(a).eq_ignore_ascii_case(clean_name(b)),
         false => a == b || fold_name(a) == fold_name(b),

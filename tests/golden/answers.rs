@@ -84,10 +84,12 @@ fn every_table_has_its_columns_and_options() {
     let golden = Golden::copy();
     let view = golden.open().view().unwrap();
     let described = |table| {
-        let mut table = view.describe(table).unwrap();
-        table.options.sort();
+        let table = view.describe(table).unwrap();
+        let mut options = table.options.listed();
+        options.sort();
         let columns = table.columns.iter().map(|c| format!("{}:{}", c.name(), c.column_type()));
-        let options = table.options.iter().map(|(flag, value)| format!("{flag}={value}"));
+        let options =
+            options.iter().map(|(name, value)| format!("{}={value}", name.replace('_', "-")));
         let key = format!("({})", table.key.join(","));
         Vec::from_iter(columns.chain([key]).chain(options)).join(" ")
     };

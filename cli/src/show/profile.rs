@@ -46,7 +46,11 @@ impl Profile {
             kind: kind.to_string(),
             columns: columns.iter().map(column).collect(),
             key,
-            options: options.into_iter().collect(),
+            options: options
+                .listed()
+                .into_iter()
+                .map(|(name, value)| (name.replace('_', "-"), value))
+                .collect(),
             rows,
             segments,
             bytes,

@@ -18,7 +18,7 @@ use versions::VersionReader;
 use super::History;
 use crate::scan::Reader;
 use crate::table::{Intervals, OPEN};
-use crate::{Column, Description, Error, Input, Key, Result, Scan, TableKind, Time};
+use crate::{Column, Description, Error, Input, Key, Result, Scan, TableKind, TableOptions, Time};
 
 const EMPTY_RANGE: &str =
     "--to is exclusive, and must be later than --from in the table's own unit";
@@ -146,14 +146,23 @@ impl HistoryTable {
 
     pub(crate) fn describe(&self) -> Result<Description> {
         let History { stored, schema, options, clock, segments, .. } = &*self.0;
-        let described =
-            options.describe(schema, clock).into_iter().filter(|(flag, _)| *flag != "key");
-        let described = described.chain([("time-zone", clock.zone.map(|zone| zone.to_string()))]);
         Ok(Description {
             kind: TableKind::History,
             columns: self.0.shape.columns.clone(),
             key: schema.names(&options.key),
-            options: described.filter_map(|(flag, value)| Some((flag.into(), value?))).collect(),
+            options: TableOptions {
+                time_zone: clock.zone,
+                time_type: Some(clock.time_type),
+                untracked: schema.names(&options.untracked),
+                first_start: options.first_start.map(|time| clock.time(time)),
+                surrogate_key: schema.names(options.surrogate.as_slice()).pop(),
+                start_column: Some(options.spelling.start_column.clone()),
+                end_column: Some(options.spelling.end_column.clone()),
+                open_end: options.spelling.open_end.clone(),
+                inclusive_end: options.spelling.inclusive_end,
+                max_deletes: options.max_deletes_percent,
+                ..Default::default()
+            },
             rows: self.versions().count()?,
             segments: segments.len() as u64,
             bytes: stored.size_bytes(),
