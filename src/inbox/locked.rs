@@ -178,8 +178,9 @@ impl LockedInbox {
         taken: u64,
         entries: impl Iterator<Item = Result<Numbered>>,
     ) -> Result<JournalWriter> {
+        let old = self.log.old_inbox(&self.table)?;
         let writer = self.log.replace_inbox(&self.table, taken, entries, self.wait)?;
-        self.log.old_inbox(&self.table)?.as_deref().map(version_1::remove).transpose()?;
+        old.as_deref().map(version_1::remove).transpose()?;
         Ok(writer)
     }
 

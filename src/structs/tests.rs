@@ -18,7 +18,9 @@ fn through<T: Serialize, U: DeserializeOwned>(
     schema: &str,
     zone: Option<crate::Zone>,
 ) -> Result<Vec<U>> {
-    let (batch, columns) = (to_batch(rows)?, Column::parse_list(schema)?);
+    let in_zone = |own: &Column| Column::new(own.name(), own.column_type().with_instants_in(zone));
+    let columns: Vec<_> = Column::parse_list(schema)?.iter().map(in_zone).collect();
+    let batch = to_batch(rows)?;
     let reading = Reading::in_zone(zone);
     let store = |(column, array): (&Column, &arrow_array::ArrayRef)| {
         let (vector, misfits) = fit(array, false, column.column_type(), &reading);

@@ -45,8 +45,7 @@ fn a_damaged_backup_is_mended_by_a_repeat() {
     let segment = files(&backup.path().join("segments")).remove(0);
     fs::write(&segment, "damaged").unwrap();
     let damage = open(backup.path()).verify().unwrap().pop().map_or(Ok(()), Err);
-    assert_fails(damage, ErrorKind::Damaged, &[".segment", "delete that file and repeat"]);
-    fs::remove_file(segment).unwrap();
+    assert_fails(damage, ErrorKind::Damaged, &[".segment", "repeat the backup"]);
     f.store.backup(&backup).unwrap();
     assert_sound(&open(backup.path()));
 }

@@ -121,7 +121,7 @@ pub const TWO_TABLES: Work = |p| {
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));
 
 pub const IMPORT: Work = |p| {
-    let rows = [(1, Some(may(2))), (3, None)].map(|(day, valid_to)| Zipped {
+    let rows = [(1, Some(may(2))), (4, None)].map(|(day, valid_to)| Zipped {
         id: 1,
         valid_from: may(day),
         valid_to,
