@@ -33,6 +33,7 @@ zstore_storage::remedies! {
     METHOD = of_choice("method", "Fill::method", "FillMethod");
     NAME = of_option("name", "Script::name");
     NEW_ID = of_option("new_id", "Fill::new_id");
+    NULL = of_option("null", "ReadOptions::null");
     ON_DUPLICATE = of_choice("on_duplicate", "on_duplicate", "OnDuplicate");
     ON_EMPTY = of_choice("on_empty", "on_empty", "OnEmpty");
     OPEN_END = of_option("open_end", "Spelling::open_end");
@@ -66,6 +67,7 @@ zstore_storage::remedies! {
     APPEND = of_command("append", "Transaction::append");
     AS_OF = of_command("as-of", "HistoryTable::as_of");
     CREATE = of_command("create", "Transaction::create_table");
+    CREATE_KEY = of_command_option("create", "key", "TableSpec::key");
     DESCRIBE = of_command("describe", "describe");
     DROP = of_command("drop", "Transaction::drop_table");
     FILL = of_command("fill", "Transaction::fill");
@@ -77,4 +79,5 @@ zstore_storage::remedies! {
     RESTORE = of_command("restore", "Store::restore");
     TABLES = of_command("tables", "View::tables");
     TRUNCATE = of_command("truncate", "Transaction::truncate");
+    VERIFY = of_command("verify", "Store::verify");
 }

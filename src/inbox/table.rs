@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Cell, Vector};
+use zstore_storage::{Cell, Vector, message};
 use zstore_txn::Table;
 
 use super::entry::{Entry, Valued};
 use super::lineage::{LINEAGE, applied, origin};
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
-use crate::{Error, Key, Result, Time};
+use crate::{Error, Key, Reason, Result, Time};
 
 pub(crate) struct InboxTable {
     pub name: String,
@@ -117,6 +117,9 @@ impl InboxTable {
     }
 }
 
-fn unfit(column: &TableColumn, Misfit { value, problem, .. }: &Misfit) -> Error {
-    Error::refused(format!("column `{}`: `{value}` {problem}", column.name))
+fn unfit(column: &TableColumn, misfit: &Misfit) -> Error {
+    let name = &column.name;
+    Error::refused(message!("column `{name}`: ", misfit.message()))
+        .because(Reason::Misfit)
+        .in_column(name)
 }

@@ -1,11 +1,11 @@
 //! One batch of an input, in the types that a write wants.
 
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use super::rejects::UnfitRow;
 use super::{Header, Unfiltered};
 use crate::values::Misfit;
-use crate::{Column, Error, Result};
+use crate::{Column, Error, Message, Reason, Result};
 
 /// The columns of some rows. Cells that are missing or do not fit are NULL.
 pub(super) struct Cells {
@@ -116,23 +116,23 @@ impl<'a> Fitted<'a> {
     }
 
     pub fn misfit(&self, column: usize, misfit: &Misfit) -> Error {
-        self.refuse(misfit.row, self.reason(column, misfit))
+        self.refuse(misfit.row, self.reason(column, misfit)).in_column(self.read[column].name())
     }
 
-    fn reason(&self, column: usize, misfit: &Misfit) -> String {
-        let problem = match misfit.problem.split_once(';') {
+    fn reason(&self, column: usize, misfit: &Misfit) -> Message {
+        let (name, mut misfit) = (self.read[column].name(), misfit.clone());
+        if self.header.sequence_at == Some(column) {
             // The usual advice is to change the column's type, which no sequence can follow.
-            Some((fault, _)) if self.header.sequence_at == Some(column) => {
-                format!("{fault}; a sequence is all integers or all times, so name another column")
-            }
-            _ => misfit.problem.clone(),
-        };
-        format!("column `{}`: `{}` {problem}", self.read[column].name(), misfit.value)
+            misfit.advice =
+                "a sequence is all integers or all times, so name another column".into();
+        }
+        message!("column `{name}`: ", misfit.message())
     }
 
-    /// A refusal that starts with the row's place.
-    pub fn refuse(&self, row: usize, problem: impl std::fmt::Display) -> Error {
-        Error::refused(format!("{}: {problem}", self.place(row)))
+    /// The refusal of a row's value, which starts with the row's place.
+    pub fn refuse(&self, row: usize, problem: impl Into<Message>) -> Error {
+        let error = Error::refused(message!(self.place(row), ": ", problem));
+        self.header.places.locate(self.places[row], error.because(Reason::Misfit))
     }
 
     pub fn place(&self, row: usize) -> String {

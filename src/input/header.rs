@@ -4,12 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use zstore_storage::message;
+
 use super::filtering::InputFilter;
 use super::{Fillers, Guess, Input, Places};
 use crate::context::Context;
+use crate::remedies::{ADD_COLUMNS, ALLOW_MISSING, EXCLUDE, RENAME};
 use crate::table::{Schema, TableSpec};
 use crate::values::{Reading, clean_name, fold_name, nearest, no_such_column, same_name};
-use crate::{Column, ColumnType, Error, Filter, Message, Result, Zone};
+use crate::{Column, ColumnType, Error, Filter, Message, Reason, Result, Zone};
 
 /// An input whose columns have their final names: by position, renamed, or left out.
 #[derive(Clone)]
@@ -80,11 +83,15 @@ impl Header {
                     continue;
                 }
                 if index.insert(fold_name(&name), at).is_some() {
-                    return Err(Error::refused(format!(
-                        "{} has two columns called `{name}`; give them different names, or leave \
-                         them out with --exclude",
-                        source.name()
-                    )));
+                    let error = Error::refused(message!(
+                        source.name(),
+                        " has two columns called `{name}`; give them different names, or leave them out with ",
+                        EXCLUDE
+                    ));
+                    return Err(error
+                        .because(Reason::Duplicate)
+                        .in_source(source.name())
+                        .in_column(name));
                 }
                 if seen.insert(fold_name(&name)) {
                     names.push((name, number));
@@ -95,7 +102,7 @@ impl Header {
         }
         let (date_format, decimal_comma) = (input.date_format.clone(), input.decimal_comma);
         Ok(Self {
-            input: input.clone(),
+            input: Input { spell: Some(context.spell), ..input.clone() },
             context: context.clone(),
             reading: Reading { zone, date_format, decimal_comma, ..Reading::default() },
             places: Places::new(input),
@@ -124,7 +131,7 @@ impl Header {
     }
 
     pub fn warn(&self, message: impl Into<Message>) {
-        self.input.warn(&message.into().spelled(self.context.spell));
+        self.input.warn(message);
     }
 
     /// Whether any source has this column as text of an unknown type.
@@ -154,22 +161,31 @@ impl Header {
             return Ok(());
         };
         let names = self.names().filter(|name| self.index(source, name).is_some());
-        Err(no_such_column(self.input.sources[source].name(), name, names))
+        let source = self.input.sources[source].name();
+        Err(no_such_column(source, name, names).in_source(source))
     }
 
     /// Refuses a source that lacks one of the table's `columns`, unless the caller allows that.
     pub fn check_missing(&self, source: usize, columns: &[Column]) -> Result<()> {
         let missing = columns.iter().filter(|column| self.index(source, column.name()).is_none());
-        let missing: Vec<_> = missing.map(|column| format!("`{}`", column.name())).collect();
+        let missing: Vec<_> = missing.map(Column::name).collect();
         if missing.is_empty() || self.input.allow_missing {
             return Ok(());
         }
-        Err(Error::refused(format!(
-            "{} lacks columns of the table: {}; read them as NULL with --allow-missing, or map \
-             the input's names with --rename FROM=TO",
-            self.input.sources[source].name(),
-            missing.join(", "),
-        )))
+        let listed = missing.join("`, `");
+        let problem = message!(
+            "lacks columns of the table: `{listed}`; read them as NULL with ",
+            ALLOW_MISSING,
+            ", or map the input's names with ",
+            RENAME.to("FROM=TO")
+        );
+        Err(self.mismatch(source, missing[0], problem))
+    }
+
+    fn mismatch(&self, source: usize, column: &str, problem: Message) -> Error {
+        let source = self.input.sources[source].name();
+        let error = Error::refused(message!("{source} ", problem));
+        error.because(Reason::SchemaMismatch).in_source(source).in_column(column)
     }
 
     pub fn reading(&self) -> &Reading {
@@ -189,12 +205,17 @@ impl Header {
                 let own = schema.columns.iter().map(|column| column.name.as_str());
                 let lacking = own.filter(|own| self.index(*source, own).is_none());
                 let meant = nearest(name, lacking).unwrap_or("COLUMN");
-                Err(Error::refused(format!(
-                    "{} has columns that the table does not: {}; add them with --add-columns, \
-                     leave them out with --exclude, or map them with --rename '{name}={meant}'",
-                    self.input.sources[*source].name(),
+                let problem = message!(
+                    "has columns that the table does not: ",
                     names.join(", "),
-                )))
+                    "; add them with ",
+                    ADD_COLUMNS,
+                    ", leave them out with ",
+                    EXCLUDE,
+                    ", or map them with ",
+                    RENAME.to(format!("'{name}={meant}'"))
+                );
+                Err(self.mismatch(*source, name, problem))
             }
             _ => {
                 schema.check_room(unknown.len())?;

@@ -11,9 +11,9 @@ use crate::{Error, Result};
 const NAME: &str = "the input";
 
 /// One or more batches with one schema.
-pub(super) struct Batches(pub Vec<RecordBatch>);
+pub(super) struct InMemory(pub Vec<RecordBatch>);
 
-impl Source for Batches {
+impl Source for InMemory {
     fn name(&self) -> &str {
         NAME
     }

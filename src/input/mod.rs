@@ -1,6 +1,7 @@
 //! Rows on their way in: from any [`Source`] to vectors of a table's types.
 //!
-//! A write takes three steps, all on a [`Header`]:
+//! A source gives Arrow batches with its own names and types, and a table wants its own. The
+//! [`Header`] of an [`Input`] knows how the one maps to the other. A write takes three steps on it:
 //!
 //! 1. `header` gives each source's columns their final names.
 //! 2. `types` finds the types of those that are new, from all rows or as a `guess`.
@@ -32,9 +33,10 @@ pub(crate) use header::Header;
 pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourcePass};
+use zstore_storage::message;
 
 use crate::values::{clean_name, same_name};
-use crate::{Error, Filter, Result, Time};
+use crate::{Error, Filter, Message, Reason, Remedy, Result, Time};
 
 type WarningSink = dyn Fn(&str) + Send + Sync;
 
@@ -79,6 +81,8 @@ pub struct Input {
     decimal_comma: bool,
     filter: Option<Filter>,
     warnings: Option<Arc<WarningSink>>,
+    /// How the store that is written to spells the remedies in a warning.
+    pub(crate) spell: Option<fn(&Remedy) -> String>,
     pub(crate) rejects: Option<rejects::RejectSink>,
 }
 
@@ -181,8 +185,10 @@ impl Input {
         self
     }
 
-    pub(crate) fn warn(&self, message: &str) {
-        self.warnings.as_ref().inspect(|sink| sink(message));
+    pub(crate) fn warn(&self, message: impl Into<Message>) {
+        if let Some(sink) = &self.warnings {
+            sink(&message.into().spelled(self.spell.unwrap_or(Remedy::to_string)));
+        }
     }
 
     /// What a source's column is read as.
@@ -199,13 +205,12 @@ impl Input {
     }
 
     /// Refuses a source that has not even a header.
-    pub(crate) fn check_has_headers(&self, remedy: &str) -> Result<()> {
+    pub(crate) fn check_has_headers(&self, remedy: impl Into<Message>) -> Result<()> {
         let blank = self.sources.iter().find(|source| source.schema().fields().is_empty());
         blank.map_or(Ok(()), |source| {
-            Err(Error::refused(format!(
-                "{} is empty, with not even a header; {remedy}",
-                source.name()
-            )))
+            let name = source.name();
+            let message = message!("{name} is empty, with not even a header; ", remedy);
+            Err(Error::refused(message).because(Reason::Guard).in_source(name))
         })
     }
 
@@ -230,7 +235,7 @@ impl From<RecordBatch> for Input {
 impl From<Vec<RecordBatch>> for Input {
     fn from(batches: Vec<RecordBatch>) -> Self {
         let alike = batches.chunk_by(|a, b| a.schema_ref() == b.schema_ref());
-        Self::new(alike.map(|batches| Box::new(memory::Batches(batches.into())) as _))
+        Self::new(alike.map(|batches| Box::new(memory::InMemory(batches.into())) as _))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Input;
+use crate::Error;
 
 const NUMBER_BITS: u32 = 40;
 const IS_LINE: i64 = 1 << NUMBER_BITS;
@@ -23,8 +24,17 @@ impl Places {
 
     /// Such as `day.csv, line 3`.
     pub fn name(&self, place: i64) -> String {
-        let source = &self.0[(place >> (NUMBER_BITS + 1)) as usize];
         let unit = if place & IS_LINE != 0 { "line" } else { "row" };
-        format!("{source}, {unit} {}", place & (IS_LINE - 1))
+        format!("{}, {unit} {}", self.source(place), place & (IS_LINE - 1))
+    }
+
+    /// Gives an error this place, as data.
+    pub fn locate(&self, place: i64, error: Error) -> Error {
+        let (error, number) = (error.in_source(self.source(place)), (place & (IS_LINE - 1)) as u64);
+        if place & IS_LINE != 0 { error.at_line(number) } else { error.at_row(number) }
+    }
+
+    fn source(&self, place: i64) -> &str {
+        &self.0[(place >> (NUMBER_BITS + 1)) as usize]
     }
 }

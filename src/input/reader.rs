@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use arrow_array::ArrayRef;
 use rayon::prelude::*;
-use zstore_storage::{Values, Vector};
+use zstore_storage::{Values, Vector, message};
 
 use super::fitted::Cells;
 use super::guess::GuessedColumn;
@@ -118,13 +118,9 @@ impl Header {
         {
             let is_long =
                 |&row: &usize| strings.get(row).len() > MAX_CELL_BYTES && !vector.is_null(row);
-            misfits.extend((0..vector.len()).filter(is_long).map(|row| Misfit {
-                row,
-                value: format!("{} bytes", strings.get(row).len()),
-                problem: format!(
-                    "is over the limit of {} MiB for a cell; leave the column out with --exclude",
-                    MAX_CELL_BYTES >> 20
-                ),
+            let fault = format!("is over the limit of {} MiB for a cell", MAX_CELL_BYTES >> 20);
+            misfits.extend((0..vector.len()).filter(is_long).map(|row| {
+                Misfit::of_column(row, format!("{} bytes", strings.get(row).len()), fault.clone())
             }));
             misfits.sort_by_key(|misfit| misfit.row);
         }
@@ -154,12 +150,14 @@ impl Header {
         let mut next = move || {
             let Some(batch) = batches.next().transpose()? else { return Ok(None) };
             if batch.rows.num_columns() != read.len() {
-                return Err(Error::refused(format!("{} changed its columns", source.name())));
+                return Err(Error::refused(format!("{} changed its columns", source.name()))
+                    .in_source(source.name()));
             }
             if let Some(RaggedRow { line, reason, .. }) =
                 batch.ragged.first().filter(|_| !is_lenient)
             {
-                return Err(Error::refused(format!("{}, line {line}: {reason}", source.name())));
+                let error = Error::refused(message!(source.name(), ", line {line}: ", reason));
+                return Err(error.in_source(source.name()).at_line(*line));
             }
             let array = |column| batch.rows.column(read.partition_point(|&other| other < column));
             let arrays = columns.iter().map(|column| column.map(array)).collect();

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use arrow_array::{ArrayRef, RecordBatch, UInt32Array};
-use zstore_storage::{Batch, Cell, Layout, Vector};
+use zstore_storage::{Batch, Cell, Layout, Vector, message};
 
 use super::Header;
 use super::place::place;
 use super::source::RaggedRow;
+use crate::remedies::REJECTS;
 use crate::values::{RowSet, fit, to_record_batch, unused_name};
-use crate::{Column, ColumnType, Error, Result};
+use crate::{Column, ColumnType, Error, Message, Reason, Result};
 
 pub(super) type RejectSink = Arc<dyn Fn(RecordBatch) -> Result<()> + Send + Sync>;
 
@@ -19,7 +20,7 @@ pub(super) struct UnfitRow {
     /// Its number in the source's batch.
     pub row: u32,
     pub place: i64,
-    pub reason: String,
+    pub reason: Message,
 }
 
 impl Header {
@@ -54,8 +55,13 @@ impl Header {
         let named: Vec<String> = places.iter().map(|&place| self.places.name(place)).collect();
         let reasons =
             unfit.iter().map(|row| &row.reason).chain(ragged.iter().map(|row| &row.reason));
+        let reasons: Vec<_> = reasons.map(|reason| reason.spelled(self.context.spell)).collect();
         let texts = unfit.iter().map(|_| None).chain(ragged.iter().map(|row| Some(&row.text)));
-        cells.extend([strings(named.iter().map(Some)), strings(reasons.map(Some)), strings(texts)]);
+        cells.extend([
+            strings(named.iter().map(Some)),
+            strings(reasons.iter().map(Some)),
+            strings(texts),
+        ]);
 
         let mut columns: Vec<_> =
             self.names().map(|n| Column::new(n, ColumnType::String)).collect();
@@ -78,10 +84,13 @@ impl Header {
     pub fn check_none_rejected(&self) -> Result<()> {
         match self.rejected() {
             0 => Ok(()),
-            _ => Err(Error::refused(
+            _ => Err(Error::refused(message!(
                 "every row was rejected, so nothing would take the place of the old rows; leave \
-                 out --rejects to see why",
-            )),
+                 out ",
+                REJECTS,
+                " to see why"
+            ))
+            .because(Reason::Guard)),
         }
     }
 }

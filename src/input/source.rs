@@ -3,7 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use crate::Result;
+use crate::{Message, Result};
 
 /// The batches of one pass over a [`Source`].
 pub type SourceBatches<'a> = Box<dyn Iterator<Item = Result<SourceBatch>> + Send + 'a>;
@@ -103,7 +103,7 @@ pub struct SourceBatch {
 pub(super) struct RaggedRow {
     pub line: u64,
     pub text: String,
-    pub reason: String,
+    pub reason: Message,
 }
 
 impl SourceBatch {
@@ -120,8 +120,8 @@ impl SourceBatch {
     }
 
     /// Notes a row that is not among the batch's, because its cells do not match the columns.
-    pub fn with_ragged_row(mut self, line: u64, text: String, reason: String) -> Self {
-        self.ragged.push(RaggedRow { line, text, reason });
+    pub fn with_ragged_row(mut self, line: u64, text: String, reason: impl Into<Message>) -> Self {
+        self.ragged.push(RaggedRow { line, text, reason: reason.into() });
         self
     }
 

@@ -3,10 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
-use zstore_storage::Cell;
+use zstore_storage::{Cell, message};
 
 use super::Header;
 use crate::context::Phase;
+use crate::remedies::TIME_ZONE;
 use crate::table::StoredTable;
 use crate::values::{Clock, Inference, Reading, fit_input, natural_type};
 use crate::{ColumnType, Error, Result, TableSpec, Zone};
@@ -108,10 +109,10 @@ impl Header {
     /// have had offsets too, which went to UTC, and every such value would then seem to change.
     pub(super) fn check_zone(&self) -> Result<()> {
         self.doubted_zone.filter(|_| self.reading.has_met_offset.load(Relaxed)).map_or(Ok(()), |zone| {
-            Err(Error::refused(format!(
+            Err(Error::refused(message!(
                 "the table has no time zone yet, and this write implies two: UTC by its times with \
                  an offset, and the machine's by `now` or `today`; say which the table's times are \
-                 in, with --time-zone UTC or --time-zone {zone}"
+                 in, with ", TIME_ZONE.to("UTC"), " or ", TIME_ZONE.to(zone)
             )))
         })
     }

@@ -4,6 +4,7 @@ use arrow_array::StringArray;
 
 use super::{Partition, PartitionKey, Partitioned};
 use crate::input::Header;
+use crate::remedies::PARTITION_BY;
 use crate::table::{
     Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
     StoredTable, option_differs, relative_time,
@@ -140,7 +141,7 @@ impl Partitioned {
             Some(given) if self.schema.ids(name, given)? != self.options.partition_by => {
                 let has = self.schema.names(&self.options.partition_by).join(",");
                 let has = Some(has.as_str()).filter(|has| !has.is_empty());
-                Err(option_differs(name, "partition-by", has, &given.join(",")))
+                Err(option_differs(name, PARTITION_BY, has, &given.join(",")))
             }
             _ => Ok(()),
         }

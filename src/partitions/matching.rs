@@ -1,11 +1,12 @@
 //! Finding the partitions that a spec names.
 
-use zstore_storage::{Batch, Vector};
+use zstore_storage::{Batch, Vector, message};
 
 use super::{PartitionKey, Partitioned};
+use crate::remedies::PARTITION;
 use crate::table::{PartitionSpec, TableColumn, relative_time};
 use crate::values::{Clock, fit_value, same_name, to_value};
-use crate::{ColumnType, Error, Result, Value};
+use crate::{ColumnType, Error, Reason, Result, Value};
 
 /// For each partition column, its static value as one row.
 pub(super) struct Statics(pub Vec<Option<Vector>>);
@@ -48,7 +49,9 @@ impl Partitioned {
             return Ok(vec![Clock::of(column_type, self.reading.zone).resolve(&time)?].into());
         }
         let fitted = fit_value(value, column.column_type, &self.reading).map_err(|misfit| {
-            Error::refused(format!("--partition {name}: `{}` {}", misfit.value, misfit.problem))
+            Error::refused(message!(PARTITION.to(name), ": ", misfit.message()))
+                .because(Reason::Misfit)
+                .in_column(name)
         })?;
         // An empty cell is NULL, but an empty argument is more often a variable that was not set.
         if fitted.is_null(0) && *value != Value::Null {

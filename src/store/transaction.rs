@@ -295,6 +295,7 @@ impl Transaction {
         if load_id.map_or(Ok(false), |id| stored.has_seen(id))? {
             return Ok(None);
         }
+        input.spell = Some(self.store.context.spell);
         input.open_own_rows(|| View::of_writer(&self.writer, &self.store.context), table)?;
         let (edits, note, summary) = run(stored.clone(), &input)?;
         if let Some(mut edits) = edits {

@@ -1,5 +1,9 @@
 //! The caller's serde structs as rows.
 //!
+//! Any type that derives `Serialize` or `Deserialize` can be a row: `columns` finds a table's
+//! columns from the type, `writer` turns structs into an Arrow batch, and `reader` makes a struct of
+//! a stored row.
+//!
 //! A field is a column. Sequences of `u8` are binary, unit variants are their names, and anything
 //! else that is nested is JSON text.
 

@@ -23,6 +23,7 @@ pub(crate) fn to_batch<T: Serialize>(rows: &[T]) -> Result<RecordBatch> {
                 any::type_name::<T>(),
                 at + 1
             ))
+            .at_row(at as u64 + 1)
         })?;
     }
     let (fields, arrays): (Vec<_>, Vec<_>) = (writer.fields.into_iter())

@@ -1,11 +1,12 @@
 //! Changes to a table's columns and options.
 
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use super::spec::check_zone;
 use super::{Schema, TableColumn};
+use crate::remedies::{MAX_DELETES, UNTRACKED};
 use crate::values::{Reading, fit, to_arrow};
-use crate::{Column, ColumnType, Error, Result, Spelling, Zone};
+use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Zone};
 
 /// Changes to a table, made in the order they were added.
 ///
@@ -98,10 +99,14 @@ impl Alter {
         {
             return Ok(());
         }
-        Err(Error::refused(format!(
-            "table `{table}` is partitioned; --untracked, --max-deletes and the spelling flags are \
-             for history tables"
-        )))
+        let message = message!(
+            "table `{table}` is partitioned; ",
+            UNTRACKED,
+            ", ",
+            MAX_DELETES,
+            " and the spelling of starts and ends are for history tables"
+        );
+        Err(Error::refused(message).because(Reason::SchemaMismatch).in_table(table))
     }
 
     fn then(mut self, step: Step) -> Self {
@@ -178,17 +183,15 @@ impl TableColumn {
         }
         let reading = Reading::in_zone(self.column_type.zone());
         let (widened, misfits) = fit(&to_arrow(&values, self.column_type)?, false, to, &reading);
-        match misfits.first() {
-            None => Ok(widened),
-            Some(misfit) if to.is_timestamp() => Err(Error::refused(format!(
-                "column `{}` cannot hold instants: {} {}",
-                self.name, misfit.value, misfit.problem
-            ))),
-            Some(misfit) => Err(Error::refused(format!(
-                "column `{}` cannot change to {to}: it holds {}, which would lose digits; \
-                 choose a wider decimal, or string",
-                self.name, misfit.value
-            ))),
-        }
+        let Some(misfit) = misfits.first() else { return Ok(widened) };
+        let (name, value) = (&self.name, &misfit.value);
+        let message = match to.is_timestamp() {
+            true => message!("column `{name}` cannot hold instants: ", misfit.message()),
+            false => message!(
+                "column `{name}` cannot change to {to}: it holds {value}, which would lose digits; \
+                 choose a wider decimal, or string"
+            ),
+        };
+        Err(Error::refused(message).because(Reason::Misfit).in_column(name))
     }
 }

@@ -1,11 +1,16 @@
 //! The options of a history table.
 
 use bincode::{Decode, Encode};
+use zstore_storage::message;
 
 use super::spelling::TableSpelling;
+use crate::remedies::{
+    END_COLUMN, FIRST_START, INCLUSIVE_END, KEY, MAX_DELETES, OPEN_END, START_COLUMN,
+    SURROGATE_KEY, TIME_TYPE, UNTRACKED,
+};
 use crate::table::Schema;
 use crate::values::Clock;
-use crate::{ColumnType, Error, Result, TableSpec, TimeType, Zone};
+use crate::{ColumnType, Error, Remedy, Result, TableSpec, TimeType, Zone};
 
 /// As they are stored. Columns are known by their ids.
 #[derive(Clone, Debug, Default, PartialEq, Encode, Decode)]
@@ -31,7 +36,7 @@ pub(crate) enum Units {
 pub(crate) fn check_percent(percent: f64) -> Result<f64> {
     match (0.0..=100.0).contains(&percent) {
         true => Ok(percent),
-        false => Err(Error::usage("--max-deletes takes a percentage from 0% to 100%")),
+        false => Err(Error::usage(message!(MAX_DELETES, " takes a percentage from 0% to 100%"))),
     }
 }
 
@@ -89,7 +94,10 @@ impl HistoryOptions {
     pub fn check(&self, schema: &Schema) -> Result<()> {
         let roles = || self.key.iter().chain(&self.untracked).chain(&self.surrogate);
         if self.key.is_empty() || !roles().all(|&id| schema.has(id)) {
-            return Err(Error::usage("a history table needs a key: give --key COLUMNS"));
+            return Err(Error::usage(message!(
+                "a history table needs a key: give ",
+                KEY.to("COLUMNS")
+            )));
         }
         if let Some(&id) = roles().find(|&id| roles().filter(|&other| other == id).count() > 1) {
             return Err(Error::refused(format!(
@@ -103,20 +111,20 @@ impl HistoryOptions {
         self.spelling.check(schema.columns.iter().map(|column| column.name.as_str()))
     }
 
-    /// Each option by its flag's name, with its value as that flag takes it.
-    pub fn describe(&self, schema: &Schema, clock: &Clock) -> Vec<(&'static str, Option<String>)> {
+    /// Each option, with its value as text.
+    pub fn describe(&self, schema: &Schema, clock: &Clock) -> Vec<(Remedy, Option<String>)> {
         let list = |ids: &[u32]| (!ids.is_empty()).then(|| schema.names(ids).join(","));
         vec![
-            ("key", list(&self.key)),
-            ("time-type", Some(self.time_type().to_string())),
-            ("untracked", list(&self.untracked)),
-            ("first-start", self.first_start.map(|time| clock.time(time).to_string())),
-            ("surrogate-key", list(self.surrogate.as_slice())),
-            ("start-column", Some(self.spelling.start_column.clone())),
-            ("end-column", Some(self.spelling.end_column.clone())),
-            ("open-end", self.spelling.open_end.clone()),
-            ("inclusive-end", self.spelling.inclusive_end.then(|| "true".into())),
-            ("max-deletes", self.max_deletes_percent.map(|percent| format!("{percent}%"))),
+            (KEY, list(&self.key)),
+            (TIME_TYPE, Some(self.time_type().to_string())),
+            (UNTRACKED, list(&self.untracked)),
+            (FIRST_START, self.first_start.map(|time| clock.time(time).to_string())),
+            (SURROGATE_KEY, list(self.surrogate.as_slice())),
+            (START_COLUMN, Some(self.spelling.start_column.clone())),
+            (END_COLUMN, Some(self.spelling.end_column.clone())),
+            (OPEN_END, self.spelling.open_end.clone()),
+            (INCLUSIVE_END, self.spelling.inclusive_end.then(|| "true".into())),
+            (MAX_DELETES, self.max_deletes_percent.map(|percent| format!("{percent}%"))),
         ]
     }
 }

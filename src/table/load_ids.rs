@@ -1,9 +1,11 @@
 //! The load ids that a table has seen. They are kept in small groups, each one entry, so that a
 //! write stores one group and not all of them.
 
+use zstore_storage::message;
 use zstore_txn::Edit;
 
 use super::{StoredTable, encode_entry};
+use crate::remedies::LOAD_ID;
 use crate::{Error, Result};
 
 const PREFIX: &[u8] = b"i";
@@ -14,7 +16,7 @@ const MAX_ID_BYTES: usize = 256;
 impl StoredTable {
     pub fn has_seen(&self, load_id: &str) -> Result<bool> {
         if load_id.is_empty() || load_id.len() > MAX_ID_BYTES {
-            return Err(Error::usage(format!("--load-id takes 1 to {MAX_ID_BYTES} bytes")));
+            return Err(Error::usage(message!(LOAD_ID, " takes 1 to {MAX_ID_BYTES} bytes")));
         }
         if self.exists() {
             // A later format may keep its load ids in another way.

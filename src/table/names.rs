@@ -1,7 +1,10 @@
 //! The names of tables, and what to say when one is not found.
 
+use zstore_storage::message;
+
+use crate::remedies::TABLES;
 use crate::values::nearest;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 const MAX_NAME_BYTES: usize = 1024;
 
@@ -16,8 +19,10 @@ pub(crate) fn check_table_name(name: &str) -> Result<()> {
 
 pub(crate) fn no_such_table(name: &str, tables: &[String]) -> Error {
     let remedy = match nearest(name, tables.iter().map(String::as_str)) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => "`zstore tables` lists them".into(),
+        Some(nearest) => message!("did you mean `{nearest}`?"),
+        None => message!(TABLES, " lists them"),
     };
-    Error::refused(format!("there is no table `{name}`; {remedy}"))
+    Error::refused(message!("there is no table `{name}`; ", remedy))
+        .because(Reason::NotFound)
+        .in_table(name)
 }

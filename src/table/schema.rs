@@ -6,10 +6,11 @@ use bincode::de::Decoder;
 use bincode::enc::Encoder;
 use bincode::error::{DecodeError, EncodeError};
 use bincode::{Decode, Encode};
-use zstore_storage::{Field, Vector};
+use zstore_storage::{Field, Vector, message};
 
+use crate::remedies::EXCLUDE;
 use crate::values::{clean_name, fold_name, no_such_column, same_name};
-use crate::{Column, ColumnType, Error, Key, Result, Zone};
+use crate::{Column, ColumnType, Error, Key, Reason, Result, Zone};
 
 /// Lower ids are for the columns that the engine keeps beside a table's own.
 const FIRST_COLUMN_ID: u32 = 16;
@@ -107,8 +108,9 @@ impl Schema {
     /// Refuses unless `count` more columns fit. A write asks before it reads its input for types.
     pub fn check_room(&self, count: usize) -> Result<()> {
         if self.columns.len() + count > MAX_COLUMNS {
-            return Err(Error::refused(format!(
-                "a table has at most {MAX_COLUMNS} columns; leave some out with --exclude"
+            return Err(Error::refused(message!(
+                "a table has at most {MAX_COLUMNS} columns; leave some out with ",
+                EXCLUDE
             )));
         }
         Ok(())
@@ -127,7 +129,9 @@ impl Schema {
             Some(taken) if Some(taken.id) != except => Err(Error::refused(format!(
                 "there is a column `{}` already, and names ignore letter case; choose another",
                 taken.name
-            ))),
+            ))
+            .because(Reason::Duplicate)
+            .in_column(name)),
             _ => Ok(name.into()),
         }
     }
@@ -140,7 +144,8 @@ impl Schema {
     /// The column called `name` in the table called `table`.
     pub fn named(&self, table: &str, name: &str) -> Result<&TableColumn> {
         let names = self.columns.iter().map(|column| column.name.as_str());
-        self.find(name).ok_or_else(|| no_such_column(&format!("table `{table}`"), name, names))
+        self.find(name)
+            .ok_or_else(|| no_such_column(&format!("table `{table}`"), name, names).in_table(table))
     }
 
     /// The ids of the columns called `names`, which must be distinct.

@@ -1,9 +1,11 @@
 //! What makes a partitioned table a series table.
 
 use bincode::{Decode, Encode};
+use zstore_storage::message;
 
+use crate::remedies::{DAY_COLUMN, SCHEMA, SERIES, SERIES_TIME};
 use crate::table::{Schema, TableColumn, option_differs};
-use crate::{Column, ColumnType, Error, Result, TableSpec, Zone};
+use crate::{Column, ColumnType, Error, Reason, Remedy, Result, TableSpec, Zone};
 
 pub(crate) const FILLED_FROM: &str = "filled_from";
 
@@ -21,7 +23,9 @@ impl SeriesOptions {
     pub fn create(table: &str, spec: &TableSpec, schema: &mut Schema) -> Result<Option<Self>> {
         let Some(time) = &spec.series_time else {
             return match spec.series.is_some() || spec.day_column.is_some() {
-                true => Err(Error::usage("--series and --day-column need --series-time")),
+                true => {
+                    Err(Error::usage(message!(SERIES, " and ", DAY_COLUMN, " need ", SERIES_TIME)))
+                }
                 false => Ok(None),
             };
         };
@@ -34,16 +38,21 @@ impl SeriesOptions {
         let time = schema.named(table, time)?.clone();
         let day = spec.day_column.as_ref().map(|day| schema.named(table, day)).transpose()?;
         if !is_time(&time) {
-            return Err(wrong_type("--series-time", &time, "timestamp or date", "timestamp"));
+            return Err(wrong_type(SERIES_TIME, &time, "timestamp or date", "timestamp"));
         } else if let Some(day) = day.filter(|day| !is_day(day)) {
-            return Err(wrong_type("--day-column", day, "date, int or string", "date"));
+            return Err(wrong_type(DAY_COLUMN, day, "date, int or string", "date"));
         }
         let day = day.map(|day| day.id);
         let series = schema.ids(table, spec.series.as_deref().unwrap_or_default())?;
         if day == Some(time.id) || series.iter().any(|&id| id == time.id || Some(id) == day) {
-            return Err(Error::usage(
-                "--series-time, --series and --day-column need different columns",
-            ));
+            return Err(Error::usage(message!(
+                SERIES_TIME,
+                ", ",
+                SERIES,
+                " and ",
+                DAY_COLUMN,
+                " need different columns"
+            )));
         }
         let filled_from = schema.add(&Column::new(FILLED_FROM, time.column_type))?;
         Ok(Some(Self { time: time.id, series, day, filled_from }))
@@ -87,30 +96,30 @@ impl SeriesOptions {
         schema.columns.sort_by_key(|column| column.id == self.filled_from);
     }
 
-    /// Each option that has a value, by its flag.
-    pub fn flags(&self, schema: &Schema) -> Vec<(&'static str, String)> {
-        let flags = [
-            ("series-time", &[self.time][..]),
-            ("series", &self.series),
-            ("day-column", self.day.as_slice()),
+    /// Each option that has a value.
+    pub fn options(&self, schema: &Schema) -> Vec<(Remedy, String)> {
+        let options = [
+            (SERIES_TIME, &[self.time][..]),
+            (SERIES, &self.series),
+            (DAY_COLUMN, self.day.as_slice()),
         ];
-        let flags = flags.into_iter().filter(|(_, ids)| !ids.is_empty());
-        flags.map(|(flag, ids)| (flag, schema.names(ids).join(","))).collect()
+        let options = options.into_iter().filter(|(_, ids)| !ids.is_empty());
+        options.map(|(option, ids)| (option, schema.names(ids).join(","))).collect()
     }
 
     /// Refuses a spec that sets any of these options to other than what the table has.
     pub fn check(own: Option<&Self>, table: &str, spec: &TableSpec, schema: &Schema) -> Result<()> {
-        let own = own.map(|own| own.flags(schema)).unwrap_or_default();
-        for (flag, given) in [
-            ("series-time", spec.series_time.as_ref().map(std::slice::from_ref)),
-            ("series", spec.series.as_deref()),
-            ("day-column", spec.day_column.as_ref().map(std::slice::from_ref)),
+        let own = own.map(|own| own.options(schema)).unwrap_or_default();
+        for (option, given) in [
+            (SERIES_TIME, spec.series_time.as_ref().map(std::slice::from_ref)),
+            (SERIES, spec.series.as_deref()),
+            (DAY_COLUMN, spec.day_column.as_ref().map(std::slice::from_ref)),
         ] {
             let Some(given) = given else { continue };
             let given = schema.names(&schema.ids(table, given)?).join(",");
-            let has = own.iter().find(|(name, _)| *name == flag).map(|(_, has)| has.as_str());
+            let has = own.iter().find(|(name, _)| *name == option).map(|(_, has)| has.as_str());
             if has.unwrap_or_default() != given {
-                return Err(option_differs(table, flag, has, &given));
+                return Err(option_differs(table, option, has, &given));
             }
         }
         Ok(())
@@ -125,10 +134,12 @@ fn is_day(column: &TableColumn) -> bool {
     matches!(column.column_type, ColumnType::Date | ColumnType::Int | ColumnType::String)
 }
 
-fn wrong_type(flag: &str, column: &TableColumn, needed: &str, usual: &str) -> Error {
+fn wrong_type(option: Remedy, column: &TableColumn, needed: &str, usual: &str) -> Error {
     let TableColumn { name, column_type, .. } = column;
-    Error::refused(format!(
-        "{flag} needs a {needed} column, and `{name}` is {column_type}; give its type with \
-         --schema {name}:{usual}"
-    ))
+    let message = message!(
+        option,
+        " needs a {needed} column, and `{name}` is {column_type}; give its type with ",
+        SCHEMA.to(format!("{name}:{usual}"))
+    );
+    Error::refused(message).because(Reason::SchemaMismatch).in_column(name)
 }

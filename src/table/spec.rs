@@ -1,10 +1,15 @@
 //! What the caller asks of a new table.
 
 use serde::de::DeserializeOwned;
+use zstore_storage::message;
 
 use super::{Schema, TableColumn};
+use crate::remedies::{
+    ALTER, CREATE_KEY, DAY_COLUMN, FIRST_START, KEY, LOAD, MAX_DELETES, PARTITION_BY, QUERY,
+    SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
+};
 use crate::values::same_name;
-use crate::{Column, Error, Result, Spelling, Time, TimeType, Zone};
+use crate::{Column, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone};
 
 /// A table's columns and options. With a key it is a history table, and without one, partitioned.
 ///
@@ -148,31 +153,39 @@ impl TableSpec {
 
     pub(crate) fn check_is_history(&self) -> Result<()> {
         let partitioned_options = [
-            ("--partition-by", self.partition_by.is_some()),
-            ("--series-time", self.series_time.is_some()),
-            ("--series", self.series.is_some()),
-            ("--day-column", self.day_column.is_some()),
+            (PARTITION_BY, self.partition_by.is_some()),
+            (SERIES_TIME, self.series_time.is_some()),
+            (SERIES, self.series.is_some()),
+            (DAY_COLUMN, self.day_column.is_some()),
         ];
-        partitioned_options.into_iter().find(|&(_, is_set)| is_set).map_or(Ok(()), |(flag, _)| {
-            Err(Error::usage(format!("a history table has a key, and no {flag}")))
+        partitioned_options.into_iter().find(|&(_, is_set)| is_set).map_or(Ok(()), |(option, _)| {
+            Err(Error::usage(message!("a history table has a key, and no ", option)))
         })
     }
 
     pub(crate) fn check_is_partitioned(&self) -> Result<()> {
         let history_options = [
-            ("--key", self.key.is_some()),
-            ("--time-type", self.time_type.is_some()),
-            ("--untracked", self.untracked.is_some()),
-            ("--first-start", self.first_start.is_some()),
-            ("--surrogate-key", self.surrogate_key.is_some()),
-            ("a spelling flag", self.spelling != Spelling::new()),
-            ("--max-deletes", self.max_deletes.is_some()),
+            (KEY, self.key.is_some()),
+            (TIME_TYPE, self.time_type.is_some()),
+            (UNTRACKED, self.untracked.is_some()),
+            (FIRST_START, self.first_start.is_some()),
+            (SURROGATE_KEY, self.surrogate_key.is_some()),
+            (MAX_DELETES, self.max_deletes.is_some()),
         ];
-        history_options.into_iter().find(|&(_, is_set)| is_set).map_or(Ok(()), |(flag, _)| {
-            Err(Error::usage(format!(
-                "{flag} is for history tables, which `create --key` or `load` makes"
-            )))
-        })
+        history_options
+            .into_iter()
+            .chain(self.spelling.options())
+            .find(|&(_, is_set)| is_set)
+            .map_or(Ok(()), |(option, _)| {
+                Err(Error::usage(message!(
+                    option,
+                    " is for history tables, which ",
+                    CREATE_KEY,
+                    " or ",
+                    LOAD,
+                    " makes"
+                )))
+            })
     }
 
     /// Refuses types or a zone other than the table's. `may_add` allows columns that it lacks.
@@ -188,7 +201,7 @@ impl TableSpec {
             if own.column_type.on_wall_clock() != column.column_type().on_wall_clock() {
                 let has = format!("{}:{}", own.name, own.column_type);
                 let given = column.column_type().to_string();
-                return Err(option_differs(table, "schema", Some(&has), &given));
+                return Err(option_differs(table, SCHEMA, Some(&has), &given).in_column(&own.name));
             }
         }
         self.time_zone.as_ref().map_or(Ok(()), |given| check_zone(table, zone, given.parse()?))
@@ -204,25 +217,40 @@ impl TableSpec {
             let name = &column.name;
             Err(Error::refused(format!(
                 "table `{table}` exists already, and also has a column `{name}`"
-            )))
+            ))
+            .because(Reason::SchemaMismatch)
+            .in_table(table)
+            .in_column(name))
         })
     }
 }
 
-pub(crate) fn option_differs(table: &str, flag: &str, has: Option<&str>, given: &str) -> Error {
-    Error::refused(format!(
-        "table `{table}` has {}, not {given}; leave the option out, or use `zstore alter` where it \
-         can change",
-        has.map_or_else(|| format!("no --{flag}"), |has| format!("--{flag} {has}")),
-    ))
+pub(crate) fn option_differs(table: &str, option: Remedy, has: Option<&str>, given: &str) -> Error {
+    let has = match has {
+        Some(has) => option.to(has).into(),
+        None => message!("no ", option),
+    };
+    let message = message!(
+        "table `{table}` has ",
+        has,
+        ", not {given}; leave the option out, or use ",
+        ALTER,
+        " where it can change"
+    );
+    Error::refused(message).because(Reason::SchemaMismatch).in_table(table)
 }
 
 /// Refuses a zone other than the one that a table has.
 pub(super) fn check_zone(table: &str, has: Option<Zone>, given: Zone) -> Result<()> {
     has.filter(|&has| has != given).map_or(Ok(()), |has| {
-        Err(Error::refused(format!(
-            "table `{table}` has --time-zone {has}, not {given}, and a table keeps its zone; leave \
-             the option out, or write the table out with `zstore query` and make a new one of that"
-        )))
+        let message = message!(
+            "table `{table}` has ",
+            TIME_ZONE.to(has),
+            ", not {given}, and a table keeps its zone; leave the option out, or write the table \
+             out with ",
+            QUERY,
+            " and make a new one of that"
+        );
+        Err(Error::refused(message).because(Reason::SchemaMismatch).in_table(table))
     })
 }

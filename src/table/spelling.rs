@@ -1,11 +1,12 @@
 //! How starts and ends are named and written, so that a table's readers see what they always saw.
 
 use bincode::{Decode, Encode};
-use zstore_storage::{Cell, Layout, Vector};
+use zstore_storage::{Cell, Layout, Vector, message};
 
 use crate::filter::FilterColumn;
+use crate::remedies::{END_COLUMN, EXCLUDE, IMPORT, INCLUSIVE_END, OPEN_END, START_COLUMN};
 use crate::values::{Clock, Reading, clean_name, fit, fit_value, same_name, to_arrow};
-use crate::{Column, ColumnType, Error, Result, Value};
+use crate::{Column, ColumnType, Error, Reason, Remedy, Result, Value};
 
 /// The end of a version that is still current.
 pub(crate) const OPEN: i64 = i64::MAX;
@@ -54,6 +55,16 @@ impl Spelling {
         self.inclusive_end = Some(inclusive);
         self
     }
+
+    /// Each option, and whether it is set.
+    pub(super) fn options(&self) -> [(Remedy, bool); 4] {
+        [
+            (START_COLUMN, self.start_column.is_some()),
+            (END_COLUMN, self.end_column.is_some()),
+            (OPEN_END, self.open_end.is_some()),
+            (INCLUSIVE_END, self.inclusive_end.is_some()),
+        ]
+    }
 }
 
 /// A spelling in which everything is set.
@@ -90,15 +101,28 @@ impl TableSpelling {
     pub fn check<'a>(&self, mut columns: impl Iterator<Item = &'a str>) -> Result<()> {
         let (start, end) = (&self.start_column, &self.end_column);
         if start.is_empty() || end.is_empty() || same_name(start, end) {
-            return Err(Error::usage("--start-column and --end-column need two different names"));
+            return Err(Error::usage(message!(
+                START_COLUMN,
+                " and ",
+                END_COLUMN,
+                " need two different names"
+            )));
         }
         match columns.find(|name| same_name(name, start) || same_name(name, end)) {
             None => Ok(()),
-            Some(name) => Err(Error::refused(format!(
+            Some(name) => Err(Error::refused(message!(
                 "`{name}` names both a column and the start or end of a version; choose other \
-                 names with --start-column and --end-column, leave the column out with --exclude, \
-                 or adopt a zipper table with `zstore import`"
-            ))),
+                 names with ",
+                START_COLUMN,
+                " and ",
+                END_COLUMN,
+                ", leave the column out with ",
+                EXCLUDE,
+                ", or adopt a zipper table with ",
+                IMPORT
+            ))
+            .because(Reason::Duplicate)
+            .in_column(name)),
         }
     }
 

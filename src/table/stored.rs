@@ -57,7 +57,7 @@ impl StoredTable {
     pub fn damaged(&self) -> Error {
         let name = &self.name;
         let problem = format!("the log's record of table `{name}` is unreadable");
-        Error::new(ErrorKind::Damaged, problem + "; recover the store from a backup")
+        Error::new(ErrorKind::Damaged, problem + "; recover the store from a backup").in_table(name)
     }
 
     pub fn size_bytes(&self) -> u64 {

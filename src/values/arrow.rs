@@ -4,40 +4,16 @@ use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, BinaryArray, BooleanArray, Date32Array, Decimal128Array, Float64Array, Int64Array,
-    RecordBatch, StringArray, TimestampMicrosecondArray,
+    StringArray, TimestampMicrosecondArray,
 };
 use arrow_buffer::{BooleanBuffer, Buffer, OffsetBuffer, ScalarBuffer};
 use arrow_schema::DataType;
-use zstore_storage::{Strings, Values, Vector, word_to_float};
+use zstore_storage::{Strings, Values, Vector, message, word_to_float};
 
 use super::number::MAX_DIGITS;
-use super::{Column, ColumnType, Misfit, Reading, Zone, fit};
-use crate::values::{RowSet, to_record_batch};
+use super::{ColumnType, Zone};
+use crate::remedies::VERIFY;
 use crate::{Error, ErrorKind, Result};
-
-/// A batch of any Arrow types as a new table would store it, and a read give it back: each column
-/// has the [Arrow type](ColumnType::arrow_type) of a column type, and nested values are JSON text.
-/// A value that would lose anything is refused.
-pub fn normalize_batch(batch: &RecordBatch) -> Result<RecordBatch> {
-    let (mut columns, mut rows) =
-        (Vec::new(), RowSet { count: batch.num_rows(), columns: Vec::new() });
-    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-        let column_type = natural_type(field.data_type()).unwrap_or(ColumnType::String);
-        let column_type =
-            column_type.with_instants_in(column_type.zone().filter(|zone| zone.shifts()));
-        let (vector, misfits) = fit(array, false, column_type, &Reading::default());
-        if let Some(Misfit { value, problem, .. }) = misfits.first() {
-            // The usual remedies are for a table's column.
-            let (name, problem) = (field.name(), problem.split(';').next().unwrap_or(problem));
-            return Err(Error::refused(format!(
-                "column `{name}`: `{value}` {problem}; make it a string"
-            )));
-        }
-        columns.push(Column::new(field.name(), column_type));
-        rows.columns.push(vector);
-    }
-    to_record_batch(&columns, &rows)
-}
 
 /// The column type for values of an Arrow type, or `None` for the type that has only NULL.
 pub(crate) fn natural_type(data_type: &DataType) -> Option<ColumnType> {
@@ -134,6 +110,6 @@ fn narrow(strings: &Strings, from: ColumnType) -> Result<(OffsetBuffer<i32>, Buf
 fn damaged(from: ColumnType) -> Error {
     Error::new(
         ErrorKind::Damaged,
-        format!("a stored value is not a valid {from}; run `zstore verify` to find the damage"),
+        message!("a stored value is not a valid {from}; run ", VERIFY, " to find the damage"),
     )
 }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, civil};
+use zstore_storage::fs::{FileSystem, OsFileSystem};
 
 pub(super) const SECONDS_PER_DAY: i64 = 86_400;
 pub(crate) const MICROS_PER_DAY: i64 = SECONDS_PER_DAY * 1_000_000;
@@ -79,6 +80,22 @@ impl Moment {
         let since = SignedDuration::new(self.seconds, self.nanos as i32);
         civil::DateTime::from(EPOCH).saturating_add(since)
     }
+}
+
+/// The midnight of a day, if there is such a day. The parts have at most four, two and two digits.
+#[inline]
+pub(super) fn midnight(year: u32, month: u32, day: u32) -> Option<Moment> {
+    civil::Date::new(year as i16, month as i8, day as i8).ok().map(Moment::from)
+}
+
+#[inline]
+pub(super) fn seconds_of_day(hour: u32, minute: u32, second: u32) -> Option<i64> {
+    (hour < 24 && minute < 60 && second < 60).then(|| i64::from(hour * 3600 + minute * 60 + second))
+}
+
+/// A caller who says `now` means the machine's clock, whichever one stamps a store's commits.
+pub(super) fn now_in_utc() -> Moment {
+    Moment::from_micros(OsFileSystem.now_micros())
 }
 
 /// The year, month and day of any day.

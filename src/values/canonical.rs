@@ -7,14 +7,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, StringArray};
 use zstore_storage::{Layout, Values, Vector};
 
-use super::calendar::Moment;
+use super::calendar::{Moment, midnight, seconds_of_day};
 use super::number::{FLOAT_DIGITS, Number};
 use super::scalar::float_word;
-use super::time_text::{midnight, seconds_of_day};
 use super::{ColumnType, Reading};
 
 /// `array` as a column of type `to`, if it is text and every value is canonical and fits.
-/// [`Inference`](super::Inference) would find no wider type for an int, float, date or timestamp.
+/// Inference would find no wider type for an int, float, date or timestamp.
 pub(crate) fn fit_canonical(
     array: &dyn Array,
     to: ColumnType,

@@ -4,11 +4,13 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
+use zstore_storage::message;
+
 use super::calendar::{DAYS, MICROS_PER_DAY, Moment};
 use super::misfit::{repeated_time, skipped_time};
 use super::time_text::Written;
 use super::{ColumnType, Time, Zone};
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// How finely a history table tells times apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,7 +109,9 @@ impl Clock {
             Written::Date(_) | Written::Civil(_) => None,
         };
         match problem {
-            Some(problem) => Err(Error::refused(format!("{time} {problem}"))),
+            Some((fault, advice)) => {
+                Err(Error::refused(message!("{time} {fault}; ", advice)).because(Reason::Misfit))
+            }
             None => self.resolve(time),
         }
     }

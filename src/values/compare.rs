@@ -6,8 +6,9 @@ use std::fmt;
 use zstore_storage::{Cell, Layout, Vector};
 
 use super::calendar::Moment;
-use super::misfit::{Problem, shorten};
+use super::misfit::shorten;
 use super::number::{Number, POWERS_OF_TEN};
+use super::problem::Problem;
 use super::scalar::{Scalar, float_word};
 use super::{ColumnType, Reading, Time, Value, Zone, fit_value};
 

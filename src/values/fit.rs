@@ -11,11 +11,12 @@ use arrow_buffer::{BooleanBufferBuilder, NullBuffer, ScalarBuffer};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 use zstore_storage::{Layout, Strings, Values, Vector};
 
+use super::as_text::as_text;
 use super::calendar::{DAYS, MICROS, MICROS_PER_DAY, Moment};
 use super::canonical::fit_canonical;
-use super::misfit::Problem;
 use super::number::Number;
-use super::plain::{as_text, byte_lists, coded_strings, plainer};
+use super::plain::{byte_lists, coded_strings, plainer};
+use super::problem::Problem;
 use super::scalar::{Scalar, float_word};
 use super::{ColumnType, Misfit, Reading, Value, Zone};
 
@@ -29,7 +30,7 @@ pub(crate) fn fit(
     to: ColumnType,
     reading: &Reading,
 ) -> FittedColumn {
-    fit_to(Target { to, untyped, is_input: false, reading }, array)
+    fit_to(Fitter { to, untyped, is_input: false, reading }, array)
 }
 
 /// As [`fit`], for a column of a [`Source`](crate::Source). Its bytes are text unless the column is
@@ -40,18 +41,17 @@ pub(crate) fn fit_input(
     to: ColumnType,
     reading: &Reading,
 ) -> FittedColumn {
-    fit_to(Target { to, untyped, is_input: true, reading }, array)
+    fit_to(Fitter { to, untyped, is_input: true, reading }, array)
 }
 
-fn fit_to(target: Target, array: &dyn Array) -> FittedColumn {
-    target.fit_array(array).unwrap_or_else(|error| {
+fn fit_to(fitter: Fitter, array: &dyn Array) -> FittedColumn {
+    fitter.fit_array(array).unwrap_or_else(|error| {
         let nulls = array.logical_nulls();
         let rows = (0..array.len()).filter(|&row| nulls.as_ref().is_none_or(|n| n.is_valid(row)));
         let value = format!("a value of type {}", array.data_type());
-        let problem = format!("cannot be read ({error}); leave the column out with --exclude");
-        let misfits =
-            rows.map(|row| Misfit { row, value: value.clone(), problem: problem.clone() });
-        (Vector::null(target.to.layout(), array.len()), misfits.collect())
+        let fault = format!("cannot be read ({error})");
+        let misfits = rows.map(|row| Misfit::of_column(row, value.clone(), fault.clone()));
+        (Vector::null(fitter.to.layout(), array.len()), misfits.collect())
     })
 }
 
@@ -63,19 +63,20 @@ pub(crate) fn fit_value(
 ) -> Result<Vector, Misfit> {
     let Some(scalar) = value.scalar() else { return Ok(Vector::null(to.layout(), 1)) };
     let (vector, mut misfits) =
-        Target { to, untyped: true, is_input: false, reading }.fit_rows(1, None, |_| scalar);
+        Fitter { to, untyped: true, is_input: false, reading }.fit_rows(1, None, |_| scalar);
     misfits.pop().map_or(Ok(vector), Err)
 }
 
+/// What values are fitted to, and how.
 #[derive(Clone, Copy)]
-struct Target<'a> {
+struct Fitter<'a> {
     to: ColumnType,
     untyped: bool,
     is_input: bool,
     reading: &'a Reading,
 }
 
-impl Target<'_> {
+impl Fitter<'_> {
     fn bytes_are_text(self) -> bool {
         self.is_input && self.to != ColumnType::Binary
     }
@@ -159,8 +160,8 @@ impl Target<'_> {
             }
             _ => {
                 // We spell this text ourselves, so the caller's spellings do not apply to it.
-                let text = as_text(array, self.reading)?;
-                Target { untyped: false, reading: &Reading::default(), ..self }.fit_array(&text)?
+                let text = as_text(array, &|leaf| leaf_text(leaf, self.reading))?;
+                Fitter { untyped: false, reading: &Reading::default(), ..self }.fit_array(&text)?
             }
         })
     }
@@ -239,7 +240,7 @@ impl Target<'_> {
         let Self { to, untyped, reading, .. } = self;
         let (comma, bytes_are_text) = (reading.decimal_comma, self.bytes_are_text());
         let mut rows =
-            Rows { target: self, length, nulls, value, valid: None, misfits: Vec::new() };
+            Pass { fitter: self, length, nulls, value, valid: None, misfits: Vec::new() };
         let values = match to {
             ColumnType::Bool => Values::Words(rows.fixed(Scalar::to_bool)),
             ColumnType::Int => Values::Words(rows.fixed(|value| value.to_int(comma))),
@@ -271,8 +272,8 @@ impl Target<'_> {
 }
 
 /// One pass over the input's rows, and the rows that it has turned into NULL.
-struct Rows<'a, F> {
-    target: Target<'a>,
+struct Pass<'a, F> {
+    fitter: Fitter<'a>,
     length: usize,
     nulls: Option<&'a NullBuffer>,
     value: F,
@@ -280,7 +281,7 @@ struct Rows<'a, F> {
     misfits: Vec<Misfit>,
 }
 
-impl<'v, F: Fn(usize) -> Scalar<'v>> Rows<'_, F> {
+impl<'v, F: Fn(usize) -> Scalar<'v>> Pass<'_, F> {
     fn fixed<T: arrow_buffer::ArrowNativeType>(
         &mut self,
         convert: impl Fn(Scalar<'v>) -> Result<T, Problem>,
@@ -319,7 +320,7 @@ impl<'v, F: Fn(usize) -> Scalar<'v>> Rows<'_, F> {
 
     #[cold]
     fn refuse(&mut self, row: usize, problem: Problem) {
-        let Target { to, untyped, is_input, reading } = self.target;
+        let Fitter { to, untyped, is_input, reading } = self.fitter;
         // Typed sources and arguments have a NULL of their own, and refuse a marker for it.
         let takes_marker = is_input && untyped;
         self.misfits.push(Misfit::new(row, (self.value)(row), problem, to, reading, takes_marker));
@@ -333,6 +334,14 @@ impl<'v, F: Fn(usize) -> Scalar<'v>> Rows<'_, F> {
             valid
         });
         valid.set_bit(row, false);
+    }
+}
+
+fn leaf_text(array: &dyn Array, reading: &Reading) -> Result<Vector, ArrowError> {
+    let (text, misfits) = fit(array, false, ColumnType::String, reading);
+    match misfits.first() {
+        Some(misfit) => Err(ArrowError::CastError(format!("{} has no text", misfit.value))),
+        None => Ok(text),
     }
 }
 

@@ -7,21 +7,21 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, LargeStringArray};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::{ArrowError, DataType};
-use zstore_storage::Cell;
+use zstore_storage::{Cell, Vector};
 
-use super::fit::fit;
 use super::plain::plainer;
-use super::{ColumnType, Reading};
 
 type Json = Result<LargeStringArray, ArrowError>;
+/// Gives the strings of an array that is not nested.
+pub(super) type LeafText<'a> = &'a dyn Fn(&dyn Array) -> Result<Vector, ArrowError>;
 
 /// Each row of `array` as compact JSON. Values that JSON lacks are strings in their output spelling.
-pub(super) fn to_json(array: &dyn Array, reading: &Reading) -> Json {
+pub(super) fn to_json(array: &dyn Array, leaf_text: LeafText) -> Json {
     if let Some(plain) = plainer(array)? {
-        return to_json(&plain, reading);
+        return to_json(&plain, leaf_text);
     }
     let list = |items: &dyn Array, span: &dyn Fn(usize) -> Range<usize>| {
-        let items = to_json(items, reading)?;
+        let items = to_json(items, leaf_text)?;
         by_row(array, |row, out| {
             enclose(['[', ']'], span(row), out, |at, out| push(&items, at, out))
         })
@@ -49,7 +49,8 @@ pub(super) fn to_json(array: &dyn Array, reading: &Reading) -> Json {
         }
         DataType::Struct(fields) => {
             let names: Vec<_> = fields.iter().map(|field| quoted(field.name()) + ":").collect();
-            let columns = array.as_struct().columns().iter().map(|column| to_json(column, reading));
+            let columns =
+                array.as_struct().columns().iter().map(|column| to_json(column, leaf_text));
             let columns = columns.collect::<Result<Vec<_>, _>>()?;
             by_row(array, |row, out| {
                 enclose(['{', '}'], 0..names.len(), out, |at, out| {
@@ -60,7 +61,8 @@ pub(super) fn to_json(array: &dyn Array, reading: &Reading) -> Json {
         }
         DataType::Map(..) => {
             let maps = array.as_map();
-            let (keys, values) = (to_json(maps.keys(), reading)?, to_json(maps.values(), reading)?);
+            let (keys, values) =
+                (to_json(maps.keys(), leaf_text)?, to_json(maps.values(), leaf_text)?);
             by_row(array, |row, out| {
                 enclose(['{', '}'], between(maps.value_offsets(), row), out, |at, out| {
                     match keys.value(at) {
@@ -74,15 +76,12 @@ pub(super) fn to_json(array: &dyn Array, reading: &Reading) -> Json {
         }
         DataType::Union(fields, _) => {
             let union = array.as_union();
-            let arms = fields.iter().map(|(id, _)| Ok((id, to_json(union.child(id), reading)?)));
+            let arms = fields.iter().map(|(id, _)| Ok((id, to_json(union.child(id), leaf_text)?)));
             let arms = arms.collect::<Result<std::collections::HashMap<_, _>, ArrowError>>()?;
             by_row(array, |row, out| push(&arms[&union.type_id(row)], union.value_offset(row), out))
         }
         leaf => {
-            let (text, misfits) = fit(array, false, ColumnType::String, reading);
-            if let Some(misfit) = misfits.into_iter().next() {
-                return Err(ArrowError::CastError(format!("{} has no text", misfit.value)));
-            }
+            let text = leaf_text(array)?;
             by_row(array, |row, out| {
                 let Cell::Bytes(text) = text.cell(row) else { return };
                 let text = String::from_utf8_lossy(text);

@@ -1,8 +1,15 @@
 //! Saying why a value does not fit a column, and what mends it.
 
+use zstore_storage::message;
+
 use super::epoch::Epoch;
+use super::problem::Problem;
 use super::scalar::Scalar;
 use super::{ColumnType, Reading, Zone};
+use crate::Message;
+use crate::remedies::{
+    ALTER_TIME_ZONE, ALTER_TYPE, DATE_FORMAT, DECIMAL_COMMA, EXCLUDE, NULL, SCHEMA, TIME_ZONE,
+};
 
 /// A message shows this many characters of a value.
 const SHOWN_CHARACTERS: usize = 60;
@@ -15,37 +22,14 @@ pub(crate) struct Misfit {
     pub row: usize,
     /// The value, shortened, with control characters escaped.
     pub value: String,
-    /// The rest of a sentence that starts with the value: what is wrong, then the remedy.
-    pub problem: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Problem {
-    /// No spelling of the column's type.
-    Unreadable,
-    /// More digits after the point than the column has.
-    Fraction,
-    /// More digits before the point than the column has.
-    TooLarge,
-    /// More significant digits than the column has.
-    TooManyDigits,
-    /// A comma that may be a decimal comma.
-    Comma,
-    /// A point that may separate thousands, as the caller said that commas are decimal.
-    Point,
-    TimeOfDay,
-    Nanoseconds,
-    /// An instant whose time clocks have shown once already, for a column of wall-clock times.
-    RepeatedTime,
-    /// A time that clocks jumped over, for a column of instants.
-    SkippedTime,
-    Year,
-    /// Bytes that are not UTF-8, for a string column.
-    NotText,
+    /// What is wrong, as the rest of a sentence that starts with the value.
+    pub fault: String,
+    /// What mends it.
+    pub advice: Message,
 }
 
 impl Misfit {
-    /// `takes_marker` says whether `--null` applies to the value.
+    /// `takes_marker` says whether a marker for NULL applies to the value.
     #[cold]
     pub(super) fn new(
         row: usize,
@@ -62,7 +46,19 @@ impl Misfit {
             }
             other => shorten(&other.to_text()),
         };
-        Self { row, problem: explain(&value, problem, to, reading, takes_marker), value }
+        let (fault, advice) = explain(&value, problem, to, reading, takes_marker);
+        Self { row, value, fault, advice }
+    }
+
+    /// For a value that no type would hold, so that its column has to go.
+    pub fn of_column(row: usize, value: String, fault: String) -> Self {
+        Self { row, value, fault, advice: message!("leave the column out with ", EXCLUDE) }
+    }
+
+    /// The value, its fault and the advice.
+    pub fn message(&self) -> Message {
+        let Self { value, fault, advice, .. } = self;
+        message!("`{value}` {fault}; ", advice)
     }
 }
 
@@ -80,103 +76,139 @@ pub(super) fn shorten(text: &str) -> String {
     shown
 }
 
+/// The fault, and the advice.
+type Explanation = (String, Message);
+
 fn explain(
     value: &str,
     problem: Problem,
     to: ColumnType,
     reading: &Reading,
     takes_marker: bool,
-) -> String {
-    let retype = |wider: &str| {
-        format!("make the column {wider} with `zstore alter --type` (--schema for a new table)")
-    };
+) -> Explanation {
     let a = if to == ColumnType::Int { "an" } else { "a" };
-    let as_null = if takes_marker { "if it means NULL, pass it to --null, or " } else { "" };
-    match (problem, to) {
-        (
-            Problem::Unreadable,
-            ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_),
-        ) => {
-            let given = reading.epoch();
-            match &reading.date_format {
-                _ if let Some(epoch) = Epoch::likely(value).filter(|&e| Some(e) != given) => {
-                    format!(
-                        "is not a {to} as it stands; if it counts {} since 1970, pass --date-format {}",
-                        epoch.unit, epoch.format
-                    )
-                }
-                Some(format) => format!(
-                    "is not a {to} as --date-format \"{}\" spells it; a format looks like %d/%m/%Y",
-                    shorten(format)
-                ),
-                None if value.parse().is_ok_and(|days: f64| SHEET_DAYS.contains(&days)) => format!(
-                    "is not a {to}; if it is a spreadsheet's count of days, format its cells there \
-                     as dates and save the file again"
-                ),
-                None => format!(
-                    "is not a {to} that exists and is written year first; {as_null}name another \
-                     spelling with --date-format, such as %d/%m/%Y or %m/%d/%Y"
-                ),
-            }
+    let is_not = format!("is not {a} {to}");
+    let as_null = match takes_marker {
+        true => message!("if it means NULL, pass it to ", NULL, ", or "),
+        false => Message::default(),
+    };
+    match problem {
+        Problem::Unreadable if to == ColumnType::Date || to.is_timestamp() => {
+            unreadable_time(value, is_not, reading, as_null)
         }
-        (Problem::Unreadable, ColumnType::Binary) => {
-            format!(
-                "is not binary, which text spells in hex; correct it, or {}",
-                retype("a string")
-            )
-        }
-        (Problem::Unreadable, _) => {
-            format!("is not {a} {to}; {as_null}{}", retype("a string"))
-        }
-        (Problem::Fraction, ColumnType::Int) => {
-            format!("is not an int; to keep fractions, {}", retype("a float or a decimal"))
-        }
-        (Problem::Fraction, _) => {
-            format!("has more decimal places than a {to} holds; {}", retype("a wider decimal"))
-        }
-        (Problem::TooLarge, _) => {
-            format!("is too large for {a} {to}; {}", retype("a wider decimal or a string"))
-        }
-        (Problem::TooManyDigits, _) => {
-            format!("has more digits than {a} {to} holds; {}", retype("a decimal or a string"))
-        }
-        (Problem::Comma, _) => format!(
-            "is not {a} {to}; pass --decimal-comma if the comma starts the fraction, or remove it \
-             if it separates thousands"
+        Problem::Unreadable if to == ColumnType::Binary => (
+            "is not binary, which text spells in hex".into(),
+            message!("correct it, or ", retype("a string")),
         ),
-        (Problem::Point, _) => "is ambiguous with --decimal-comma; remove the point if it \
-                                separates thousands, or leave out the flag"
-            .to_owned(),
-        (Problem::TimeOfDay, _) => {
-            format!("has a time of day, which a date would lose; {}", retype("a timestamp"))
+        Problem::Unreadable => (is_not, message!(as_null, retype("a string"))),
+        Problem::Fraction if to == ColumnType::Int => {
+            (is_not, message!("to keep fractions, ", retype("a float or a decimal")))
         }
-        (Problem::Nanoseconds, _) => {
-            format!(
-                "is finer than the microseconds that a timestamp holds; cut it to six decimals or, \
-                 if the table stores it as a value, {}",
+        Problem::Fraction => {
+            (format!("has more decimal places than a {to} holds"), retype("a wider decimal"))
+        }
+        Problem::TooLarge => {
+            (format!("is too large for {a} {to}"), retype("a wider decimal or a string"))
+        }
+        Problem::TooManyDigits => {
+            (format!("has more digits than {a} {to} holds"), retype("a decimal or a string"))
+        }
+        Problem::Comma => (
+            is_not,
+            message!(
+                "pass ",
+                DECIMAL_COMMA,
+                " if the comma starts the fraction, or remove it if it separates thousands"
+            ),
+        ),
+        Problem::Point => (
+            "is ambiguous".into(),
+            message!(
+                "with ",
+                DECIMAL_COMMA,
+                ", remove the point if it separates thousands, or leave out the flag"
+            ),
+        ),
+        Problem::TimeOfDay => {
+            ("has a time of day, which a date would lose".into(), retype("a timestamp"))
+        }
+        Problem::Nanoseconds => (
+            "is finer than the microseconds that a timestamp holds".into(),
+            message!(
+                "cut it to six decimals or, if the table stores it as a value, ",
                 retype("a string")
-            )
-        }
-        (Problem::RepeatedTime, _) => repeated_time(reading.zone.unwrap_or(Zone::UTC)),
-        (Problem::SkippedTime, _) => skipped_time(to.zone().unwrap_or(Zone::UTC)),
-        (Problem::NotText, _) => "is the hex of bytes that are not UTF-8 text; load them into a \
-                                  binary column, or leave the column out with --exclude"
-            .to_owned(),
-        (Problem::Year, _) => format!("is outside the years 1 to 9999; {}", retype("a string")),
+            ),
+        ),
+        Problem::RepeatedTime => repeated_time(reading.zone.unwrap_or(Zone::UTC)),
+        Problem::SkippedTime => skipped_time(to.zone().unwrap_or(Zone::UTC)),
+        Problem::NotText => (
+            "is the hex of bytes that are not UTF-8 text".into(),
+            message!("load them into a binary column, or leave the column out with ", EXCLUDE),
+        ),
+        Problem::Year => ("is outside the years 1 to 9999".into(), retype("a string")),
     }
 }
 
-pub(super) fn repeated_time(zone: Zone) -> String {
-    format!(
-        "is in the hour that clocks in {zone} repeat, which a wall-clock time cannot tell from the \
-         hour before; make the table's own times instants with `zstore alter --time-zone {zone}`, \
-         and any other column a timestamptz with `zstore alter --type` (--schema for a new table)"
-    )
+fn retype(wider: &str) -> Message {
+    message!("make the column {wider} with ", ALTER_TYPE, " (", SCHEMA, " for a new table)")
 }
 
-pub(super) fn skipped_time(zone: Zone) -> String {
-    format!(
-        "is a time that clocks in {zone} skipped; write it with its offset or, if its clock keeps \
-         one offset all year, give the table that offset as its --time-zone"
-    )
+fn unreadable_time(
+    value: &str,
+    is_not: String,
+    reading: &Reading,
+    as_null: Message,
+) -> Explanation {
+    let other_epoch = Epoch::likely(value).filter(|&epoch| Some(epoch) != reading.epoch());
+    match (other_epoch, &reading.date_format) {
+        (Some(Epoch { unit, format, .. }), _) => (
+            is_not + " as it stands",
+            message!("if it counts {unit} since 1970, pass ", DATE_FORMAT.to(format)),
+        ),
+        (None, Some(format)) => (
+            format!("{is_not} as the format \"{}\" spells it", shorten(format)),
+            message!(DATE_FORMAT, " takes a format such as %d/%m/%Y"),
+        ),
+        _ if value.parse().is_ok_and(|days: f64| SHEET_DAYS.contains(&days)) => (
+            is_not,
+            "if it is a spreadsheet's count of days, format its cells there as dates and save the \
+             file again"
+                .into(),
+        ),
+        _ => (
+            is_not + " that exists and is written year first",
+            message!(
+                as_null,
+                "name another spelling with ",
+                DATE_FORMAT,
+                ", such as %d/%m/%Y or %m/%d/%Y"
+            ),
+        ),
+    }
+}
+
+pub(super) fn repeated_time(zone: Zone) -> Explanation {
+    let fault = format!(
+        "is in the hour that clocks in {zone} repeat, which a wall-clock time cannot tell from the \
+         hour before"
+    );
+    let advice = message!(
+        "make the table's own times instants with ",
+        ALTER_TIME_ZONE.to(zone),
+        ", and any other column a timestamptz with ",
+        ALTER_TYPE,
+        " (",
+        SCHEMA,
+        " for a new table)"
+    );
+    (fault, advice)
+}
+
+pub(super) fn skipped_time(zone: Zone) -> Explanation {
+    let advice = message!(
+        "write it with its offset or, if its clock keeps one offset all year, give the table that \
+         offset as its ",
+        TIME_ZONE
+    );
+    (format!("is a time that clocks in {zone} skipped"), advice)
 }

@@ -7,16 +7,18 @@
 //! - In: `inference` finds a type for text, and `fit` takes an Arrow array to a column. Its rule for
 //!   one value is in `scalar`, with `number` and `time_text`; `canonical` is a fast path, and
 //!   `misfit` words the refusals.
-//! - Out: `arrow` and `text`.
+//! - Out: `arrow` and `text_column`.
 //! - From callers: `value`, `time`, and a filter's literals in `compare`.
 
 mod arrow;
+mod as_text;
 mod calendar;
 mod canonical;
 mod clock;
 mod column;
 mod column_type;
 mod compare;
+mod cursor;
 mod doubt;
 mod epoch;
 mod fit;
@@ -27,18 +29,19 @@ mod names;
 mod number;
 mod path_time;
 mod plain;
+mod problem;
 mod reading;
 mod row_set;
 mod scalar;
 #[cfg(test)]
 mod tests;
 mod text;
+mod text_column;
 mod time;
 mod time_text;
 mod value;
 mod zone;
 
-pub use arrow::normalize_batch;
 pub(crate) use arrow::{natural_type, to_arrow};
 pub(crate) use calendar::MICROS_PER_DAY;
 pub(crate) use canonical::fit_canonical;
@@ -56,9 +59,10 @@ pub(crate) use names::{clean_name, nearest, no_such_column, unused_name};
 pub use names::{fold_name, same_name};
 pub(crate) use number::widen;
 pub(crate) use reading::Reading;
+pub use row_set::normalize_batch;
 pub(crate) use row_set::{RowSet, arrow_schema, to_record_batch};
 pub(crate) use scalar::float_word;
-pub use text::TextColumn;
+pub use text_column::TextColumn;
 pub use time::{Time, parse_duration};
 pub(crate) use value::to_value;
 pub use value::{Key, Value};

@@ -1,7 +1,7 @@
 //! How the names of columns match, and what to say when one is not found.
 
 use super::Column;
-use crate::Error;
+use crate::{Error, Reason};
 
 /// A column's name without what matching ignores: letter case, spaces around it, a byte-order mark.
 pub fn fold_name(name: &str) -> String {
@@ -45,6 +45,8 @@ pub(crate) fn no_such_column<'a>(
         }
     };
     Error::refused(format!("{owner} has no column `{name}`; {remedy}"))
+        .because(Reason::NotFound)
+        .in_column(name)
 }
 
 /// The one of `names` that `name` may be a slip for.

@@ -4,7 +4,7 @@
 
 use std::io::Write;
 
-use super::misfit::Problem;
+use super::problem::Problem;
 
 /// The digits of the widest decimal.
 pub(super) const MAX_DIGITS: u8 = 38;

@@ -2,8 +2,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::calendar::Moment;
-use super::time_text::{Cursor, Written, midnight, seconds_of_day};
+use super::calendar::{Moment, midnight, seconds_of_day};
+use super::cursor::Cursor;
+use super::time_text::Written;
 
 /// Digits that give another year are more likely a serial number or seconds since 1970.
 const YEARS: RangeInclusive<u32> = 1800..=2199;

@@ -3,16 +3,12 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Decimal256Type, Float32Type, Float64Type, UInt8Type};
-use arrow_array::{Array, ArrayRef, GenericStringArray, Int32DictionaryArray, LargeBinaryArray};
-use arrow_buffer::i256;
-use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_array::types::{Float32Type, Float64Type, UInt8Type};
+use arrow_array::{Array, ArrayRef, Int32DictionaryArray, LargeBinaryArray};
 use arrow_schema::{ArrowError, DataType};
 use zstore_storage::{FlatStrings, Strings};
 
 use super::number::widen;
-use super::text::write_scaled;
-use super::{Reading, json};
 
 /// The same values in a more common Arrow type, where there is one that holds them all.
 pub(super) fn plainer(array: &dyn Array) -> Result<Option<ArrayRef>, ArrowError> {
@@ -37,39 +33,6 @@ pub(super) fn plainer(array: &dyn Array) -> Result<Option<ArrayRef>, ArrowError>
     };
     let options = arrow_cast::CastOptions { safe: false, ..Default::default() };
     arrow_cast::cast_with_options(array, &plain, &options).map(Some)
-}
-
-/// The text of values that no column type holds as they are.
-pub(super) fn as_text(
-    array: &dyn Array,
-    reading: &Reading,
-) -> Result<GenericStringArray<i64>, ArrowError> {
-    match array.data_type() {
-        DataType::Decimal256(_, scale) => {
-            let write = |value: i256| {
-                let mut text = Vec::new();
-                write_scaled(&value.to_string(), (*scale).into(), &mut text);
-                String::from_utf8_lossy(&text).into_owned()
-            };
-            Ok(array
-                .as_primitive::<Decimal256Type>()
-                .iter()
-                .map(|value| value.map(write))
-                .collect())
-        }
-        nested if nested.is_nested() => json::to_json(array, reading),
-        _ => {
-            let formatter = ArrayFormatter::try_new(array, &FormatOptions::new())?;
-            let write = |row| match formatter.value(row).try_to_string()? {
-                // Arrow's spelling of a duration that is too long for it.
-                text if text == "<invalid>" => Err(ArrowError::CastError("out of range".into())),
-                text => Ok(text),
-            };
-            (0..array.len())
-                .map(|row| array.is_valid(row).then(|| write(row)).transpose())
-                .collect()
-        }
-    }
 }
 
 /// Lists of bytes, none of them NULL, as binary.

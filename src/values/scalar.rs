@@ -3,8 +3,9 @@
 use zstore_storage::{Cell, float_to_word, word_to_float};
 
 use super::calendar::Moment;
-use super::misfit::Problem;
 use super::number::{self, FLOAT_DIGITS, Number, WORD_DIGITS};
+use super::problem::Problem;
+use super::text::{write_date, write_instant, write_scaled, write_timestamp};
 use super::time_text::Written;
 use super::{ColumnType, Reading, Zone};
 
@@ -138,6 +139,40 @@ impl<'a> Scalar<'a> {
             _ => return Err(Problem::Unreadable),
         }
         Ok(())
+    }
+
+    /// Appends this value as output spells it.
+    #[inline]
+    pub fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
+            Self::Number(Number { unscaled, scale }) => {
+                let mut buffer = itoa::Buffer::new();
+                let digits = match i64::try_from(unscaled) {
+                    Ok(word) => buffer.format(word),
+                    Err(_) => buffer.format(unscaled),
+                };
+                write_scaled(digits, scale, out);
+            }
+            Self::Float(value) => {
+                out.extend_from_slice(zmij::Buffer::new().format(value).as_bytes())
+            }
+            Self::Text(text) => out.extend_from_slice(text.as_bytes()),
+            Self::Binary(bytes) => {
+                let start = out.len();
+                out.resize(start + bytes.len() * 2, 0);
+                hex::encode_to_slice(bytes, &mut out[start..]).expect("a byte takes two digits");
+            }
+            Self::Date(days) => write_date(days, out),
+            Self::Timestamp(moment) => write_timestamp(moment, out),
+            Self::Instant(moment, zone) => write_instant(moment, zone, out),
+        }
+    }
+
+    pub fn to_text(self) -> String {
+        let mut text = Vec::new();
+        self.write(&mut text);
+        String::from_utf8(text).expect("every value is written as UTF-8")
     }
 
     #[inline]

@@ -6,14 +6,13 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::{SpanRelativeTo, Timestamp, ZonedDateTime, civil};
-use zstore_storage::fs::{FileSystem, OsFileSystem};
 
-use super::calendar::Moment;
+use super::calendar::{Moment, now_in_utc};
 use super::path_time;
 use super::scalar::Scalar;
 use super::time_text::Written;
 use super::zone::Zone;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// A date, a date with a time of day, or an instant.
 ///
@@ -117,13 +116,8 @@ impl Time {
     }
 
     pub(super) fn out_of_range(&self) -> Error {
-        Error::refused(format!("{self} is outside the years 1 to 9999"))
+        Error::refused(format!("{self} is outside the years 1 to 9999")).because(Reason::Misfit)
     }
-}
-
-/// A caller who says `now` means the machine's clock, whichever one stamps a store's commits.
-pub(super) fn now_in_utc() -> Moment {
-    Moment::from_micros(OsFileSystem.now_micros())
 }
 
 impl FromStr for Time {

@@ -8,10 +8,11 @@ use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone, TimeZoneDatabase};
+use zstore_storage::message;
 
-use super::calendar::Moment;
-use super::time::now_in_utc;
-use super::time_text::Cursor;
+use super::calendar::{Moment, now_in_utc};
+use super::cursor::Cursor;
+use crate::remedies::TIME_ZONE;
 use crate::{Error, Result};
 
 /// A time zone. It parses from an IANA name such as `Asia/Shanghai`, or an offset such as `+08:00`.
@@ -147,10 +148,11 @@ impl FromStr for Zone {
                 .map(|rules| Self::known(rules.iana_name().unwrap_or(name), rules.clone())),
         };
         zone.ok_or_else(|| {
-            Error::usage(format!(
-                "\"{}\" is not a time zone; give --time-zone a name such as Asia/Shanghai or UTC, \
-                 or an offset such as +08:00",
-                name.escape_debug()
+            let name = name.escape_debug();
+            Error::usage(message!(
+                "\"{name}\" is not a time zone; give ",
+                TIME_ZONE,
+                " a name such as Asia/Shanghai or UTC, or an offset such as +08:00"
             ))
         })
     }

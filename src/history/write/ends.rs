@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use zstore_storage::{Cell, Layout, Vector};
+use zstore_storage::{Cell, Layout, Vector, message};
 
 use super::stated::Extras;
 use super::window::Tally;
 use crate::history::History;
 use crate::input::{Fitted, Header};
+use crate::remedies::OPEN_END;
 use crate::table::OPEN;
 use crate::values::{Clock, Reading, fit, to_arrow};
 use crate::{ColumnType, Error, Result, Time, TimeType};
@@ -142,9 +143,8 @@ impl EndReader {
         let (micros, misfits) = fit(&array, true, history.clock.timestamp_type(), &reading);
         if let Some(misfit) = misfits.first() {
             let error = fitted.misfit(column, misfit);
-            return Err(Error::refused(format!(
-                "{error}; if it means no end, name it with --open-end"
-            )));
+            return Err(error
+                .reworded(|own| message!(own, "; if it means no end, name it with ", OPEN_END)));
         }
         let clock = &history.clock;
         self.has_only_midnight_starts &= self.unit == EndUnit::Day

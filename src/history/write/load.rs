@@ -222,7 +222,7 @@ impl Load {
             && !history.stored.exists()
             && history.options.max_deletes_percent.is_none()
         {
-            input.warn(&format!(
+            input.warn(format!(
                 "--max-deletes holds for this load only; to keep it for the table, run `zstore \
                  alter {} --max-deletes {percent}%`",
                 history.stored.name

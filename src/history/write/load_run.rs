@@ -85,7 +85,7 @@ impl Load {
                 continue;
             }
             if self.is_superseded(&history, step) {
-                input.warn(&format!(
+                input.warn(format!(
                     "{} changes nothing, since the table has a later snapshot for {}; to take its \
                      place, use --replace",
                     source_name(input, source),

@@ -87,7 +87,7 @@ fn times() {
     assert_fits(Date64Array::from(vec![86_400_000, 1]), "date", &["1970-01-02", "!time of day"]);
     assert_fits(Time32SecondArray::from(vec![Some(3600), None]), "string", &["01:00:00", "NULL"]);
     assert_fits(DurationSecondArray::from(vec![90]), "string", &["PT90S"]);
-    assert_fits(DurationSecondArray::from(vec![i64::MAX]), "string", &["!--exclude"]);
+    assert_fits(DurationSecondArray::from(vec![i64::MAX]), "string", &["!exclude"]);
 }
 
 #[test]

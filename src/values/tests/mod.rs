@@ -28,7 +28,7 @@ fn fitted(array: &dyn Array, untyped: bool, to: &str, reading: &Reading) -> Vec<
     assert!(misfits.is_sorted_by_key(|misfit| misfit.row));
     for misfit in misfits {
         assert_eq!(rows[misfit.row], "NULL");
-        rows[misfit.row] = format!("!{}", misfit.problem);
+        rows[misfit.row] = format!("!{}", misfit.message());
     }
     rows
 }

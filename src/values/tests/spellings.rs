@@ -10,7 +10,7 @@ fn assert_reads(to: &str, reading: &Reading, cases: &[(&str, &str)]) {
         assert_fitted(&got, expected, text);
         let single = match fit_value(&Value::from(*text), column_type(to), reading) {
             Ok(row) => to_value(row.cell(0), column_type(to)).to_string(),
-            Err(misfit) => format!("!{}", misfit.problem),
+            Err(misfit) => format!("!{}", misfit.message()),
         };
         assert_eq!(single, got);
     }
@@ -36,8 +36,8 @@ fn numbers_are_never_rounded() {
             ("old", "!not an int"),
             ("-", "!not an int"),
             (".", "!not an int"),
-            ("1,5", "!--decimal-comma"),
-            ("1,234", "!--decimal-comma"),
+            ("1,5", "!decimal_comma"),
+            ("1,234", "!decimal_comma"),
             ("1.2.3", "!not an int"),
         ],
     );
@@ -58,7 +58,7 @@ fn numbers_are_never_rounded() {
             ("1e-400", "!more digits"),
             ("1e99999", "!not a float"),
             ("1,234.5", "1234.5"),
-            ("1.234,5", "!--decimal-comma"),
+            ("1.234,5", "!decimal_comma"),
         ],
     );
     assert_reads(
@@ -113,7 +113,7 @@ fn dates_and_times() {
         "date",
         &plain,
         &[
-            ("03/04/2024", "!--date-format"),
+            ("03/04/2024", "!date_format"),
             ("2023-02-29", "!exists"),
             ("0000-01-01", "!years 1 to"),
             ("2024-05-11 00:00:01", "!time of day"),
@@ -133,7 +133,7 @@ fn dates_and_times() {
             ("2024-05-11 08:00:00.1234567", "!microseconds"),
             ("2024-05-11 24:00:00", "!exists"),
             ("9999-12-31T23:59:59.999999Z", "9999-12-31 23:59:59.999999"),
-            ("2024-05-11 08:00:00 CST", "!--date-format"),
+            ("2024-05-11 08:00:00 CST", "!date_format"),
         ],
     );
     assert_reads(

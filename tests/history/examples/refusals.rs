@@ -73,8 +73,8 @@ fn a_bad_row_is_refused_with_its_place() {
 #[test]
 fn an_unknown_or_missing_column_names_the_flag_that_accepts_it() {
     let (fixture, load) = (Fixture::new(), || Load::increment(may(1)));
-    fixture.refuses(load(), "id,name,age; 1,a,2", &["`age`", "--add-columns", "--exclude"]);
-    fixture.refuses(load(), "id; 1", &["`name`", "--allow-missing"]);
+    fixture.refuses(load(), "id,name,age; 1,a,2", &["`age`", "add_columns", "Input::exclude"]);
+    fixture.refuses(load(), "id; 1", &["`name`", "allow_missing"]);
     fixture.refuses(load(), "id,name,NAME; 1,a,b", &["two columns"]);
     fixture.commit(|txn| {
         txn.load("t", load(), text("id,name,age; 1,a,2").exclude(["age"]))?;
@@ -128,9 +128,9 @@ fn settings_that_contradict_each_other_are_usage_errors() {
 #[test]
 fn options_that_differ_from_the_tables_are_refused() {
     let fixture = Fixture::new();
-    fixture.fails(Refused, &["--key"], |txn| txn.create_table("t", spec().key(["name"])));
+    fixture.fails(Refused, &["TableSpec::key"], |txn| txn.create_table("t", spec().key(["name"])));
     let load = Load::increment(may(1)).table(spec().untracked(["name"]));
-    fixture.refuses(load, "id,name; 1,a", &["--untracked"]);
+    fixture.refuses(load, "id,name; 1,a", &["TableSpec::untracked"]);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn an_alteration_that_would_lose_anything_is_refused() {
         (Alter::new().drop_column("id"), "part of the key"),
         (Alter::new().untrack(["id"]), "only one of key, untracked"),
         (Alter::new().add_column(Column::new("NAME", ColumnType::Int)), "`name` already"),
-        (Alter::new().rename_column("name", "valid_to"), "--end-column"),
+        (Alter::new().rename_column("name", "valid_to"), "end_column"),
     ] {
         fixture.fails(Refused, &[words], |txn| txn.alter("t", alter));
     }
