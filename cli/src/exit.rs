@@ -73,5 +73,8 @@ pub fn spell(remedy: &Remedy) -> String {
     let flag = remedy.option().map(|option| format!("--{}", option.replace('_', "-")));
     let words = [remedy.command(), remedy.subject(), flag.as_deref(), remedy.value()];
     let words = Vec::from_iter(words.into_iter().flatten()).join(" ");
+    // After a space, a value such as `-infinity` would be taken for a flag.
+    let is_like_flag = remedy.value().is_some_and(|value| value.starts_with("'-"));
+    let words = if is_like_flag { words.replacen(" '-", "='-", 1) } else { words };
     if remedy.command().is_some() { format!("`zstore {words}`") } else { words }
 }

@@ -38,6 +38,8 @@ mod database;
 mod export;
 mod format;
 mod read;
+#[doc(hidden)]
+pub mod remedies;
 mod warnings;
 mod write;
 

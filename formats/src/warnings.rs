@@ -1,7 +1,25 @@
-//! Where a source's warnings go.
+//! Where a source's warnings go, and how their remedies are spelled.
 
 use std::fmt;
 use std::sync::Arc;
+
+use zstore::{Message, Remedy};
+
+/// How the caller writes remedies, for text that is handed out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spell(pub fn(&Remedy) -> String);
+
+impl Spell {
+    pub fn text(self, message: &Message) -> String {
+        message.spelled(self.0)
+    }
+}
+
+impl Default for Spell {
+    fn default() -> Self {
+        Self(Remedy::to_string)
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Warnings(Arc<dyn Fn(&str) + Send + Sync>);

@@ -108,7 +108,8 @@ impl SourceFlags {
     }
 
     fn options(&self, null: &NullFlag) -> ReadOptions {
-        let options = ReadOptions::new().warnings(terminal::print_warning);
+        let options =
+            ReadOptions::new().warnings(terminal::print_warning).spell_remedies(crate::exit::spell);
         let options = switch(options, self.no_header, ReadOptions::no_header);
         let options = switch(options, self.no_quotes, ReadOptions::no_quotes);
         let options = switch(options, self.allow_short_rows, ReadOptions::allow_short_rows);

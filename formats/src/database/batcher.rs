@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{Field, Schema, SchemaRef};
-use zstore::{Error, Result};
+use zstore::{Error, Message, Reason, Result};
+use zstore_storage::message;
 
-use super::cell::{Cell, Kind};
+use super::cell::{DriverValue, Kind};
 use super::column::ColumnBuilder;
+use crate::remedies::{EXCLUDE, NULL, SOURCE_QUERY};
 
 /// With one more cell, which no server lets pass 1 GiB, a batch stays within Arrow's 32-bit offsets.
 const MAX_BATCH_BYTES: usize = 256 << 20;
@@ -68,22 +70,23 @@ impl<'a> Batcher<'a> {
     }
 
     /// Adds the current row's cell for this one of the pass's columns.
-    pub fn push(&mut self, column: usize, cell: Cell) -> Result<()> {
+    pub fn push(&mut self, column: usize, cell: DriverValue) -> Result<()> {
         let ((kind, values), tally) = (&mut self.columns[column], &mut self.tally.columns[column]);
         let is_text = matches!(kind, Kind::Text | Kind::Untyped);
         self.held_bytes += CELL_BYTES;
         match cell {
-            Cell::ZeroDate => tally.zero_dates += 1,
-            Cell::Text(text) if is_text => {
+            DriverValue::ZeroDate => tally.zero_dates += 1,
+            DriverValue::Text(text) if is_text => {
                 let mut hasher = DefaultHasher::new();
                 hasher.write(text);
                 tally.digest = tally.digest.wrapping_add(hasher.finish());
                 self.held_bytes += text.len();
             }
-            Cell::Text(bytes) | Cell::Bytes(bytes) => self.held_bytes += bytes.len(),
+            DriverValue::Text(bytes) | DriverValue::Bytes(bytes) => self.held_bytes += bytes.len(),
             _ => {}
         }
-        let is_null = matches!((cell, self.null), (Cell::Text(a), Some(b)) if a == b.as_bytes());
+        let is_null =
+            matches!((cell, self.null), (DriverValue::Text(a), Some(b)) if a == b.as_bytes());
         if !(is_null && is_text) && values.push(cell).is_some() {
             return Ok(());
         }
@@ -116,19 +119,23 @@ impl<'a> Batcher<'a> {
     }
 
     #[cold]
-    fn misfit(&self, column: usize, cell: Cell) -> Error {
+    fn misfit(&self, column: usize, cell: DriverValue) -> Error {
         let as_null = match cell {
-            Cell::Text(text) if text.is_ascii() => {
-                format!("read it as NULL with --null='{cell}', ")
+            DriverValue::Text(text) if text.is_ascii() => {
+                message!("read it as NULL with ", NULL.to(format!("'{cell}'")), ", ")
             }
-            _ => String::new(),
+            _ => Message::default(),
         };
-        Error::refused(format!(
-            "row {}: column `{}`: `{cell}` is not {}; {as_null}convert it in a --source-query, or \
-             leave the column out with --exclude",
-            self.tally.rows + 1,
-            self.schema.field(column).name(),
-            self.columns[column].0.noun(),
-        ))
+        let (row, name) = (self.tally.rows + 1, self.schema.field(column).name());
+        let noun = self.columns[column].0.noun();
+        let message = message!(
+            "row {row}: column `{name}`: `{cell}` is not {noun}; ",
+            as_null,
+            "convert it in a ",
+            SOURCE_QUERY,
+            ", or leave the column out with ",
+            EXCLUDE
+        );
+        Error::refused(message).because(Reason::Misfit).at_row(row).in_column(name)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use zstore::arrow_schema::{DataType, TimeUnit};
 
 #[derive(Clone, Copy)]
-pub(super) enum Cell<'a> {
+pub(super) enum DriverValue<'a> {
     Null,
     /// MySQL's `0000-00-00`.
     ZeroDate,
@@ -87,7 +87,7 @@ impl Kind {
 }
 
 /// Each conversion gives `None` rather than lose anything.
-impl Cell<'_> {
+impl DriverValue<'_> {
     pub fn to_bool(self) -> Option<bool> {
         self.to_int().filter(|number| matches!(number, 0 | 1)).map(|number| number == 1)
     }
@@ -143,7 +143,7 @@ fn read_decimal(text: &[u8], scale: u8) -> Option<i128> {
 }
 
 /// Numbers as the store writes them, and the start of anything else, for a message.
-impl fmt::Display for Cell<'_> {
+impl fmt::Display for DriverValue<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN_BYTES: usize = 60;
         match *self {

@@ -9,7 +9,7 @@ use arrow_array::builder::{
     Float64Builder, Int64Builder, StringBuilder, TimestampMicrosecondBuilder, UInt64Builder,
 };
 
-use super::cell::{Cell, Kind};
+use super::cell::{DriverValue, Kind};
 
 pub(super) enum ColumnBuilder {
     Bool(BooleanBuilder),
@@ -64,30 +64,35 @@ impl ColumnBuilder {
     }
 
     /// Appends `cell`, or gives `None` if the column cannot hold it exactly.
-    pub fn push(&mut self, cell: Cell) -> Option<()> {
+    pub fn push(&mut self, cell: DriverValue) -> Option<()> {
         match (self, cell) {
-            (column, Cell::Null | Cell::ZeroDate) => column.push_null(),
+            (column, DriverValue::Null | DriverValue::ZeroDate) => column.push_null(),
             (Self::Bool(values), _) => values.append_value(cell.to_bool()?),
             (Self::Int(values), _) => values.append_value(cell.to_int()?),
             (Self::Unsigned(values), _) => values.append_value(cell.to_unsigned()?),
-            (Self::Float32(values), Cell::Float32(number)) => values.append_value(number),
+            (Self::Float32(values), DriverValue::Float32(number)) => values.append_value(number),
             (Self::Float(values), _) => values.append_value(cell.to_float()?),
             (Self::Decimal { values, precision, scale }, _) => {
                 values.append_value(cell.to_decimal(*precision, *scale)?);
             }
-            (Self::Text(values), Cell::Text(text)) => {
+            (Self::Text(values), DriverValue::Text(text)) => {
                 values.append_value(simdutf8::basic::from_utf8(text).ok()?);
             }
-            (Self::Text(values), Cell::Int(_) | Cell::Unsigned(_) | Cell::Float(_)) => {
+            (
+                Self::Text(values),
+                DriverValue::Int(_) | DriverValue::Unsigned(_) | DriverValue::Float(_),
+            ) => {
                 write!(values, "{cell}").ok()?;
                 // This ends the value that was written in place.
                 values.append_value("");
             }
-            (Self::Binary(values), Cell::Bytes(bytes) | Cell::Text(bytes)) => {
+            (Self::Binary(values), DriverValue::Bytes(bytes) | DriverValue::Text(bytes)) => {
                 values.append_value(bytes);
             }
-            (Self::Date(values), Cell::Date(days)) => values.append_value(days),
-            (Self::Timestamp(values), Cell::Timestamp(micros)) => values.append_value(micros),
+            (Self::Date(values), DriverValue::Date(days)) => values.append_value(days),
+            (Self::Timestamp(values), DriverValue::Timestamp(micros)) => {
+                values.append_value(micros)
+            }
             _ => return None,
         }
         Some(())

@@ -1,6 +1,9 @@
 //! A database's table or query as a source of rows.
 //!
-//! Each dialect's folder turns its driver's values into [`cell::Cell`]s, and all the rest is shared.
+//! A `worker` thread holds one connection, inside one read-only transaction, so that every pass
+//! sees the same rows. Each dialect's folder provides a `Session`, which turns its driver's values
+//! into `DriverValue`s. The rest is shared: `address` and `settings` read the URL, and `batcher`
+//! gathers the values into Arrow batches.
 
 mod address;
 mod batcher;

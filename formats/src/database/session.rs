@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Reason, Result};
+use zstore_storage::message;
 
 use super::batcher::Batcher;
 use super::cell::Kind;
 use super::table_name::TableName;
+use crate::remedies::SOURCE_QUERY;
 
 /// How long a connection may be silent before TCP asks whether the server is still there.
 pub(super) const KEEPALIVE: Duration = Duration::from_secs(60);
@@ -20,19 +22,20 @@ pub(super) const BARE_PASSWORD: &str = "the server asks for the bare password on
 /// the causes would pass for a reader that closed the program's output.
 pub(super) trait Session {
     /// Starts the transaction, and finds the columns of the rows to read.
-    fn begin(&mut self, rows: &Rows) -> Result<Layout>;
+    fn begin(&mut self, rows: &Relation) -> Result<Layout>;
 
     /// Passes these `columns` of every row to `batcher`. It succeeds only once the database has
     /// said that there are no more rows. After a failure the session is dropped.
     fn read(&mut self, layout: &Layout, columns: &[usize], batcher: &mut Batcher) -> Result<()>;
 }
 
-pub(super) enum Rows {
+/// What a session reads.
+pub(super) enum Relation {
     Table(TableName),
     Query(String),
 }
 
-impl Rows {
+impl Relation {
     /// The statement that gives every column. `mark` is the dialect's quote for names.
     pub fn select(&self, mark: char) -> String {
         match self {
@@ -54,16 +57,21 @@ pub(super) struct Layout {
 /// Refuses a statement that is no query, before it has run.
 pub(super) fn check_is_query(columns: usize, parameters: usize) -> Result<()> {
     match (columns, parameters) {
-        (0, _) => {
-            Err(Error::usage("the statement gives no columns; --source-query takes a SELECT"))
+        (0, _) => Err(Error::usage(message!(
+            "the statement gives no columns; ",
+            SOURCE_QUERY,
+            " takes a SELECT"
+        ))),
+        (_, 1..) => {
+            Err(Error::usage(message!(SOURCE_QUERY, " takes no placeholders; write the values in")))
         }
-        (_, 1..) => Err(Error::usage("--source-query takes no placeholders; write the values in")),
         _ => Ok(()),
     }
 }
 
 pub(super) fn columns_changed() -> Error {
     Error::refused("its columns changed while it was read; try again")
+        .because(Reason::SchemaMismatch)
 }
 
 pub(super) fn connection_failed(cause: impl std::fmt::Display) -> Error {

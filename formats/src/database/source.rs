@@ -7,14 +7,16 @@ use std::{fmt, iter};
 
 use arrow_schema::SchemaRef;
 use zstore::{Error, Input, Result, Source, SourceBatch, SourceBatches, SourcePass};
+use zstore_storage::message;
 
 use super::address::{Address, Dialect};
 use super::batcher::{Tally, schema_of};
 use super::cell::Kind;
 use super::options::{DatabaseOptions, Selection};
-use super::session::{Layout, Rows, columns_changed};
+use super::session::{Layout, Relation, columns_changed};
 use super::table_name::TableName;
 use super::worker::{Plan, Reply, Worker, receive};
+use crate::remedies::SOURCE_QUERY;
 use crate::warnings::Warnings;
 
 /// A table or a query in MySQL, MariaDB, PostgreSQL or SQLite.
@@ -73,10 +75,10 @@ impl DatabaseSource {
         let address = Address::parse(url)?;
         let (name, rows) = match &options.selection {
             Selection::Table(table) => {
-                (format!("{address} (table {table})"), Rows::Table(TableName::parse(table)?))
+                (format!("{address} (table {table})"), Relation::Table(TableName::parse(table)?))
             }
             // The log keeps the name, and a query may hold values that must not be kept.
-            Selection::Query(sql) => (format!("{address} (query)"), Rows::Query(sql.clone())),
+            Selection::Query(sql) => (format!("{address} (query)"), Relation::Query(sql.clone())),
         };
         let plan = Arc::new(Plan { address, rows, null: options.null.clone(), wait: options.wait });
         let (worker, mut layout) = Worker::start(&plan).map_err(|error| named(&name, error))?;
@@ -125,10 +127,12 @@ impl DatabaseSource {
             }
         }
         agrees.then_some(()).ok_or_else(|| {
-            Error::refused(
+            Error::refused(message!(
                 "it gave other rows the second time it was read; cast its time and sequence \
-                 columns from text to their types in a --source-query, so that it is read once",
-            )
+                 columns from text to their types in a ",
+                SOURCE_QUERY,
+                ", so that it is read once"
+            ))
         })
     }
 }
@@ -184,5 +188,5 @@ impl fmt::Debug for DatabaseSource {
 }
 
 fn named(name: &str, error: Error) -> Error {
-    Error::new(error.kind(), format!("cannot read {name}: {error}"))
+    error.reworded(|problem| message!("cannot read {name}: ", problem)).in_source(name)
 }

@@ -1,6 +1,9 @@
 //! A table's name, kept as text in any SQL that it goes into.
 
 use zstore::{Error, Result};
+use zstore_storage::message;
+
+use crate::remedies::SOURCE_TABLE;
 
 pub(super) struct TableName {
     pub schema: Option<String>,
@@ -18,10 +21,10 @@ impl TableName {
             }
         });
         name.ok_or_else(|| {
-            Error::usage(
-                "--source-table takes TABLE or SCHEMA.TABLE; put a name that has a dot in double \
-                 quotes",
-            )
+            Error::usage(message!(
+                SOURCE_TABLE,
+                " takes TABLE or SCHEMA.TABLE; put a name that has a dot in double quotes"
+            ))
         })
     }
 

@@ -13,13 +13,13 @@ use zstore::{Error, ErrorKind, Result};
 
 use super::address::Address;
 use super::batcher::{Batcher, Tally};
-use super::session::{Layout, Rows, Session, connection_failed};
+use super::session::{Layout, Relation, Session, connection_failed};
 use super::{mysql, postgres, sqlite};
 
 /// All that it takes to connect and read.
 pub(super) struct Plan {
     pub address: Address,
-    pub rows: Rows,
+    pub rows: Relation,
     pub null: Option<String>,
     pub wait: Duration,
 }

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use tempfile::TempDir;
-use zstore::{Error, Result};
+use zstore::{Error, Reason, Result};
+use zstore_storage::message;
 
 use super::names::{file_name, is_file_name};
+use crate::remedies::PARTITION_BY;
 use crate::write::{Access, ParquetTypes};
 use crate::{Format, RowWriter, WriteOptions};
 
@@ -44,11 +46,13 @@ impl NewFolder {
 
     pub fn create_folder(&self, inner: &Path) -> Result<()> {
         self.access.create_folder(&self.folder.path().join(inner)).map_err(|error| match error.kind() {
-            io::ErrorKind::AlreadyExists => Error::refused(format!(
-                "this file system takes {} for another partition's folder, as some do with names \
-                 that differ in letter case; name other columns with --partition-by",
-                inner.display()
-            )),
+            io::ErrorKind::AlreadyExists => {
+                let name = inner.display();
+                let message = message!(
+                    "this file system takes {name} for another partition's folder, as some do with \
+                     names that differ in letter case; name other columns with ", PARTITION_BY);
+                Error::refused(message).because(Reason::Duplicate).at_path(&self.target.join(inner))
+            }
             _ => Error::io("create", &self.target.join(inner), error),
         })
     }
@@ -98,13 +102,16 @@ fn check_replaceable(target: &Path) -> Result<()> {
             "the earlier export in {name} holds {}, which replacing it would delete; move that, or \
              export to another folder",
             entry.display()
-        ))),
+        ))
+        .at_path(target)),
         Ok(Some(_)) => Err(Error::refused(format!(
             "{name} is not empty and is no earlier export; export to a new or empty folder"
-        ))),
+        ))
+        .at_path(target)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
-            Err(Error::refused(format!("{name} is not a folder; export to a new or empty one")))
+            Err(Error::refused(format!("{name} is not a folder; export to a new or empty one"))
+                .at_path(target))
         }
         Err(error) => Err(Error::io("read", target, error)),
     }

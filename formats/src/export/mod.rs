@@ -1,4 +1,8 @@
-//! A read as Hive-style folders of Parquet files.
+//! A read as Hive-style folders of Parquet files, such as `dt=2024-05-11/part-00000.parquet`.
+//!
+//! `partitions` sorts the rows into a folder for each value of the partition columns, and `names`
+//! spells those folders. The whole is written beside its target and then takes its place
+//! (`folder`), so a failed export leaves the earlier one as it was.
 
 mod folder;
 mod names;
@@ -7,10 +11,13 @@ mod partitions;
 use std::path::Path;
 
 use arrow_schema::{Schema, SchemaRef};
-use zstore::{Error, Result, Scan};
+use zstore::plumbing::same_name;
+use zstore::{Error, Reason, Result, Scan};
+use zstore_storage::message;
 
 use self::folder::NewFolder;
 use self::partitions::Partitions;
+use crate::remedies::PARTITION_BY;
 use crate::write::ParquetTypes;
 
 /// How to write a read as `col=value/part-00000.parquet`, for Spark, Hive, Trino or DuckDB.
@@ -106,25 +113,30 @@ impl Export {
         let names = || schema.fields().iter().map(|field| field.name().as_str());
         let mut columns = Vec::new();
         for name in &self.partition_by {
-            let folded = name.trim().to_lowercase();
-            match names().position(|own| own.to_lowercase() == folded) {
+            match names().position(|own| same_name(own, name)) {
                 Some(column) if !columns.contains(&column) => columns.push(column),
                 Some(_) => {
-                    return Err(Error::usage(format!("--partition-by names `{name}` twice")));
+                    let error = Error::usage(message!(PARTITION_BY, " names `{name}` twice"));
+                    return Err(error.because(Reason::Duplicate).in_column(name));
                 }
                 None => {
-                    return Err(Error::refused(format!(
-                        "--partition-by names `{name}`, but the exported columns are {}",
-                        names().collect::<Vec<_>>().join(", ")
-                    )));
+                    let names = names().collect::<Vec<_>>().join(", ");
+                    let message = message!(
+                        PARTITION_BY,
+                        " names `{name}`, but the exported columns are {names}"
+                    );
+                    return Err(Error::refused(message).because(Reason::NotFound).in_column(name));
                 }
             }
         }
         if columns.len() == schema.fields().len() {
-            return Err(Error::refused(
+            return Err(Error::refused(message!(
                 "every column is a partition column, which leaves none for the files; name fewer \
-                 with --partition-by, or none with --partition-by ''",
-            ));
+                 with ",
+                PARTITION_BY,
+                ", or none with ",
+                PARTITION_BY.to("''")
+            )));
         }
         Ok(columns)
     }

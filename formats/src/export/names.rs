@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
-use zstore::{Error, Result};
+use zstore::{Error, Reason, Result};
+use zstore_storage::message;
 
 use crate::HIVE_NULL;
+use crate::remedies::{PARTITION_BY, WHERE};
 
 /// What most file systems allow.
 const MAX_NAME_BYTES: usize = 255;
@@ -20,14 +22,22 @@ pub(super) fn is_file_name(name: &str) -> bool {
 
 /// `column=value`, as one part of a path whatever they hold.
 pub(super) fn folder_name(column: &str, value: Option<&str>) -> Result<String> {
-    const REMEDY: &str = "leave such rows out with --where, or name other columns with \
-                          --partition-by, or none with --partition-by ''";
+    let refuse = |problem: String| {
+        let message = message!(
+            "column `{column}` has {problem}; leave such rows out with ",
+            WHERE,
+            ", or name other columns with ",
+            PARTITION_BY,
+            ", or none with ",
+            PARTITION_BY.to("''")
+        );
+        Error::refused(message).because(Reason::Misfit).in_column(column)
+    };
     // Hive takes the empty string for NULL, and DuckDB the word.
     let is_like_null = |v: &&str| v.is_empty() || v.eq_ignore_ascii_case("null") || *v == HIVE_NULL;
     if let Some(value) = value.filter(is_like_null) {
-        return Err(Error::refused(format!(
-            "column `{column}` has the value \"{value}\", which as a folder's name would be read \
-             as NULL; {REMEDY}"
+        return Err(refuse(format!(
+            "the value \"{value}\", which as a folder's name would be read as NULL"
         )));
     }
     let mut name = String::new();
@@ -40,9 +50,8 @@ pub(super) fn folder_name(column: &str, value: Option<&str>) -> Result<String> {
         None => name.push_str(HIVE_NULL),
     }
     if name.len() > MAX_NAME_BYTES {
-        return Err(Error::refused(format!(
-            "column `{column}` has a value that makes a folder's name longer than \
-             {MAX_NAME_BYTES} bytes; {REMEDY}"
+        return Err(refuse(format!(
+            "a value that makes a folder's name longer than {MAX_NAME_BYTES} bytes"
         )));
     }
     Ok(name)

@@ -6,10 +6,13 @@ use std::{io, iter};
 
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Field, FieldRef};
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Message, Result};
+use zstore_storage::message;
 
 use super::file::FileCursor;
+use super::text::refuse_file;
 use crate::Format;
+use crate::remedies::INPUT_FORMAT;
 
 /// The most columns that a file may have, which is also the most that a sheet has.
 pub(super) const MAX_COLUMNS: usize = 16_384;
@@ -68,7 +71,7 @@ pub(super) struct Batch {
 pub(super) struct RaggedRow {
     pub line: u64,
     pub text: String,
-    pub reason: String,
+    pub reason: Message,
 }
 
 impl Batch {
@@ -92,10 +95,15 @@ pub(super) fn unreadable(
         .filter_map(|error| error.downcast_ref::<io::Error>())
         .any(|error| error.raw_os_error().is_some() && error.kind() != io::ErrorKind::InvalidInput);
     if system_failed {
-        return Error::new(ErrorKind::Io, format!("cannot read {name}")).caused_by(cause);
+        return Error::new(ErrorKind::Io, format!("cannot read {name}"))
+            .in_source(name)
+            .caused_by(cause);
     }
-    Error::refused(format!(
-        "{name} cannot be read as {format} ({cause}); fetch it again, or name its format with \
-         --input-format"
-    ))
+    refuse_file(
+        name,
+        message!(
+            "cannot be read as {format} ({cause}); fetch it again, or name its format with ",
+            INPUT_FORMAT
+        ),
+    )
 }

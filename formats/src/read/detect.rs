@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use zstore::{Error, Result};
+use zstore::{Message, Result};
+use zstore_storage::message;
 
 use super::ReadOptions;
 use super::file::FileCursor;
-use super::text::Text;
+use super::text::{Text, refuse_file};
 use crate::Format;
+use crate::remedies::SOURCE_TABLE;
 
 const START_BYTES: usize = 1024;
 const UNPACK: &str = "unpack it first";
@@ -30,18 +32,20 @@ pub(super) fn format(path: &Path, file: &FileCursor, options: &ReadOptions) -> R
             return Ok(Format::Arrow);
         }
         [b'P', b'K', 3, 4, ..] if has_extension(path, &["zip"]) => {
-            return Err(Error::refused(format!("{name} is a zip archive; {UNPACK}")));
+            return Err(refuse_file(name, format!("is a zip archive; {UNPACK}")));
         }
         [b'P', b'K', 3, 4, ..] if has_extension(path, &["ods", "xlsb", "numbers"]) => {
-            return Err(Error::refused(format!(
-                "{name} is a kind of workbook that cannot be read; save it as xlsx or CSV"
-            )));
+            return Err(refuse_file(
+                name,
+                "is a kind of workbook that cannot be read; save it as xlsx or CSV",
+            ));
         }
         [b'P', b'K', 3, 4, ..] => return Ok(Format::Xlsx),
         [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err(Error::refused(format!(
-                "{name} is an old or password-protected Office file; save it as plain xlsx or CSV"
-            )));
+            return Err(refuse_file(
+                name,
+                "is an old or password-protected Office file; save it as plain xlsx or CSV",
+            ));
         }
         _ => {}
     }
@@ -51,7 +55,7 @@ pub(super) fn format(path: &Path, file: &FileCursor, options: &ReadOptions) -> R
     let mut start = Vec::new();
     Text::new(file.clone(), UTF_8)?.fill(&mut start, START_BYTES)?;
     if let Some((what, remedy)) = foreign(path, &start, file)? {
-        return Err(Error::refused(format!("{name} is {what}; {remedy}")));
+        return Err(refuse_file(name, message!("is {what}; ", remedy)));
     }
     if let Some(format) = Format::from_path(path) {
         return Ok(format);
@@ -75,21 +79,23 @@ fn foreign(
     path: &Path,
     start: &[u8],
     file: &FileCursor,
-) -> Result<Option<(&'static str, &'static str)>> {
+) -> Result<Option<(&'static str, Message)>> {
     const CONVERT: &str = "that format cannot be read, so export it as Parquet or CSV";
     let has = |at: usize, mark: &[u8]| start.get(at..).is_some_and(|rest| rest.starts_with(mark));
     let text = start.trim_ascii_start().to_ascii_lowercase();
     let tags = ["<!doctype", "<html", "<table", "<?xml"];
-    Ok(Some(match start {
+    if has(0, b"SQLite format 3\0") {
+        let remedy = message!("write sqlite://PATH ", SOURCE_TABLE.to("NAME"));
+        return Ok(Some(("a database and no file of rows", remedy)));
+    }
+    let (what, remedy) = match start {
         // The last byte is the length of the footer that ends so. A header may start with ORCID.
         [b'O', b'R', b'C', ..] if file.at(file.length.saturating_sub(5)).peek(4)? == b"\x03ORC" => {
             ("an ORC file", CONVERT)
         }
         [b'O', b'b', b'j', 1, 2 | 4 | 6 | 8, ..] => ("an Avro file", CONVERT),
         [b'S', b'E', b'Q', 6, ..] | [b'R', b'C', b'F', 1, 0, ..] => ("a Hadoop container", CONVERT),
-        _ if has(0, b"SQLite format 3\0") => {
-            ("a database and no file of rows", "write sqlite://PATH --source-table NAME")
-        }
+
         _ if has(257, b"ustar\0") || has(257, b"ustar  \0") => ("a tar archive", UNPACK),
         _ if has(0, b"PAR1\x15") || has(0, b"ARROW1\0") || has(0, b"PK\x03\x04") => {
             ("a binary file compressed as a whole", UNPACK)
@@ -104,5 +110,6 @@ fn foreign(
             ("HTML or XML", "if a spreadsheet opens it, save it there as xlsx or CSV")
         }
         _ => return Ok(None),
-    }))
+    };
+    Ok(Some((what, remedy.into())))
 }

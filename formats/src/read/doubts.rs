@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, StringArray};
+use zstore::Message;
+use zstore_storage::message;
 
 use super::decoder::{Batch, Column};
-use crate::warnings::Warnings;
+use crate::remedies::{NO_HEADER, NULL};
+use crate::warnings::{Spell, Warnings};
 
 /// NULL in the text of Hive, MySQL and PostgreSQL.
 const USUAL_NULL: &str = "\\N";
@@ -14,6 +17,7 @@ const USUAL_NULL: &str = "\\N";
 /// Each doubt is raised once for all the files and passes of a read.
 pub(super) struct Doubts {
     warnings: Warnings,
+    spell: Spell,
     has_null_marker: bool,
     of_header: AtomicBool,
     of_null: AtomicBool,
@@ -21,14 +25,14 @@ pub(super) struct Doubts {
 }
 
 impl Doubts {
-    pub fn new(warnings: Warnings, has_null_marker: bool) -> Self {
+    pub fn new(warnings: Warnings, spell: Spell, has_null_marker: bool) -> Self {
         let [of_header, of_null, of_repeat] = <[AtomicBool; 3]>::default();
-        Self { warnings, has_null_marker, of_header, of_null, of_repeat }
+        Self { warnings, spell, has_null_marker, of_header, of_null, of_repeat }
     }
 
-    fn raise(&self, doubt: &AtomicBool, message: &str) {
+    fn raise(&self, doubt: &AtomicBool, message: &Message) {
         if !doubt.swap(true, Ordering::Relaxed) {
-            self.warnings.warn(message);
+            self.warnings.warn(&self.spell.text(message));
         }
     }
 
@@ -43,9 +47,10 @@ impl Doubts {
             name == USUAL_NULL || (at == 0 || is_rare) && is_number_or_time(name)
         });
         if let Some((_, value)) = value {
-            let message = format!(
+            let message = message!(
                 "{file}: the first row is read as the header, although it has `{value}`; if there \
-                 is no header, pass --no-header"
+                 is no header, pass ",
+                NO_HEADER
             );
             self.raise(&self.of_header, &message);
         }
@@ -59,10 +64,10 @@ impl Doubts {
         if !self.has_null_marker && !self.of_null.load(Ordering::Relaxed) {
             let found = named.iter().filter_map(|&(name, cells)| Some((usual_null(cells)?, name)));
             if let Some((row, name)) = found.min() {
-                let message = format!(
-                    "{file}, line {}: column `{name}`: `\\N` is read as text; if it means NULL, \
-                     pass --null '\\N'",
-                    lines[row]
+                let line = lines[row];
+                let message = message!(
+                    "{file}, line {line}: column `{name}`: `\\N` is read as text; if it means NULL, pass ",
+                    NULL.to("'\\N'")
                 );
                 self.raise(&self.of_null, &message);
             }
@@ -74,10 +79,9 @@ impl Doubts {
                 && named[1..].iter().all(|(name, cells)| cells.value(row) == name.as_str())
         };
         if let Some(row) = (0..first.len()).find(repeats) {
-            let message = format!(
-                "{file}, line {}: the header is repeated, and is read as a row; remove it, or give \
-                 the files one by one instead of joining them",
-                lines[row]
+            let line = lines[row];
+            let message = message!(
+                "{file}, line {line}: the header is repeated, and is read as a row; remove it, or give the files one by one instead of joining them"
             );
             self.raise(&self.of_repeat, &message);
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::SystemTime;
 
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Reason, Result};
 
 pub(super) struct InputFile {
     pub name: Arc<str>,
@@ -110,7 +110,8 @@ impl InputFile {
             return Err(Error::refused(format!(
                 "{} changed while it was being read; try again once it is completely written",
                 self.name
-            )));
+            ))
+            .in_source(&*self.name));
         }
         Ok(())
     }
@@ -177,6 +178,8 @@ pub(super) fn open_error(path: &Path, error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
             Error::refused(format!("{} does not exist; check the path", path.display()))
+                .because(Reason::NotFound)
+                .at_path(path)
         }
         _ => Error::io("open", path, error),
     }
@@ -185,7 +188,10 @@ pub(super) fn open_error(path: &Path, error: io::Error) -> Error {
 /// An error that the system did not raise comes from a decompressor, and is the file's fault.
 pub(super) fn read_error(name: &str, error: io::Error) -> Error {
     if error.raw_os_error().is_some() {
-        return Error::new(ErrorKind::Io, format!("cannot read {name}")).caused_by(error);
+        return Error::new(ErrorKind::Io, format!("cannot read {name}"))
+            .in_source(name)
+            .caused_by(error);
     }
     Error::refused(format!("{name} is cut short or corrupt ({error}); fetch it again"))
+        .in_source(name)
 }

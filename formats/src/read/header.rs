@@ -1,9 +1,11 @@
 //! The columns of delimited text or of a sheet, from its first rows.
 
 use zstore::Result;
+use zstore_storage::message;
 
 use super::decoder::{Column, MAX_COLUMNS};
 use super::text::refuse_line;
+use crate::remedies::SKIP_ROWS;
 
 /// How many rows are looked at to tell a file's shape.
 pub(super) const SAMPLE_ROWS: usize = 100;
@@ -34,12 +36,11 @@ pub(super) fn named_columns(name: &str, sample: &[TextRow]) -> Result<Vec<Column
         widths.sort_unstable();
         let usual = widths[widths.len() / 2];
         let below = rows.iter().find(|row| row.filled_width() >= usual).unwrap_or(header);
-        let problem = format!(
-            "the row has {}, but the header on line {} has {width}; if that is a title, pass \
-             --skip-rows {}, or else give every column a name",
-            cells(below.filled_width()),
-            header.line,
-            below.line - 1
+        let (found, line) = (cells(below.filled_width()), header.line);
+        let problem = message!(
+            "the row has {found}, but the header on line {line} has {width}; if that is a title, pass ",
+            SKIP_ROWS.to(below.line - 1),
+            ", or else give every column a name"
         );
         return Err(refuse_line(name, below.line, problem));
     }

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use zstore::{Error, Result, Time};
+use zstore_storage::message;
 
 use super::file::open_error;
 use crate::HIVE_NULL;
+use crate::remedies::{DATE, DATE_FROM_NAME};
 
 /// The hidden folders that say which of a table's files count. Iceberg's is not hidden, and is
 /// refused for its Avro files.
@@ -57,7 +59,8 @@ fn walk(folder: &Path, columns: &[FolderColumn], entries: &mut Vec<Entry>) -> Re
             "{} is a {format} table, whose files also hold rows that were deleted or replaced; \
              export its current rows as plain Parquet, and load that",
             folder.display()
-        )));
+        ))
+        .at_path(folder));
     }
     names.retain(|name| match name.as_encoded_bytes() {
         [b'.', ..] => false,
@@ -89,6 +92,7 @@ fn folder_column(folder: &Path) -> Result<Option<FolderColumn>> {
     let parts = parts.and_then(|(name, value)| unescape(name).zip(unescape(value)));
     let (name, value) = parts.ok_or_else(|| {
         Error::refused(format!("the name of {} is not UTF-8; rename it", folder.display()))
+            .at_path(folder)
     })?;
     let value = (value != HIVE_NULL).then_some(value);
     Ok(Some(FolderColumn { name, value, depth: folder.iter().count() - 1 }))
@@ -106,11 +110,14 @@ impl Entry {
             text.push('/');
         }
         let (time, found) = Time::last_in(&text).ok_or_else(|| {
-            Error::refused(format!(
-                "the path {} has no date for --date-from-name; put one such as 2024-05-11 in it, \
-                 or pass --date",
-                self.path.display()
-            ))
+            let path = self.path.display();
+            let message = message!(
+                "the path {path} has no date for ",
+                DATE_FROM_NAME,
+                "; put one such as 2024-05-11 in it, or pass ",
+                DATE
+            );
+            Error::refused(message).at_path(&self.path)
         })?;
         // A date such as `year=2024/month=5/day=11` takes several folders.
         let depth = |position| part_ends.partition_point(|&end| end <= position);

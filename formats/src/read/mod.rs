@@ -1,4 +1,9 @@
 //! Files as sources of rows.
+//!
+//! `listing` turns paths into files, and `detect` tells the format of each. That format's `Decoder`
+//! finds the columns when the file is opened, and decodes the rows anew on each pass, since a load
+//! may read a file more than once. `source` wraps it as a [`Source`]. Text stays text here: the
+//! `zstore` library infers its types.
 
 mod arrow;
 mod csv;
@@ -75,7 +80,10 @@ fn open_entries(entries: Vec<Entry>, options: &ReadOptions) -> Result<Vec<Box<dy
     if entries.iter().filter(|entry| entry.path == Path::new("-")).count() > 1 {
         return Err(Error::usage("standard input can be read only once; give - once"));
     }
-    let doubts = options.warnings.clone().map(|sink| Doubts::new(sink, options.null.is_some()));
+    let doubts = options
+        .warnings
+        .clone()
+        .map(|sink| Doubts::new(sink, options.spell, options.null.is_some()));
     let doubts = doubts.map(Arc::new);
     let sources = entries.into_iter().map(|entry| FileSource::open(entry, options, doubts.clone()));
     let sources = sources.collect::<Result<Vec<_>>>()?;

@@ -1,10 +1,14 @@
 //! What a caller can say about input files.
 
 use encoding_rs::Encoding;
-use zstore::{Error, Result};
+use zstore::{Error, Remedy, Result};
+use zstore_storage::message;
 
 use crate::Format;
-use crate::warnings::Warnings;
+use crate::remedies::{
+    ALLOW_SHORT_ROWS, DELIMITER, ENCODING, NO_HEADER, NO_QUOTES, NULL, SHEET, SKIP_ROWS,
+};
+use crate::warnings::{Spell, Warnings};
 
 /// How to read files, where their names and content do not tell.
 ///
@@ -34,6 +38,7 @@ pub struct ReadOptions {
     pub(super) null: Option<String>,
     pub(super) allow_short_rows: bool,
     pub(super) warnings: Option<Warnings>,
+    pub(super) spell: Spell,
 }
 
 impl ReadOptions {
@@ -105,12 +110,19 @@ impl ReadOptions {
         self
     }
 
+    /// How remedies are written in warnings and in the reasons of rejected rows. By default they
+    /// are Rust's methods. An error keeps its own as [data](Error::remedies).
+    pub fn spell_remedies(mut self, spell: fn(&Remedy) -> String) -> Self {
+        self.spell = Spell(spell);
+        self
+    }
+
     pub(super) fn text_encoding(&self) -> Result<&'static Encoding> {
         let Some(label) = &self.encoding else { return Ok(encoding_rs::UTF_8) };
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            Error::usage(format!(
-                "--encoding {label} is unknown; use a name such as gbk, big5, shift_jis, \
-                 windows-1252 or utf-16le"
+            Error::usage(message!(
+                ENCODING.to(label),
+                " is unknown; use a name such as gbk, big5, shift_jis, windows-1252 or utf-16le"
             ))
         })
     }
@@ -119,34 +131,32 @@ impl ReadOptions {
     pub(super) fn validate(&self) -> Result<()> {
         self.text_encoding()?;
         if self.delimiter.is_some_and(|c| !c.is_ascii() || matches!(c, '"' | '\n' | '\r')) {
-            return Err(Error::usage(
-                "--delimiter must be one ASCII character, and no quote or line end",
-            ));
+            return Err(Error::usage(message!(
+                DELIMITER,
+                " must be one ASCII character, and no quote or line end"
+            )));
         }
         Ok(())
     }
 
     pub(super) fn check_used(&self, formats: &[Format], has_folder_columns: bool) -> Result<()> {
         use Format::{Csv, Json, JsonLines, Tsv, Xlsx};
-        let options: [(bool, &str, &[Format]); 8] = [
-            (self.no_quotes, "--no-quotes", &[Csv, Tsv]),
-            (self.delimiter.is_some(), "--delimiter", &[Csv, Tsv]),
-            (self.allow_short_rows, "--allow-short-rows", &[Csv, Tsv]),
-            (self.encoding.is_some(), "--encoding", &[Csv, Tsv, Json, JsonLines]),
-            (self.sheet.is_some(), "--sheet", &[Xlsx]),
-            (self.no_header, "--no-header", &[Csv, Tsv, Xlsx]),
-            (self.skip_rows > 0, "--skip-rows", &[Csv, Tsv, Xlsx]),
-            (
-                self.null.is_some() && !has_folder_columns,
-                "--null",
-                &[Csv, Tsv, Json, JsonLines, Xlsx],
-            ),
+        let options: [(bool, Remedy, &[Format]); 8] = [
+            (self.no_quotes, NO_QUOTES, &[Csv, Tsv]),
+            (self.delimiter.is_some(), DELIMITER, &[Csv, Tsv]),
+            (self.allow_short_rows, ALLOW_SHORT_ROWS, &[Csv, Tsv]),
+            (self.encoding.is_some(), ENCODING, &[Csv, Tsv, Json, JsonLines]),
+            (self.sheet.is_some(), SHEET, &[Xlsx]),
+            (self.no_header, NO_HEADER, &[Csv, Tsv, Xlsx]),
+            (self.skip_rows > 0, SKIP_ROWS, &[Csv, Tsv, Xlsx]),
+            (self.null.is_some() && !has_folder_columns, NULL, &[Csv, Tsv, Json, JsonLines, Xlsx]),
         ];
         let Some(found) = formats.first() else { return Ok(()) };
-        for (given, flag, takers) in options {
+        for (given, option, takers) in options {
             if given && !takers.iter().any(|taker| formats.contains(taker)) {
-                return Err(Error::usage(format!(
-                    "{flag} does not apply to {found} input; leave it out"
+                return Err(Error::usage(message!(
+                    option,
+                    " does not apply to {found} input; leave it out"
                 )));
             }
         }

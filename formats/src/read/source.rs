@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, StringArray};
 use arrow_schema::{Fields, Schema, SchemaRef};
+use zstore::plumbing::same_name;
 use zstore::{Error, Result, Source, SourceBatch, SourceBatches, SourcePass};
+use zstore_storage::message;
 
 use super::decoder::{Batch, Column, Decoder, MAX_COLUMNS, Request, unreadable};
 use super::doubts::Doubts;
@@ -14,6 +16,8 @@ use super::file::{FileCursor, InputFile};
 use super::listing::Entry;
 use super::{ReadOptions, arrow, csv, detect, json, logical, parquet, xlsx};
 use crate::Format;
+use crate::remedies::INPUT_FORMAT;
+use crate::warnings::Spell;
 
 pub(super) struct FileSource {
     name: String,
@@ -31,6 +35,7 @@ struct Content {
     decoder: Box<dyn Decoder>,
     /// None where nobody listens, or the format has no header and no NULL marker.
     doubts: Option<Arc<Doubts>>,
+    spell: Spell,
 }
 
 impl FileSource {
@@ -60,7 +65,7 @@ impl FileSource {
         if source.columns.len() > MAX_COLUMNS {
             let (name, count) = (&source.name, source.columns.len());
             let problem = format!("{name}: {count} columns are over the limit of {MAX_COLUMNS}");
-            return Err(Error::refused(problem));
+            return Err(Error::refused(problem).in_source(name));
         }
         let doubts = doubts.filter(|_| matches!(format, Format::Csv | Format::Tsv | Format::Xlsx));
         if let Some(doubts) = &doubts {
@@ -68,7 +73,7 @@ impl FileSource {
         }
         for folder in entry.folder_columns {
             // Some writers keep the partition columns in the files too, with their types.
-            let is_same = |column: &Column| column.field.name().eq_ignore_ascii_case(&folder.name);
+            let is_same = |column: &Column| same_name(column.field.name(), &folder.name);
             if !source.columns.iter().any(is_same) {
                 source.columns.push(Column::untyped(&folder.name));
                 source
@@ -78,7 +83,7 @@ impl FileSource {
         }
         let fields: Fields = source.columns.iter().map(|c| Arc::clone(&c.field)).collect();
         source.schema = Arc::new(Schema::new(fields));
-        source.content = Some(Content { file, format, decoder, doubts });
+        source.content = Some(Content { file, format, decoder, doubts, spell: options.spell });
         Ok(source)
     }
 
@@ -99,7 +104,10 @@ fn decoder(file: &FileCursor, format: Format, options: &ReadOptions) -> Result<B
         Format::Arrow => Box::new(arrow::Arrow::open(file)?),
         Format::Xlsx => Box::new(xlsx::Xlsx::open(file, options)?),
         Format::Table => {
-            return Err(Error::usage("table is an output format; pass another --input-format"));
+            return Err(Error::usage(message!(
+                "table is an output format; pass another ",
+                INPUT_FORMAT
+            )));
         }
     })
 }
@@ -152,7 +160,7 @@ impl Source for FileSource {
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let SourcePass { columns, batch_bytes, is_lenient, decimal_comma, .. } = pass;
-        let Some(Content { file, format, decoder, doubts }) = &self.content else {
+        let Some(Content { file, format, decoder, doubts, spell }) = &self.content else {
             return Ok(Box::new(iter::empty()));
         };
         let schema = self.schema.project(columns).map_err(|e| Error::usage(e.to_string()))?;
@@ -180,7 +188,7 @@ impl Source for FileSource {
                 if let Some(doubts) = doubts {
                     doubts.check_rows(&file.name, &own_columns, &batch);
                 }
-                let batch = assemble(batch, &folder_values, &schema);
+                let batch = assemble(batch, &folder_values, &schema, *spell);
                 batch.map(Some).map_err(|error| unreadable(&file.name, *format, error))
             });
             let batch = batch.transpose()?;
@@ -196,6 +204,7 @@ fn assemble(
     Batch { rows, mut columns, lines, ragged }: Batch,
     folder_values: &[Option<&str>],
     schema: &SchemaRef,
+    spell: Spell,
 ) -> Result<SourceBatch, arrow_schema::ArrowError> {
     for (column, field) in columns.iter_mut().zip(schema.fields()) {
         *column = logical::spelled(column, field.data_type())?;
@@ -209,7 +218,7 @@ fn assemble(
         Some(lines) => SourceBatch::new(rows).with_lines(lines),
         None => SourceBatch::new(rows),
     };
-    Ok(ragged
-        .into_iter()
-        .fold(batch, |batch, row| batch.with_ragged_row(row.line, row.text, row.reason)))
+    Ok(ragged.into_iter().fold(batch, |batch, row| {
+        batch.with_ragged_row(row.line, row.text, spell.text(&row.reason))
+    }))
 }

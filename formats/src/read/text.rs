@@ -3,9 +3,11 @@
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
-use zstore::{Error, Result};
+use zstore::{Error, Message, Result};
+use zstore_storage::message;
 
 use super::file::{FileCursor, read_error};
+use crate::remedies::ENCODING;
 
 /// The most that one row may take. It is how far an unclosed quote is followed.
 pub(super) const MAX_ROW_BYTES: usize = 64 << 20;
@@ -102,14 +104,20 @@ pub(super) fn count_line_ends(text: &[u8]) -> u64 {
     ends.filter(|&at| !text[at..].starts_with(b"\r\n")).count() as u64
 }
 
-pub(super) fn encoding_problem(encoding: &'static Encoding) -> String {
-    format!(
-        "the text is not {}; name its encoding with --encoding, such as gbk, windows-1252 or \
-         utf-16le",
-        encoding.name()
+pub(super) fn encoding_problem(encoding: &'static Encoding) -> Message {
+    let name = encoding.name();
+    message!(
+        "the text is not {name}; name its encoding with ",
+        ENCODING,
+        ", such as gbk, windows-1252 or utf-16le"
     )
 }
 
-pub(super) fn refuse_line(name: &str, line: u64, problem: impl std::fmt::Display) -> Error {
-    Error::refused(format!("{name}, line {line}: {problem}"))
+/// A refusal that reads "`name` `problem`".
+pub(super) fn refuse_file(name: &str, problem: impl Into<Message>) -> Error {
+    Error::refused(message!("{name} ", problem)).in_source(name)
+}
+
+pub(super) fn refuse_line(name: &str, line: u64, problem: impl Into<Message>) -> Error {
+    Error::refused(message!("{name}, line {line}: ", problem)).in_source(name).at_line(line)
 }

@@ -1,4 +1,8 @@
 //! Rows as files and streams.
+//!
+//! A [`RowWriter`] passes batches to the `Encoder` of one format. A file is written beside its path
+//! and takes its place only when it is whole (`output`), and can be made no more readable than the
+//! store that it came from (`access`).
 
 mod access;
 mod arrow;
@@ -18,7 +22,8 @@ use std::sync::{Arc, OnceLock};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Reason, Result};
+use zstore_storage::message;
 
 pub(crate) use self::access::Access;
 pub use self::options::WriteOptions;
@@ -26,6 +31,7 @@ use self::output::{Replacement, Sink};
 pub(crate) use self::parquet::ParquetTypes;
 use self::text::TextEncoder;
 use crate::Format;
+use crate::remedies::OUTPUT;
 
 /// A refusal as an [`Error`], or whatever a library or the sink failed with.
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -100,10 +106,15 @@ impl<'a> RowWriter<'a> {
             output::create(path, options.store.as_deref()).map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => {
                     Error::refused(format!("the folder of {name} does not exist; create it first"))
+                        .because(Reason::NotFound)
+                        .at_path(path)
                 }
-                io::ErrorKind::IsADirectory => {
-                    Error::refused(format!("{name} is a folder; give --output the name of a file"))
-                }
+                io::ErrorKind::IsADirectory => Error::refused(message!(
+                    "{name} is a folder; give ",
+                    OUTPUT,
+                    " the name of a file"
+                ))
+                .at_path(path),
                 _ => Error::io("create", path, error),
             })?;
         let is_named = |own| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(own));
@@ -143,7 +154,8 @@ impl<'a> RowWriter<'a> {
         let mut encoder = self.take_encoder()?;
         let types = batch.columns().iter().map(|column| column.data_type());
         if !types.eq(self.schema.fields().iter().map(|field| field.data_type())) {
-            return Err(Error::usage("a batch does not have the columns of the writer's schema"));
+            return Err(Error::usage("a batch does not have the columns of the writer's schema")
+                .because(Reason::SchemaMismatch));
         }
         encoder.write(batch, &is_emphasized).map_err(|failure| self.explain(failure))?;
         self.encoder = Some(encoder);

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use zstore::{Error, Result};
+use zstore_storage::message;
 
 use super::ParquetTypes;
 use crate::Format;
+use crate::remedies::NULL;
 
 /// How to write rows.
 #[derive(Clone, Debug, Default)]
@@ -62,13 +64,17 @@ impl WriteOptions {
             Format::Csv => ',',
             Format::Tsv => '\t',
             _ => {
-                return Err(Error::usage(format!(
-                    "--null does not apply to {format} output, which has its own NULL; leave it out"
+                return Err(Error::usage(message!(
+                    NULL,
+                    " does not apply to {format} output, which has its own NULL; leave it out"
                 )));
             }
         };
         if null.contains([delimiter, '"', '\n', '\r']) {
-            return Err(Error::usage("--null cannot hold the delimiter, a quote or a line end"));
+            return Err(Error::usage(message!(
+                NULL,
+                " cannot hold the delimiter, a quote or a line end"
+            )));
         }
         Ok(())
     }

@@ -24,7 +24,7 @@ pub(super) struct Table<'a> {
     color: bool,
     terminal_width: Option<usize>,
     /// Rows that wait to be printed; at first the header.
-    page: Vec<Vec<Cell>>,
+    page: Vec<Vec<StyledText>>,
     page_bytes: usize,
     has_printed: bool,
 }
@@ -36,7 +36,7 @@ struct Column {
     is_shortened: bool,
 }
 
-struct Cell {
+struct StyledText {
     text: String,
     style: Style,
 }
@@ -52,7 +52,8 @@ enum Style {
 impl<'a> Table<'a> {
     pub fn new(sink: Sink<'a>, schema: &Schema, options: &WriteOptions) -> Self {
         let fields = schema.fields().iter();
-        let header = fields.clone().map(|f| Cell { text: escape(f.name()), style: Style::Header });
+        let header =
+            fields.clone().map(|f| StyledText { text: escape(f.name()), style: Style::Header });
         let columns = fields.map(|field| Column {
             is_number: field.data_type().is_numeric(),
             is_text: matches!(field.data_type(), DataType::Utf8 | DataType::Binary),
@@ -81,8 +82,10 @@ impl<'a> Table<'a> {
         }
         if !std::mem::replace(&mut self.has_printed, true) {
             self.fit_terminal();
-            let rule =
-                |column: &Column| Cell { text: "─".repeat(column.width), style: Style::Faint };
+            let rule = |column: &Column| StyledText {
+                text: "─".repeat(column.width),
+                style: Style::Faint,
+            };
             self.page.insert(1, self.columns.iter().map(rule).collect());
         }
         let mut out = String::new();
@@ -108,7 +111,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn print_row(&self, row: &[Cell], out: &mut String) {
+    fn print_row(&self, row: &[StyledText], out: &mut String) {
         // Spaces are owed until something follows them, so that no line ends in any.
         let mut spaces = 0;
         for (cell, column) in row.iter().zip(&self.columns) {
@@ -147,8 +150,11 @@ impl Encoder for Table<'_> {
                     let is_unclear = text.trim().is_empty() || text == self.null;
                     (if is_unclear { format!("\"{text}\"") } else { text }, Style::Plain)
                 };
-                self.page_bytes += text.len() + size_of::<Cell>();
-                Cell { text, style: if emphasis(row, index) { Style::Emphasized } else { style } }
+                self.page_bytes += text.len() + size_of::<StyledText>();
+                StyledText {
+                    text,
+                    style: if emphasis(row, index) { Style::Emphasized } else { style },
+                }
             });
             self.page.push(cells.collect());
             if self.page.len() > PAGE_ROWS || self.page_bytes > PAGE_BYTES {

@@ -9,11 +9,13 @@ use arrow_array::{Array, RecordBatch};
 use arrow_schema::{DataType, Schema, TimeUnit};
 use rust_xlsxwriter::{Format, Workbook, XlsxError};
 use unicode_width::UnicodeWidthStr;
-use zstore::Error;
 use zstore::jiff::civil::{DateTime, date};
+use zstore::{Error, Message, Reason};
+use zstore_storage::message;
 
 use super::text::text_columns;
 use super::{Emphasis, Encoder, Failure, Sink, WriteOptions};
+use crate::remedies::{COLUMNS, LIMIT, WHERE};
 
 const MAX_ROWS: u32 = 1_048_575;
 const MAX_COLUMNS: usize = 16_384;
@@ -36,7 +38,7 @@ pub(super) struct Xlsx<'a> {
 impl<'a> Xlsx<'a> {
     pub fn new(sink: Sink<'a>, schema: &Schema, options: &WriteOptions) -> Result<Self, Failure> {
         if schema.fields().len() > MAX_COLUMNS {
-            return Err(too_large(&format!("{MAX_COLUMNS} columns"), "--columns"));
+            return Err(too_large(&format!("{MAX_COLUMNS} columns"), COLUMNS).into());
         }
         let mut workbook = Workbook::new();
         let sheet = workbook.add_worksheet_with_constant_memory()?;
@@ -61,7 +63,9 @@ impl<'a> Xlsx<'a> {
 
     fn write_rows(&mut self, batch: &RecordBatch) -> Result<(), Failure> {
         if batch.num_rows() > (MAX_ROWS - self.rows) as usize {
-            return Err(too_large(&format!("{MAX_ROWS} rows"), "--limit or --where"));
+            return Err(
+                too_large(&format!("{MAX_ROWS} rows"), message!(LIMIT, " or ", WHERE)).into()
+            );
         }
         let sheet = self.workbook.worksheet_from_index(0)?;
         let texts = text_columns(batch)?;
@@ -89,7 +93,8 @@ impl<'a> Xlsx<'a> {
                 };
                 if let Err(XlsxError::MaxStringLengthExceeded) = written {
                     let limit = format!("32767 characters in a cell (row {line}, column {name})");
-                    return Err(too_large(&limit, "--columns"));
+                    let error = too_large(&limit, COLUMNS).because(Reason::Misfit);
+                    return Err(error.at_row(line.into()).in_column(name.to_string()).into());
                 }
                 written?;
             }
@@ -142,9 +147,10 @@ fn number(array: &dyn Array, row: usize, text: &str) -> Option<f64> {
     }
 }
 
-fn too_large(limit: &str, flags: &str) -> Failure {
-    Error::refused(format!(
-        "a sheet holds at most {limit}; narrow the result with {flags}, or write CSV or Parquet"
+fn too_large(limit: &str, remedy: impl Into<Message>) -> Error {
+    Error::refused(message!(
+        "a sheet holds at most {limit}; narrow the result with ",
+        remedy,
+        ", or write CSV or Parquet"
     ))
-    .into()
 }

@@ -158,7 +158,7 @@ fn rows_may_be_longer_than_the_sample() {
 fn an_option_that_fits_no_file_is_refused() {
     let error = csv_with(ReadOptions::new().sheet("May"), PLAIN).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Usage);
-    assert!(error.to_string().contains("--sheet"));
+    assert!(error.to_string().contains("`ReadOptions::sheet`"));
 }
 
 proptest! {
@@ -186,4 +186,18 @@ proptest! {
         let scratch = Scratch::new();
         prop_assert_eq!(rows(&*scratch.open("in.csv", text), batch_bytes).unwrap(), expected);
     }
+}
+
+#[test]
+fn a_refusal_has_its_place_and_its_remedy_as_data() {
+    let error = csv("a,b\n1,2\n\n3\n").unwrap_err();
+    assert!(error.place().source.as_ref().is_some_and(|name| name.ends_with(".csv")));
+    assert_eq!(error.place().line, Some(4));
+    let options: Vec<_> = error.remedies().map(|remedy| remedy.option()).collect();
+    assert_eq!(options, [Some("allow_short_rows")]);
+    assert!(error.to_string().contains("`ReadOptions::allow_short_rows`"), "{error}");
+
+    let error = zstore_formats::open(["no/such.csv"], &ReadOptions::new()).err().unwrap();
+    assert_eq!(error.reason(), Some(zstore::Reason::NotFound));
+    assert_eq!(error.place().path.as_deref(), Some("no/such.csv".as_ref()));
 }

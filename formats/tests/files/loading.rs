@@ -56,7 +56,7 @@ fn null_is_suggested_only_for_a_source_that_takes_it() {
         assert_refused(loaded("in.csv", "v\nn/a", to), &["--null"]);
         assert_refused(loaded("in.json", r#"{"v":"n/a"}"#, to), &["--null"]);
         let typed = loaded("in.parquet", parquet_of(b"n/a"), to).unwrap_err().to_string();
-        assert!(typed.contains("`n/a` is not") && !typed.contains("--null"), "{typed}");
+        assert!(typed.contains("`n/a` is not") && !typed.contains("null"), "{typed}");
     }
 }
 

@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampMicrosecondType;
 use arrow_array::{ArrayRef, RecordBatch};
 use tempfile::TempDir;
-use zstore::{ErrorKind, Result, Source, SourcePass, TextColumn};
+use zstore::{ErrorKind, Remedy, Result, Source, SourcePass, TextColumn};
 use zstore_formats::{Format, ReadOptions, RowWriter, WriteOptions};
 
 pub struct Scratch(pub TempDir);
@@ -31,9 +31,9 @@ impl Scratch {
 }
 
 /// Each row's line, if it has one, and its cells.
-pub type Rows = Vec<(Option<u64>, Vec<Option<String>>)>;
+pub type NumberedRows = Vec<(Option<u64>, Vec<Option<String>>)>;
 
-pub fn rows(source: &dyn Source, batch_bytes: usize) -> Result<Rows> {
+pub fn rows(source: &dyn Source, batch_bytes: usize) -> Result<NumberedRows> {
     let columns: Vec<_> = (0..source.schema().fields().len()).collect();
     let mut rows = Vec::new();
     for batch in source.read(SourcePass::new(&columns, batch_bytes))? {
@@ -82,7 +82,15 @@ pub fn read(name: &str, content: impl AsRef<[u8]>, options: &ReadOptions) -> Res
 pub fn assert_refused<T>(outcome: Result<T>, words: &[&str]) {
     let error = outcome.err().expect("a refusal");
     assert_eq!(error.kind(), ErrorKind::Refused, "{error}");
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error} lacks {words:?}");
+    let text = error.message().spelled(as_flag);
+    assert!(words.iter().all(|word| text.contains(word)), "{text} lacks {words:?}");
+}
+
+/// A remedy as the command spells it.
+pub fn as_flag(remedy: &Remedy) -> String {
+    let flag = remedy.option().map(|option| format!("--{}", option.replace('_', "-")));
+    let words = [remedy.command(), remedy.subject(), flag.as_deref(), remedy.value()];
+    Vec::from_iter(words.into_iter().flatten()).join(" ")
 }
 
 pub fn batch(columns: impl IntoIterator<Item = (&'static str, ArrayRef)>) -> RecordBatch {

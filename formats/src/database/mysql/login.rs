@@ -10,8 +10,9 @@ use crate::database::session::{BARE_PASSWORD, KEEPALIVE};
 pub(super) fn connect(server: &Server) -> Result<Conn> {
     if let Some(path) = &server.authorities {
         // The driver's own error would not name the file.
-        std::fs::File::open(path)
-            .map_err(|error| Error::refused(format!("cannot open {}: {error}", path.display())))?;
+        std::fs::File::open(path).map_err(|error| {
+            Error::refused(format!("cannot open {}: {error}", path.display())).at_path(path)
+        })?;
     }
     let options = OptsBuilder::new()
         .ip_or_hostname(Some(&server.host))

@@ -1,4 +1,8 @@
 //! MySQL and MariaDB.
+//!
+//! `login` connects, `transaction` starts a read-only snapshot, and `values` maps the server's
+//! types and values. The server only warns when it cuts a result short, so `warnings` checks for
+//! that after each pass.
 
 mod login;
 mod transaction;
@@ -13,7 +17,9 @@ use zstore::{Error, Result};
 
 use super::address::Server;
 use super::batcher::Batcher;
-use super::session::{Layout, Rows, Session, check_is_query, columns_changed, connection_failed};
+use super::session::{
+    Layout, Relation, Session, check_is_query, columns_changed, connection_failed,
+};
 use super::table_name::quote;
 
 const MARK: char = '`';
@@ -45,11 +51,11 @@ impl MysqlSession {
 }
 
 impl Session for MysqlSession {
-    fn begin(&mut self, rows: &Rows) -> Result<Layout> {
+    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
         transaction::begin(&mut self.connection).map_err(failure)?;
         self.select = rows.select(MARK);
         let mut key = Vec::new();
-        if let Rows::Table(name) = rows {
+        if let Relation::Table(name) = rows {
             key = self.open_table(&name.quoted(MARK)).map_err(failure)?;
             self.table = Some(name.quoted(MARK));
         }

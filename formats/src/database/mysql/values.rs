@@ -6,7 +6,7 @@ use mysql::consts::{ColumnFlags, ColumnType::*};
 use mysql::{Column, Value};
 use zstore::jiff::civil::Date;
 
-use crate::database::cell::{Cell, Kind};
+use crate::database::cell::{DriverValue, Kind};
 
 const BINARY_CHARACTER_SET: u16 = 63;
 
@@ -41,25 +41,25 @@ pub(super) fn kind(column: &Column) -> Kind {
 }
 
 /// `text` is room for a value that has to be spelled.
-pub(super) fn cell<'a>(value: &'a Value, column: &Column, text: &'a mut String) -> Cell<'a> {
+pub(super) fn cell<'a>(value: &'a Value, column: &Column, text: &'a mut String) -> DriverValue<'a> {
     text.clear();
     match *value {
-        Value::NULL => Cell::Null,
-        Value::Int(number) => Cell::Int(number),
-        Value::UInt(number) => Cell::Unsigned(number),
-        Value::Float(number) => Cell::Float32(number),
-        Value::Double(number) => Cell::Float(number),
+        Value::NULL => DriverValue::Null,
+        Value::Int(number) => DriverValue::Int(number),
+        Value::UInt(number) => DriverValue::Unsigned(number),
+        Value::Float(number) => DriverValue::Float32(number),
+        Value::Double(number) => DriverValue::Float(number),
         Value::Bytes(ref bytes) if column.column_type() == MYSQL_TYPE_BIT => bits(bytes, column),
-        Value::Bytes(ref bytes) => Cell::Text(bytes),
-        Value::Date(0, 0, 0, 0, 0, 0, 0) => Cell::ZeroDate,
+        Value::Bytes(ref bytes) => DriverValue::Text(bytes),
+        Value::Date(0, 0, 0, 0, 0, 0, 0) => DriverValue::ZeroDate,
         Value::Date(year, month, day, hour, minute, second, micros) => {
             let is_date = matches!(column.column_type(), MYSQL_TYPE_DATE | MYSQL_TYPE_NEWDATE);
             match days_since_1970(year, month, day) {
-                Some(days) if is_date => Cell::Date(days),
+                Some(days) if is_date => DriverValue::Date(days),
                 Some(days) => {
                     let hours = i64::from(days) * 24 + i64::from(hour);
                     let seconds = (hours * 60 + i64::from(minute)) * 60 + i64::from(second);
-                    Cell::Timestamp(seconds * 1_000_000 + i64::from(micros))
+                    DriverValue::Timestamp(seconds * 1_000_000 + i64::from(micros))
                 }
                 None => {
                     _ = write!(text, "{year:04}-{month:02}-{day:02}");
@@ -67,30 +67,32 @@ pub(super) fn cell<'a>(value: &'a Value, column: &Column, text: &'a mut String) 
                         text.push(' ');
                         write_time(text, hour.into(), minute, second, micros);
                     }
-                    Cell::Text(text.as_bytes())
+                    DriverValue::Text(text.as_bytes())
                 }
             }
         }
         Value::Time(is_negative, days, hour, minute, second, micros) => {
             text.extend(is_negative.then_some('-'));
             write_time(text, u64::from(days) * 24 + u64::from(hour), minute, second, micros);
-            Cell::Text(text.as_bytes())
+            DriverValue::Text(text.as_bytes())
         }
     }
 }
 
 /// A column's bits come as bytes. Under the binary flag they come as decimal digits from an
 /// expression such as `MAX(flag)`, but as bytes from a `UNION`, and only the value tells which.
-fn bits<'a>(bytes: &'a [u8], column: &Column) -> Cell<'a> {
+fn bits<'a>(bytes: &'a [u8], column: &Column) -> DriverValue<'a> {
     let packed = (bytes.len() <= 8).then(|| bytes.iter().fold(0, |n, &b| n << 8 | u64::from(b)));
     if !column.flags().contains(ColumnFlags::BINARY_FLAG) {
-        return packed.map_or(Cell::Bytes(bytes), Cell::Unsigned);
+        return packed.map_or(DriverValue::Bytes(bytes), DriverValue::Unsigned);
     }
     let width = column.column_length();
     let is_whole = bytes.len() == width.div_ceil(8) as usize;
     let packed = packed.filter(|number| is_whole && u64::BITS - number.leading_zeros() <= width);
     let digits = str::from_utf8(bytes).ok().and_then(|digits| digits.parse().ok());
-    packed.xor(digits).map_or(Cell::Bytes(b"a BIT that may be digits or bytes"), Cell::Unsigned)
+    packed
+        .xor(digits)
+        .map_or(DriverValue::Bytes(b"a BIT that may be digits or bytes"), DriverValue::Unsigned)
 }
 
 /// `None` for what lenient SQL modes let in, such as `2024-05-00` and `2024-02-30`.

@@ -2,9 +2,11 @@
 
 use mysql::Conn;
 use mysql::prelude::Queryable;
-use zstore::{Error, Result};
+use zstore::{Error, Message, Result};
+use zstore_storage::message;
 
 use super::failure;
+use crate::remedies::SOURCE_QUERY;
 
 /// Warnings of deprecated syntax and character sets, which say nothing of the rows.
 const DEPRECATIONS: [u16; 6] = [1287, 1681, 3005, 3719, 3778, 3962];
@@ -21,22 +23,24 @@ pub(super) fn check(connection: &mut Conn) -> Result<()> {
     let listed = connection.query_opt::<(String, u16, String), _>("SHOW WARNINGS");
     let listed: Vec<_> = listed.map_err(failure)?.into_iter().flatten().collect();
     match listed.iter().find(|(level, code, _)| level != "Note" && !DEPRECATIONS.contains(code)) {
-        Some((_, code, message)) => Err(Error::refused(format!(
-            "the server warns that the rows may be wrong: {message} (warning {code}); {}",
+        Some((_, code, message)) => Err(Error::refused(message!(
+            "the server warns that the rows may be wrong: {message} (warning {code}); ",
             remedy(*code)
         ))),
-        None if listed.len() < count.into() => Err(Error::refused(format!(
-            "the server gave {count} warnings, and did not list them all; {}",
+        None if listed.len() < count.into() => Err(Error::refused(message!(
+            "the server gave {count} warnings, and did not list them all; ",
             remedy(0)
         ))),
         None => Ok(()),
     }
 }
 
-fn remedy(code: u16) -> &'static str {
+fn remedy(code: u16) -> Message {
     match code {
-        PACKET_TOO_SMALL => "raise the server's max_allowed_packet",
-        RECURSION_CUT => "start the query with SET STATEMENT max_recursive_iterations = N FOR",
-        _ => "give a --source-query that raises no warning",
+        PACKET_TOO_SMALL => "raise the server's max_allowed_packet".into(),
+        RECURSION_CUT => {
+            "start the query with SET STATEMENT max_recursive_iterations = N FOR".into()
+        }
+        _ => message!("give a ", SOURCE_QUERY, " that raises no warning"),
     }
 }

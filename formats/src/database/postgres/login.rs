@@ -7,6 +7,7 @@ use postgres::error::SqlState;
 use postgres::tls::{MakeTlsConnect, TlsConnect};
 use postgres::{Client, Config, NoTls, Socket};
 use zstore::{Error, Result};
+use zstore_storage::message;
 
 use super::plain::Plain;
 use super::{failure, tls};
@@ -31,10 +32,10 @@ pub(super) fn connect(server: &Server) -> Result<Connection> {
     let plain = Plain::new(server.password.as_deref().unwrap_or_default());
     attempt(config.ssl_negotiation(SslNegotiation::Direct), plain).map_err(|error| {
         let (with_tls, without) = (refusal(with_tls), refusal(error));
-        if with_tls.to_string() == without.to_string() {
+        if with_tls.message() == without.message() {
             return without;
         }
-        Error::new(without.kind(), format!("{without} (and with TLS: {with_tls})"))
+        without.reworded(|own| message!(own, " (and with TLS: ", with_tls.message(), ")"))
     })
 }
 

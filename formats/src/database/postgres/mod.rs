@@ -1,4 +1,8 @@
 //! PostgreSQL.
+//!
+//! `login` connects, with TLS (`tls`, `certificate`) or without (`plain`), as the URL's `sslmode`
+//! says. `snapshot` starts the read-only transaction, and `values` maps the server's types and
+//! values.
 
 mod certificate;
 mod login;
@@ -17,7 +21,9 @@ use zstore::{Error, Result};
 
 use super::address::Server;
 use super::batcher::Batcher;
-use super::session::{Layout, Rows, Session, check_is_query, columns_changed, connection_failed};
+use super::session::{
+    Layout, Relation, Session, check_is_query, columns_changed, connection_failed,
+};
 use login::Connection;
 use values::Raw;
 
@@ -76,7 +82,7 @@ impl PostgresSession {
 }
 
 impl Session for PostgresSession {
-    fn begin(&mut self, rows: &Rows) -> Result<Layout> {
+    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
         let select = rows.select(MARK);
         let subquery = self.without_semicolon(&select);
         snapshot::begin_trial(&mut self.client)?;
@@ -99,8 +105,8 @@ impl Session for PostgresSession {
         }
         self.from = format!("{from}({})", aliases.join(", "));
         let key = match rows {
-            Rows::Table(name) => texts(&mut self.client, PRIMARY_KEY, &[&name.quoted(MARK)])?,
-            Rows::Query(_) => Vec::new(),
+            Relation::Table(name) => texts(&mut self.client, PRIMARY_KEY, &[&name.quoted(MARK)])?,
+            Relation::Query(_) => Vec::new(),
         };
         Ok(Layout { columns, key })
     }

@@ -53,7 +53,9 @@ struct Authorities {
 }
 
 fn read_authorities(path: &Path) -> Result<Authorities> {
-    let bad = |why: &dyn Display| Error::refused(format!("cannot use {}: {why}", path.display()));
+    let bad = |why: &dyn Display| {
+        Error::refused(format!("cannot use {}: {why}", path.display())).at_path(path)
+    };
     let (mut roots, mut private) = (RootCertStore::empty(), Vec::new());
     for certificate in CertificateDer::pem_file_iter(path).map_err(|error| bad(&error))? {
         let certificate = certificate.map_err(|error| bad(&error))?;

@@ -5,7 +5,7 @@ use std::error::Error;
 use postgres::Column;
 use postgres::types::{FromSql, Kind as Family, Type};
 
-use crate::database::cell::{Cell, Kind};
+use crate::database::cell::{DriverValue, Kind};
 
 /// PostgreSQL counts from the year 2000.
 const EPOCH_DAYS: i32 = 10_957;
@@ -50,33 +50,33 @@ fn numeric(modifier: i32) -> Kind {
 }
 
 /// A value in the binary format.
-pub(super) struct Raw<'a>(pub Cell<'a>);
+pub(super) struct Raw<'a>(pub DriverValue<'a>);
 
 impl<'a> FromSql<'a> for Raw<'a> {
     fn from_sql(of: &Type, bytes: &'a [u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
         Ok(Self(match *of {
-            Type::TEXT => Cell::Text(bytes),
-            Type::BYTEA => Cell::Bytes(bytes),
-            Type::BOOL => Cell::Int(bool::from_sql(of, bytes)?.into()),
-            Type::INT8 => Cell::Int(i64::from_sql(of, bytes)?),
-            Type::FLOAT4 => Cell::Float32(f32::from_sql(of, bytes)?),
-            Type::FLOAT8 => Cell::Float(f64::from_sql(of, bytes)?),
+            Type::TEXT => DriverValue::Text(bytes),
+            Type::BYTEA => DriverValue::Bytes(bytes),
+            Type::BOOL => DriverValue::Int(bool::from_sql(of, bytes)?.into()),
+            Type::INT8 => DriverValue::Int(i64::from_sql(of, bytes)?),
+            Type::FLOAT4 => DriverValue::Float32(f32::from_sql(of, bytes)?),
+            Type::FLOAT8 => DriverValue::Float(f64::from_sql(of, bytes)?),
             Type::DATE => match i32::from_sql(of, bytes)? {
-                i32::MAX => Cell::Text(b"infinity"),
-                i32::MIN => Cell::Text(b"-infinity"),
-                days => days.checked_add(EPOCH_DAYS).map_or(TOO_LATE, Cell::Date),
+                i32::MAX => DriverValue::Text(b"infinity"),
+                i32::MIN => DriverValue::Text(b"-infinity"),
+                days => days.checked_add(EPOCH_DAYS).map_or(TOO_LATE, DriverValue::Date),
             },
             Type::TIMESTAMP | Type::TIMESTAMPTZ => match i64::from_sql(of, bytes)? {
-                i64::MAX => Cell::Text(b"infinity"),
-                i64::MIN => Cell::Text(b"-infinity"),
-                micros => micros.checked_add(EPOCH_MICROS).map_or(TOO_LATE, Cell::Timestamp),
+                i64::MAX => DriverValue::Text(b"infinity"),
+                i64::MIN => DriverValue::Text(b"-infinity"),
+                micros => micros.checked_add(EPOCH_MICROS).map_or(TOO_LATE, DriverValue::Timestamp),
             },
             _ => return Err("a type that was not asked for".into()),
         }))
     }
 
     fn from_sql_null(_: &Type) -> Result<Self, Box<dyn Error + Sync + Send>> {
-        Ok(Self(Cell::Null))
+        Ok(Self(DriverValue::Null))
     }
 
     fn accepts(_: &Type) -> bool {
@@ -84,4 +84,4 @@ impl<'a> FromSql<'a> for Raw<'a> {
     }
 }
 
-const TOO_LATE: Cell = Cell::Text(b"a time after the year 9999");
+const TOO_LATE: DriverValue = DriverValue::Text(b"a time after the year 9999");

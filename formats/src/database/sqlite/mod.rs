@@ -1,4 +1,7 @@
-//! SQLite.
+//! SQLite, opened read-only.
+//!
+//! A column of SQLite can hold values of any type, whatever it was declared as, so `survey` settles
+//! the type that each column is read as.
 
 mod survey;
 
@@ -8,13 +11,16 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Reason, Result};
+use zstore_storage::message;
 
 use super::batcher::Batcher;
-use super::cell::Cell;
-use super::session::{Layout, Rows, Session, check_is_query};
+use super::cell::DriverValue;
+use super::session::{Layout, Relation, Session, check_is_query};
 use super::table_name::TableName;
 use survey::Survey;
+
+use crate::remedies::WAIT;
 
 pub(super) struct SqliteSession {
     connection: Connection,
@@ -25,6 +31,8 @@ pub(super) fn open(path: &Path, wait: Duration) -> Result<SqliteSession> {
     // SQLite gives relative names such as `:memory:` and `file:x?mode=rwc` other meanings.
     let path = path::absolute(path).ok().filter(|path| path.is_file()).ok_or_else(|| {
         Error::refused("there is no such file; write sqlite://relative.db or sqlite:///absolute.db")
+            .because(Reason::NotFound)
+            .at_path(path)
     })?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags).map_err(failure)?;
@@ -44,7 +52,7 @@ impl SqliteSession {
 }
 
 impl Session for SqliteSession {
-    fn begin(&mut self, rows: &Rows) -> Result<Layout> {
+    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
         // The first read takes the snapshot, which then covers the columns too.
         let begin = "PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM sqlite_schema";
         self.connection.execute_batch(begin).map_err(failure)?;
@@ -62,8 +70,8 @@ impl Session for SqliteSession {
             }
         }
         let key = match rows {
-            Rows::Table(name) => self.primary_key(name).map_err(failure)?,
-            Rows::Query(_) => Vec::new(),
+            Relation::Table(name) => self.primary_key(name).map_err(failure)?,
+            Relation::Query(_) => Vec::new(),
         };
         Ok(Layout {
             columns: names.into_iter().zip(surveys.iter().map(Survey::kind)).collect(),
@@ -84,20 +92,20 @@ impl Session for SqliteSession {
     }
 }
 
-fn cell<'a>(row: &'a Row, column: usize) -> Result<Cell<'a>> {
+fn cell<'a>(row: &'a Row, column: usize) -> Result<DriverValue<'a>> {
     Ok(match row.get_ref(column).map_err(failure)? {
-        ValueRef::Null => Cell::Null,
-        ValueRef::Integer(number) => Cell::Int(number),
-        ValueRef::Real(number) => Cell::Float(number),
-        ValueRef::Text(text) => Cell::Text(text),
-        ValueRef::Blob(bytes) => Cell::Bytes(bytes),
+        ValueRef::Null => DriverValue::Null,
+        ValueRef::Integer(number) => DriverValue::Int(number),
+        ValueRef::Real(number) => DriverValue::Float(number),
+        ValueRef::Text(text) => DriverValue::Text(text),
+        ValueRef::Blob(bytes) => DriverValue::Bytes(bytes),
     })
 }
 
 fn failure(error: rusqlite::Error) -> Error {
     let kind = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
-            return Error::new(ErrorKind::Busy, format!("{error}; try again, or raise --wait"));
+            return Error::new(ErrorKind::Busy, message!("{error}; try again, or raise ", WAIT));
         }
         Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => ErrorKind::Io,
         _ => ErrorKind::Refused,

@@ -2,7 +2,7 @@
 
 use zstore::ColumnType;
 
-use crate::database::cell::{Cell, Kind};
+use crate::database::cell::{DriverValue, Kind};
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -18,12 +18,12 @@ impl Survey {
         Self { declared: declared.and_then(declared_kind), ..Self::default() }
     }
 
-    pub fn observe(&mut self, cell: Cell) {
+    pub fn observe(&mut self, cell: DriverValue) {
         match cell {
-            Cell::Int(_) => self.has_ints = true,
-            Cell::Float(_) => self.has_floats = true,
-            Cell::Text(_) => self.has_text = true,
-            Cell::Bytes(_) => {}
+            DriverValue::Int(_) => self.has_ints = true,
+            DriverValue::Float(_) => self.has_floats = true,
+            DriverValue::Text(_) => self.has_text = true,
+            DriverValue::Bytes(_) => {}
             _ => return,
         }
         self.has_misfit = self.has_misfit || !self.declared.is_some_and(|kind| holds(kind, cell));
@@ -48,10 +48,10 @@ impl Survey {
     }
 }
 
-fn holds(kind: Kind, cell: Cell) -> bool {
+fn holds(kind: Kind, cell: DriverValue) -> bool {
     match (kind, cell) {
-        (Kind::Binary, Cell::Bytes(_) | Cell::Text(_)) => true,
-        (_, Cell::Bytes(_)) => false,
+        (Kind::Binary, DriverValue::Bytes(_) | DriverValue::Text(_)) => true,
+        (_, DriverValue::Bytes(_)) => false,
         (Kind::Text, _) => true,
         (Kind::Bool, _) => cell.to_bool().is_some(),
         (Kind::Int, _) => cell.to_int().is_some(),

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, StringArray};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::ArrowError;
 
-use super::records::{Cell, CellKind};
+use super::records::{CellKind, CellSpan};
 
 /// Cells up to this long are copied with a move of fixed size, which needs no call or loop.
 const SHORT_CELL: usize = 32;
@@ -30,7 +30,12 @@ impl ColumnBuilder {
         self.offsets.reserve((self.offsets.len() as f64 * factor) as usize);
     }
 
-    pub fn extend(&mut self, text: &[u8], cells: impl Iterator<Item = Cell>, null: Option<&[u8]>) {
+    pub fn extend(
+        &mut self,
+        text: &[u8],
+        cells: impl Iterator<Item = CellSpan>,
+        null: Option<&[u8]>,
+    ) {
         for cell in cells {
             let length = (cell.end - cell.start) as usize;
             let is_valid = match (null, cell.kind) {

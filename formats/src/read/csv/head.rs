@@ -1,12 +1,16 @@
 //! The first rows of delimited text, and the delimiter that they show.
 
-use zstore::{Error, Result};
+use zstore::Result;
+use zstore_storage::message;
 
 use super::records::{CellKind, Fault, Records, Syntax, whole_records_length};
 use crate::Format;
 use crate::read::ReadOptions;
 use crate::read::header::{SAMPLE_ROWS, TextRow};
-use crate::read::text::{MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, refuse_line};
+use crate::read::text::{
+    MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, refuse_file, refuse_line,
+};
+use crate::remedies::{DELIMITER, SKIP_ROWS};
 
 /// Hive's delimiter. Its text has no quoting.
 pub(super) const HIVE_DELIMITER: u8 = 1;
@@ -73,8 +77,9 @@ impl Head {
                 _ if !head.rows.is_empty() => Ok(head),
                 Some(fault) => Err(refuse_line(name, start.line + fault.line, fault.problem)),
                 None if has_more => Err(refuse_line(name, start.line, super::overlong_problem())),
-                None if options.skip_rows > 0 && !options.no_header => Err(Error::refused(
-                    format!("{name} has no header below --skip-rows {}", options.skip_rows),
+                None if options.skip_rows > 0 && !options.no_header => Err(refuse_file(
+                    name,
+                    message!("has no header below ", SKIP_ROWS.to(options.skip_rows)),
                 )),
                 None => Ok(head),
             };
@@ -159,11 +164,14 @@ fn choose(name: &str, candidates: [Head; DELIMITERS.len()], usual: u8) -> Result
     if let [first, second, ..] = &chosen[..]
         && first.syntax.delimiter.is_ascii_punctuation()
     {
-        return Err(Error::refused(format!(
-            "{name} may have '{}' or '{}' between its cells; say which with --delimiter",
-            char::from(first.syntax.delimiter),
-            char::from(second.syntax.delimiter)
-        )));
+        let [first, second] = [first, second].map(|head| char::from(head.syntax.delimiter));
+        return Err(refuse_file(
+            name,
+            message!(
+                "may have '{first}' or '{second}' between its cells; say which with ",
+                DELIMITER
+            ),
+        ));
     }
     Ok(chosen.swap_remove(0))
 }

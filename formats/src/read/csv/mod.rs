@@ -1,4 +1,9 @@
 //! CSV, TSV and Hive's text.
+//!
+//! Opening a file reads its first rows (`head`), to find the delimiter and the header. A `pass`
+//! then cuts the text into chunks of whole records, which threads parse side by side: `marks` finds
+//! the delimiters, quotes and line ends, `records` makes cells of them, and `column` copies the
+//! cells into Arrow arrays.
 
 mod column;
 mod head;
@@ -7,16 +12,18 @@ mod pass;
 mod records;
 
 use encoding_rs::Encoding;
-use zstore::Result;
+use zstore::{Message, Result};
+use zstore_storage::message;
 
 use self::column::ColumnBuilder;
 use self::head::{HIVE_DELIMITER, Head, Place};
-use self::records::{Cell, CellKind, Fault, Records, Syntax};
+use self::records::{CellKind, CellSpan, Fault, Records, Syntax};
 use super::decoder::{Batch, Batches, Column, Decoder, RaggedRow, Request};
 use super::file::FileCursor;
 use super::text::{MAX_ROW_BYTES, Text, count_line_ends, encoding_problem};
 use super::{ReadOptions, header};
 use crate::Format;
+use crate::remedies::{ALLOW_SHORT_ROWS, DELIMITER};
 
 /// Records are split this many cells at a time, so that they are still cached when copied.
 const BLOCK_CELLS: usize = 2048;
@@ -101,7 +108,7 @@ impl Csv {
                         cells.truncate(row_start);
                         continue;
                     }
-                    cells.resize(row_start + width, Cell::MISSING);
+                    cells.resize(row_start + width, CellSpan::MISSING);
                 }
                 if self.is_spaced {
                     cells[row_start + 1..].iter_mut().for_each(|cell| cell.skip_space(text));
@@ -122,7 +129,7 @@ impl Csv {
 
     /// Whether a row that looks blank has values, given the NULL marker: a quoted empty string,
     /// or the empty marker in a file of one column.
-    fn is_stated(&self, row: &[Cell]) -> bool {
+    fn is_stated(&self, row: &[CellSpan]) -> bool {
         self.null.as_ref().is_some_and(|null| {
             row.iter().any(|cell| cell.kind == CellKind::Quoted)
                 || null.is_empty() && self.columns.len() == 1
@@ -130,19 +137,21 @@ impl Csv {
     }
 
     #[cold]
-    fn check_ragged(&self, text: &[u8], row: &[Cell]) -> Result<(), String> {
+    fn check_ragged(&self, text: &[u8], row: &[CellSpan]) -> Result<(), Message> {
         let width = self.columns.len();
         let remedy = match row.get(width..) {
             None if self.allow_short_rows => return Ok(()),
-            None => "pass --allow-short-rows to read the missing cells as NULL",
+            None => message!("pass ", ALLOW_SHORT_ROWS, " to read the missing cells as NULL"),
             Some(_) if row.len() > self.padded_width => {
-                "put quotes around a cell that holds the delimiter, or name another with \
-                 --delimiter"
+                message!(
+                    "put quotes around a cell that holds the delimiter, or name another with ",
+                    DELIMITER
+                )
             }
             Some(extra) if extra.iter().all(|cell| cell.is_blank(text)) => return Ok(()),
-            Some(_) => "give every column a name in the header",
+            Some(_) => "give every column a name in the header".into(),
         };
-        Err(format!("the row has {} instead of {width}; {remedy}", header::cells(row.len())))
+        Err(message!("the row has ", header::cells(row.len()), " instead of {width}; ", remedy))
     }
 }
 

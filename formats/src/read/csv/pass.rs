@@ -5,11 +5,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use zstore::{Error, Result};
+use zstore_storage::message;
 
 use super::records::{Fault, Syntax, whole_records_length};
 use super::{Csv, overlong_problem};
 use crate::read::decoder::{Batch, Request};
 use crate::read::text::{MAX_ROW_BYTES, Text, refuse_line};
+use crate::remedies::SKIP_ROWS;
 
 const MAX_CHUNK_BYTES: usize = 4 << 20;
 const MIN_CHUNK_BYTES: usize = 256;
@@ -84,7 +86,7 @@ impl<'a> Pass<'a> {
     fn refuse(&self, Fault { line, mut problem, is_ragged }: Fault) -> Error {
         let line = self.line + line;
         if is_ragged && self.csv.second_line == Some(line) {
-            problem += &format!("; if a title stands above it, pass --skip-rows {}", line - 1);
+            problem.push(message!("; if a title stands above it, pass ", SKIP_ROWS.to(line - 1)));
         }
         refuse_line(&self.name, line, problem)
     }

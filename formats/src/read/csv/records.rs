@@ -4,7 +4,11 @@
 //! accept unclosed quotes; the fast ones also miss CR line ends and take the quote in `5" nail`
 //! for an opening one.
 
+use zstore::Message;
+use zstore_storage::message;
+
 use super::marks::Marks;
+use crate::remedies::NO_QUOTES;
 
 /// What sets cells apart.
 #[derive(Clone, Copy)]
@@ -16,7 +20,7 @@ pub(super) struct Syntax {
 
 /// Where a cell's content is, without the quotes around it.
 #[derive(Clone, Copy)]
-pub(super) struct Cell {
+pub(super) struct CellSpan {
     pub start: u32,
     pub end: u32,
     pub kind: CellKind,
@@ -32,7 +36,7 @@ pub(super) enum CellKind {
     Missing,
 }
 
-impl Cell {
+impl CellSpan {
     pub const MISSING: Self = Self { start: 0, end: 0, kind: CellKind::Missing };
 
     fn new(start: usize, end: usize, kind: CellKind) -> Self {
@@ -72,13 +76,13 @@ impl Cell {
 /// What is wrong with the text, and after how many of its line ends.
 pub(super) struct Fault {
     pub line: u64,
-    pub problem: String,
+    pub problem: Message,
     /// Whether a row has the wrong number of cells.
     pub is_ragged: bool,
 }
 
 impl Fault {
-    pub fn new(line: u64, problem: impl Into<String>) -> Self {
+    pub fn new(line: u64, problem: impl Into<Message>) -> Self {
         Self { line, problem: problem.into(), is_ragged: false }
     }
 }
@@ -105,12 +109,12 @@ impl<'a> Records<'a> {
 
     /// Appends the cells of the next record.
     #[inline(always)]
-    pub fn read(&mut self, cells: &mut Vec<Cell>) -> Result<(), Fault> {
+    pub fn read(&mut self, cells: &mut Vec<CellSpan>) -> Result<(), Fault> {
         let mut start = self.position;
         loop {
             let mut end = self.marks.advance();
             if self.byte(end) != b'"' {
-                cells.push(Cell::new(start, end, CellKind::Plain));
+                cells.push(CellSpan::new(start, end, CellKind::Plain));
             } else if self.syntax.has_quoting && is_padding(&self.text[start..end]) {
                 let cell;
                 (cell, end) = self.quoted(end)?;
@@ -138,7 +142,7 @@ impl<'a> Records<'a> {
 
     /// The cell that opens at `quote`, and the position of the delimiter or line end after it.
     #[inline(always)]
-    fn quoted(&mut self, quote: usize) -> Result<(Cell, usize), Fault> {
+    fn quoted(&mut self, quote: usize) -> Result<(CellSpan, usize), Fault> {
         let line = self.line;
         let mut kind = CellKind::Quoted;
         loop {
@@ -154,7 +158,7 @@ impl<'a> Records<'a> {
                     if self.byte(end) == b'"' || !is_padding(&self.text[mark + 1..end]) {
                         return Err(unclosed(line, Some(self.line)));
                     }
-                    return Ok((Cell::new(quote + 1, mark, kind), end));
+                    return Ok((CellSpan::new(quote + 1, mark, kind), end));
                 }
                 [b'\r', b'\n', ..] => {}
                 [b'\r' | b'\n', ..] => self.line += 1,
@@ -172,7 +176,10 @@ fn unclosed(line: u64, next_quote_line: Option<u64>) -> Fault {
     } else {
         "a quote opens here and is never closed; close it, or double it inside a quoted cell"
     };
-    Fault::new(line, format!("{problem}, or pass --no-quotes if the file does not quote its cells"))
+    Fault::new(
+        line,
+        message!(problem, ", or pass ", NO_QUOTES, " if the file does not quote its cells"),
+    )
 }
 
 /// Hand-written files have spaces between a delimiter and a quote.

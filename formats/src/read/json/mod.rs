@@ -1,4 +1,7 @@
-//! JSON and JSON Lines. Any object may bring a new key, so opening reads the whole file.
+//! JSON and JSON Lines, with an object for each row.
+//!
+//! Any object may bring a new key, so opening reads the whole file to find the columns. `objects`
+//! streams the objects one at a time, and `values` turns each value into a cell of text.
 
 mod objects;
 mod values;
@@ -10,6 +13,7 @@ use std::sync::Arc;
 use arrow_array::builder::StringBuilder;
 use encoding_rs::Encoding;
 use zstore::{Error, Result};
+use zstore_storage::message;
 
 use self::objects::{JsonString, Object, Objects};
 use self::values::{Values, cell, holds_rows, is_marker};
@@ -17,6 +21,7 @@ use super::ReadOptions;
 use super::decoder::{Batch, Batches, Column, Decoder, MAX_COLUMNS, Request};
 use super::file::FileCursor;
 use crate::Format;
+use crate::remedies::INPUT_FORMAT;
 
 /// Keeps a column's bytes well within Arrow's 32-bit offsets.
 const MAX_BATCH_BYTES: usize = 32 << 20;
@@ -71,7 +76,12 @@ impl Json {
             ),
             None => return Ok(()),
         };
-        Err(Error::refused(format!("{problem}, or read it as one row with --input-format jsonl")))
+        Err(Error::refused(message!(
+            problem,
+            ", or read it as one row with ",
+            INPUT_FORMAT.to("jsonl")
+        ))
+        .in_source(file))
     }
 
     fn survey(&mut self, object: Object<'_>, row: u64) -> Result<(), String> {

@@ -1,4 +1,8 @@
 //! Parquet, with the columns of a row group decoded side by side.
+//!
+//! The `parquet` crate does the decoding. The files here choose a batch size that keeps to the
+//! memory budget, and mend what that crate would misread: the INT96 timestamps and the Julian
+//! calendar of Hive and older Spark, and types that Arrow lacks.
 
 mod annotations;
 mod calendar;
@@ -20,12 +24,14 @@ use parquet::arrow::arrow_reader::{
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 use rayon::prelude::*;
-use zstore::{Error, Result};
+use zstore::{Error, Reason, Result};
+use zstore_storage::message;
 
 use self::calendar::Calendar;
 use super::decoder::{Batch, Batches, Column, Decoder, Request, unreadable};
 use super::file::FileCursor;
 use crate::Format;
+use crate::remedies::EXCLUDE;
 
 /// Making a reader walks the whole schema, so the columns of a wide file share readers.
 const MAX_READERS: usize = 64;
@@ -113,12 +119,13 @@ impl Decoder for Parquet {
         let roots = self.metadata.parquet_schema().root_schema().get_fields();
         let mut read = columns.iter().filter_map(|&column| roots.get(column));
         if let Some(root) = read.find(|root| annotations::has_variant(root)) {
-            return Err(Error::refused(format!(
-                "{}: column `{}` holds the type VARIANT, which cannot be read; write it as JSON, \
-                 or leave it out with --exclude",
-                file.name,
-                root.name()
-            )));
+            let (name, column) = (&*file.name, root.name());
+            let message = message!(
+                "{name}: column `{column}` holds the type VARIANT, which cannot be read; write it \
+                 as JSON, or leave it out with ",
+                EXCLUDE
+            );
+            return Err(Error::refused(message).in_source(name).in_column(column));
         }
         let mut indexes = 0..self.metadata.metadata().num_row_groups();
         let mut group = RowGroup { parts: Vec::new(), rows_left: 0, batch_rows: 0 };
@@ -152,10 +159,17 @@ impl FileRows<'_> {
             Some(row) => format!("row {}", self.before + row + 1),
             None => format!("rows {} to {}", self.before + 1, self.before + self.count),
         };
-        Error::refused(format!(
-            "{}, {place}, column {column}: {problem}, or leave the column out with --exclude",
-            self.file
-        ))
+        let message = message!(
+            self.file,
+            ", {place}, column {column}: {problem}, or leave the column out with ",
+            EXCLUDE
+        );
+        let error =
+            Error::refused(message).because(Reason::Misfit).in_source(self.file).in_column(column);
+        match row {
+            Some(row) => error.at_row((self.before + row + 1) as u64),
+            None => error,
+        }
     }
 }
 

@@ -1,4 +1,7 @@
-//! Excel workbooks. Cells are untyped text, since a sheet's columns mix numbers, text and dates.
+//! Excel workbooks.
+//!
+//! One sheet is the table. `sheet` chooses it and streams its rows, and `cell` writes each cell as
+//! text. That text is untyped, as in CSV, since a sheet's columns mix numbers, text and dates.
 
 mod cell;
 mod sheet;
@@ -8,20 +11,27 @@ use std::sync::{Arc, mpsc};
 use std::{iter, mem, panic, thread};
 
 use arrow_array::builder::StringBuilder;
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Message, Reason, Result};
+use zstore_storage::message;
 
 use self::sheet::Workbook;
 use super::ReadOptions;
 use super::decoder::{Batch, Batches, Column, Decoder, RaggedRow, Request};
 use super::file::FileCursor;
 use super::header::{self, SAMPLE_ROWS, TextRow};
-use super::text::refuse_line;
+use super::text::{refuse_file, refuse_line};
+use crate::remedies::{EXCLUDE, SKIP_ROWS};
 
 /// Sheets decode slowly, so larger batches would gain nothing.
 const MAX_BATCH_BYTES: usize = 4 << 20;
 
-const NO_HEADER: &str = "a cell stands in a column that has no header; name the column, or pass \
-                         --skip-rows if a title stands above the header";
+fn stray_cell_problem() -> Message {
+    message!(
+        "a cell stands in a column that has no header; name the column, or pass ",
+        SKIP_ROWS,
+        " if a title stands above the header"
+    )
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Xlsx {
@@ -46,7 +56,7 @@ impl Xlsx {
             if row.line > skipped {
                 let is_header = sample.is_empty() && !options.no_header;
                 if let Some((_, problem)) = faults.first().filter(|_| is_header) {
-                    return Err(refuse_line(&file.name, row.line, problem));
+                    return Err(refuse_line(&file.name, row.line, *problem));
                 }
                 margin = margin.min(row.cells.iter().take_while(|cell| cell.is_empty()).count());
                 end = end.max(row.filled_width());
@@ -63,10 +73,10 @@ impl Xlsx {
         }
         let (columns, lines_above) = match sample.first() {
             None if skipped > 0 && !options.no_header => {
-                let name = &file.name;
-                return Err(Error::refused(format!(
-                    "{name} has no header below --skip-rows {skipped}"
-                )));
+                return Err(refuse_file(
+                    &file.name,
+                    message!("has no header below ", SKIP_ROWS.to(skipped)),
+                ));
             }
             None => return Ok(Self::default()),
             Some(first) if options.no_header => {
@@ -99,8 +109,10 @@ impl Xlsx {
                 .filter_map(|&(column, problem)| Some((column.checked_sub(self.margin)?, problem)));
             if let Some((column, problem)) = faults.find(|(at, _)| columns.contains(at)) {
                 let name = self.columns[column].field.name();
-                let problem = format!("column `{name}`: {problem}, or leave it out with --exclude");
-                return Err(refuse_line(&file.name, row.line, problem));
+                let problem =
+                    message!("column `{name}`: {problem}, or leave it out with ", EXCLUDE);
+                let error = refuse_line(&file.name, row.line, problem);
+                return Err(error.because(Reason::Misfit).in_column(name));
             }
             if self.is_under_header(&row) {
                 for (builder, column) in builders.iter_mut().zip(columns) {
@@ -112,9 +124,9 @@ impl Xlsx {
             } else if is_lenient {
                 let text = row.cells.join("\t");
                 bytes += text.len();
-                ragged.push(RaggedRow { line: row.line, text, reason: NO_HEADER.into() });
+                ragged.push(RaggedRow { line: row.line, text, reason: stray_cell_problem() });
             } else {
-                return Err(refuse_line(&file.name, row.line, NO_HEADER));
+                return Err(refuse_line(&file.name, row.line, stray_cell_problem()));
             }
             if bytes < batch_bytes.min(MAX_BATCH_BYTES) {
                 return Ok(ControlFlow::Continue(()));

@@ -4,13 +4,16 @@ use std::io::BufReader;
 use std::ops::ControlFlow;
 
 use calamine::{Reader, SheetType, SheetVisible, Xlsx};
-use zstore::{Error, Result};
+use zstore::{Reason, Result};
+use zstore_storage::message;
 
 use super::cell;
 use crate::Format;
 use crate::read::decoder::{MAX_COLUMNS, unreadable};
 use crate::read::file::FileCursor;
 use crate::read::header::TextRow;
+use crate::read::text::refuse_file;
+use crate::remedies::SHEET;
 
 pub(super) struct Workbook {
     file: FileCursor,
@@ -32,11 +35,13 @@ impl Workbook {
             let names = self.sheets.sheet_names();
             let found = names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase());
             return found.cloned().map(Some).ok_or_else(|| {
-                Error::refused(format!(
-                    "{} has no sheet \"{wanted}\"; pass --sheet with one of: {}",
-                    self.file.name,
+                let problem = message!(
+                    "has no sheet \"{wanted}\"; pass ",
+                    SHEET,
+                    " with one of: ",
                     names.join(", ")
-                ))
+                );
+                refuse_file(&self.file.name, problem).because(Reason::NotFound)
             });
         }
         let mut filled = Vec::new();
@@ -49,11 +54,9 @@ impl Workbook {
             }
         }
         if filled.len() > 1 {
-            return Err(Error::refused(format!(
-                "{} has several sheets; pass --sheet with one of: {}",
-                self.file.name,
-                filled.join(", ")
-            )));
+            let problem =
+                message!("has several sheets; pass ", SHEET, " with one of: ", filled.join(", "));
+            return Err(refuse_file(&self.file.name, problem));
         }
         Ok(filled.pop())
     }

@@ -1,4 +1,7 @@
 //! Parquet, with the columns of a row group encoded side by side.
+//!
+//! The `parquet` crate does the encoding. `types` chooses each column's Parquet type, which differs
+//! for Hive, and `footer` adjusts the file's metadata for older readers.
 
 mod footer;
 mod types;

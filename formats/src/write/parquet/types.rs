@@ -14,9 +14,11 @@ use parquet::errors::Result;
 use parquet::file::properties::DEFAULT_CREATED_BY;
 use parquet::file::writer::SerializedColumnWriter;
 use parquet::schema::types::{SchemaDescriptor, Type};
-use zstore::Error;
+use zstore::{Error, Reason};
+use zstore_storage::message;
 
 use crate::FIRST_GREGORIAN_DAY;
+use crate::remedies::{COLUMNS, WHERE};
 
 const MICROS_PER_DAY: i64 = 86_400_000_000;
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
@@ -84,11 +86,17 @@ impl ParquetTypes {
         };
         match batch.columns().iter().position(|column| self == Self::Hive && is_old(column)) {
             None => Ok(()),
-            Some(column) => Err(Error::refused(format!(
-                "column `{}` has a day before 1582-10-15, which Hive's calendar would shift; leave \
-                 such rows out with --where, or the column with --columns",
-                batch.schema().field(column).name()
-            ))),
+            Some(column) => {
+                let name = batch.schema_ref().field(column).name();
+                let message = message!(
+                    "column `{name}` has a day before 1582-10-15, which Hive's calendar would \
+                     shift; leave such rows out with ",
+                    WHERE,
+                    ", or the column with ",
+                    COLUMNS
+                );
+                Err(Error::refused(message).because(Reason::Misfit).in_column(name))
+            }
         }
     }
 }

@@ -1,0 +1,27 @@
+//! The options that this crate's messages name, each with the Rust method that stands for it. A
+//! message holds them as data, and each front end spells them in its own way.
+
+#![allow(missing_docs)]
+
+zstore_storage::remedies! {
+    ALLOW_SHORT_ROWS = of_option("allow_short_rows", "ReadOptions::allow_short_rows");
+    COLUMNS = of_option("columns", "Scan::columns");
+    DATE = of_option("date", "Load::increment");
+    DATE_FROM_NAME = of_option("date_from_name", "open_dated");
+    DELIMITER = of_option("delimiter", "ReadOptions::delimiter");
+    ENCODING = of_option("encoding", "ReadOptions::encoding");
+    EXCLUDE = of_option("exclude", "Input::exclude");
+    INPUT_FORMAT = of_option("input_format", "ReadOptions::format");
+    LIMIT = of_option("limit", "Scan::limit");
+    NO_HEADER = of_option("no_header", "ReadOptions::no_header");
+    NO_QUOTES = of_option("no_quotes", "ReadOptions::no_quotes");
+    NULL = of_option("null", "null");
+    OUTPUT = of_option("output", "RowWriter::create");
+    PARTITION_BY = of_option("partition_by", "Export::partition_by");
+    SHEET = of_option("sheet", "ReadOptions::sheet");
+    SKIP_ROWS = of_option("skip_rows", "ReadOptions::skip_rows");
+    SOURCE_QUERY = of_option("source_query", "DatabaseOptions::query");
+    SOURCE_TABLE = of_option("source_table", "DatabaseOptions::table");
+    WAIT = of_option("wait", "DatabaseOptions::wait");
+    WHERE = of_option("where", "filter");
+}
