@@ -90,12 +90,6 @@ pub mod plumbing {
     pub use crate::values::{TextColumn, fold_name, normalize_batch, same_name};
 }
 
-#[cfg(test)]
-extern crate self as zstore;
-#[cfg(test)]
-#[path = "../tests/crashes/mod.rs"]
-mod crashes;
-
 /// The README's program, run in a scratch folder.
 ///
 /// ```

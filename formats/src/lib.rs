@@ -47,6 +47,9 @@ mod write;
 pub use database::{DatabaseOptions, DatabaseSource};
 pub use export::{Export, ExportSummary};
 pub use format::Format;
+/// The tokenizer of delimited text, for its fuzz target.
+#[doc(hidden)]
+pub use read::csv::records as csv_records;
 pub use read::{ReadOptions, open, open_dated};
 pub use write::{RowWriter, WriteOptions};
 

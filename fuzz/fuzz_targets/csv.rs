@@ -1,18 +1,10 @@
 //! The tokenizer of delimited text agrees with one that reads a byte at a time, and text that stops
 //! anywhere is cut only where a record ends.
-//!
-//! Its two files are built in, which spares building the libraries of the other formats.
 
 #![no_main]
 
-#[path = "../../formats/src/read/csv/marks.rs"]
-mod marks;
-#[allow(dead_code, reason = "some of it serves only the reader above it")]
-#[path = "../../formats/src/read/csv/records.rs"]
-mod records;
-
 use libfuzzer_sys::fuzz_target;
-use records::{CellKind, Records, Syntax, whole_records_length};
+use zstore_formats::csv_records::{CellKind, Records, Syntax, whole_records_length};
 
 #[derive(Debug, PartialEq)]
 struct Record {

@@ -3,25 +3,13 @@
 
 #![no_main]
 
-#[allow(dead_code, reason = "the property tests use the rest")]
-#[path = "../../tests/history/harness"]
-mod harness {
-    pub mod answers;
-    pub mod cells;
-    pub mod columns;
-    pub mod driver;
-    pub mod loads;
-    pub mod model;
-    pub mod script;
-}
-
-use harness::answers::{assert_same, versions_in};
-use harness::cells::{DAY, TYPES};
-use harness::driver::Run;
-use harness::script::*;
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use libfuzzer_sys::fuzz_target;
 use zstore::{OnDuplicate, TimeType};
+use zstore_testkit::history::answers::{assert_same, versions_in};
+use zstore_testkit::history::cells::{DAY, TYPES};
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::script::*;
 
 const MAX_STEPS: usize = 24;
 const MEMORY_BYTES: [usize; 4] = [1_000_000_000, 100_000, 10_000, 2_000];

@@ -8,9 +8,6 @@
 
 #![no_main]
 
-#[path = "../../tests/damage/specimen.rs"]
-mod specimen;
-
 use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -18,6 +15,7 @@ use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
 use tempfile::TempDir;
+use zstore_testkit::specimen;
 
 /// A file, a place in it, and what happens there.
 const CHANGE_BYTES: usize = 5;

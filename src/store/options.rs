@@ -77,11 +77,11 @@ impl StoreOptions {
         self
     }
 
-    /// Keeps the store on an in-memory disk, and starts no worker threads. Inside a `rayon` pool
+    /// For tests: keeps the store on `disk`, and starts no worker threads. Inside a `rayon` pool
     /// of one thread, the same calls then make the same operations in the same order.
-    #[cfg(test)]
-    pub(crate) fn simulated(mut self, disk: &zstore_storage::fs::MemoryDisk) -> Self {
-        self.simulated = Some(Arc::new(disk.clone()));
+    #[doc(hidden)]
+    pub fn simulated(mut self, disk: Arc<dyn FileSystem>) -> Self {
+        self.simulated = Some(disk);
         self
     }
 

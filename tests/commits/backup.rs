@@ -4,7 +4,7 @@ use std::fs;
 
 use zstore::{ErrorKind, Store};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn a_repeat_copies_what_is_new_and_deletes_what_erase_replaced() {
@@ -139,7 +139,8 @@ fn a_repeat_mends_any_file_of_a_backup() {
     f.stage(|txn| load(txn, 3, "c=3"));
     f.store.inbox("t").unwrap().put(may(4), &row("d", "4")).unwrap();
     f.store.backup(&folder).unwrap();
-    let harms: [fn(Vec<u8>) -> Option<Vec<u8>>; 3] = [
+    type Harm = fn(Vec<u8>) -> Option<Vec<u8>>;
+    let harms: [Harm; 3] = [
         |bytes| Some(vec![0; bytes.len()]),
         |bytes| Some(bytes[..bytes.len() - 1].to_vec()),
         |_| None,

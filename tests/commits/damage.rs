@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use zstore::{ErrorKind, Store};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn the_store_file_of_a_backup_hides_and_deletes_no_commit() {

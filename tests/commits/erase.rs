@@ -2,7 +2,7 @@
 
 use zstore::{Alter, Column, ColumnType, ErrorKind, Load, TableSpec};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 const SECRET: &str = "zelda@example.org";
 

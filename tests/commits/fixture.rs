@@ -6,11 +6,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use zstore::arrow_array::RecordBatch;
-use zstore::jiff::civil::{Date, date};
-use zstore::{
-    Error, ErrorKind, Load, Result, Scan, Store, TableSpec, TextColumn, Transaction, View,
-};
+use zstore::{Load, Result, Scan, Store, TableSpec, Transaction, View};
+pub use zstore_testkit::{assert_fails, assert_sound, files, may};
+use zstore_testkit::{lines, try_commit};
 
 #[derive(Serialize, Deserialize)]
 pub struct Row {
@@ -20,10 +18,6 @@ pub struct Row {
 
 pub fn row(id: &str, v: &str) -> Row {
     Row { id: id.into(), v: v.into() }
-}
-
-pub fn may(day: i8) -> Date {
-    date(2024, 5, day)
 }
 
 pub fn spec() -> TableSpec {
@@ -57,9 +51,7 @@ impl Fixture {
 
     #[track_caller]
     pub fn commit<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Option<u64> {
-        let mut txn = self.store.begin();
-        write(&mut txn).unwrap();
-        txn.commit().unwrap()
+        try_commit(&self.store, write).unwrap().1
     }
 
     /// Writes to the stage `night`.
@@ -86,11 +78,6 @@ pub fn open(folder: &Path) -> Store {
     Store::options().threads(2).wait(Duration::ZERO).open_or_create(folder).unwrap()
 }
 
-#[track_caller]
-pub fn assert_sound(store: &Store) {
-    assert_eq!(Vec::from_iter(store.verify().unwrap().iter().map(Error::to_string)), [""; 0]);
-}
-
 /// The open versions of `t`, as `number,id,v`.
 pub fn current(view: Result<View>) -> String {
     written(view.unwrap().history("t").unwrap().as_of(may(31)))
@@ -98,29 +85,7 @@ pub fn current(view: Result<View>) -> String {
 
 /// Cells with `,` between them, and rows with a space.
 pub fn written(scan: Scan) -> String {
-    let rows = |batch: RecordBatch| {
-        let columns: Vec<_> = batch.columns().iter().map(|c| TextColumn::new(c).unwrap()).collect();
-        let cell = |column: &TextColumn, row| {
-            let mut text = Vec::new();
-            column.write(row, &mut text);
-            String::from_utf8(text).unwrap()
-        };
-        let row = |row| Vec::from_iter(columns.iter().map(|column| cell(column, row))).join(",");
-        Vec::from_iter((0..batch.num_rows()).map(row))
-    };
-    Vec::from_iter(scan.batches().unwrap().flat_map(|batch| rows(batch.unwrap()))).join(" ")
-}
-
-#[track_caller]
-pub fn assert_fails<T>(outcome: Result<T>, kind: ErrorKind, words: &[&str]) {
-    let error = outcome.err().expect("it succeeded");
-    assert_eq!(error.kind(), kind, "{error}");
-    assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
-}
-
-pub fn files(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+    lines(scan, "").join(" ")
 }
 
 pub fn holds(folder: &Path, text: &str) -> bool {

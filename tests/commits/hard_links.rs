@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::fixture::*;
+use super::fixture::*;
 
 fn linked_copy(original: &Fixture) -> Fixture {
     let folder = TempDir::new().unwrap();

@@ -4,7 +4,7 @@ use std::{fs, thread};
 
 use zstore::{Alter, Column, ColumnType, ErrorKind, Value};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn puts_from_many_threads_are_each_applied_once() {

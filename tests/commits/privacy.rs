@@ -6,7 +6,7 @@ use std::path::Path;
 
 use zstore::Store;
 
-use crate::fixture::*;
+use super::fixture::*;
 
 fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();

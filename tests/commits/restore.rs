@@ -3,7 +3,7 @@
 use zstore::jiff::SignedDuration;
 use zstore::{ErrorKind, Load};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn a_commit_is_known_from_its_own_time_on() {

@@ -4,7 +4,7 @@ use std::fs;
 
 use zstore::{ErrorKind, Store};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 /// Returns the commit that was saved, the number of lost ones, the new one, and the rows.
 fn salvage(f: &Fixture) -> (u64, u64, u64, String) {

@@ -2,7 +2,7 @@
 
 use zstore::{Append, ErrorKind, Input, PartitionSpec};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn writes_to_a_stage_build_on_each_other_and_become_one_commit() {

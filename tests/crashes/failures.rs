@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use zstore::ErrorKind;
 use zstore_storage::fs::{Fault, Operation};
 
-use crate::crashes::process::{Process, record};
-use crate::crashes::recovery::Recovery;
-use crate::crashes::scenes::{INBOX, Scene, WRITES};
-use crate::crashes::state::verify;
-use crate::crashes::{Checked, check_each, ensure, on_one_thread};
+use crate::process::{Process, record};
+use crate::recovery::Recovery;
+use crate::scenes::{INBOX, Scene, WRITES};
+use crate::state::verify;
+use crate::{Checked, check_each, ensure, on_one_thread};
 
 /// The ways in which an operation can fail.
 pub fn faults(operation: &Operation) -> impl Iterator<Item = Fault> + use<> {
@@ -99,9 +99,9 @@ fn a_failure_neither_loses_nor_repeats_an_inbox_entry() {
 /// The entry whose sync failed is still in the system's cache, and would leave a hole on the disk.
 #[test]
 fn a_put_is_durable_after_one_whose_sync_failed() {
-    use crate::crashes::process::disk_after;
-    use crate::crashes::state::State;
-    use crate::crashes::works::{FIRST_LOAD, PUT, PUT_SECRET};
+    use crate::process::disk_after;
+    use crate::state::State;
+    use crate::works::{FIRST_LOAD, PUT, PUT_SECRET};
 
     let start = disk_after(&[FIRST_LOAD, PUT]).unwrap();
     let points = record(&start.fork(), PUT, None).unwrap();

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use zstore_storage::fs::{MemoryDisk, Site};
 
-use crate::crashes::process::{fingerprint, record};
-use crate::crashes::recovery::Recovery;
-use crate::crashes::scenes::{AFTER_KILLS, INBOX, Scene, WRITES};
-use crate::crashes::teeth::Proofs;
-use crate::crashes::{Checked, check_each, on_one_thread};
+use crate::process::{fingerprint, record};
+use crate::recovery::Recovery;
+use crate::scenes::{AFTER_KILLS, INBOX, Scene, WRITES};
+use crate::teeth::Proofs;
+use crate::{Checked, check_each, on_one_thread};
 
 struct Crash {
     place: String,

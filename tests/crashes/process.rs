@@ -41,7 +41,7 @@ impl Process {
 }
 
 pub fn options(disk: &MemoryDisk) -> StoreOptions {
-    Store::options().simulated(disk)
+    Store::options().simulated(Arc::new(disk.clone()))
 }
 
 /// A disk on which `works` have run, and all that they wrote has been written back.

@@ -8,11 +8,11 @@ use std::sync::{Arc, Mutex};
 use zstore::{ErrorKind, Result};
 use zstore_storage::fs::{MemoryDisk, Operation, Site};
 
-use crate::crashes::process::{Process, Rest, Work, disk_after, fingerprint, record, skip};
-use crate::crashes::state::{Answers, State, verify};
-use crate::crashes::teeth::Proofs;
-use crate::crashes::works::*;
-use crate::crashes::{Checked, check_each, ensure, is_thorough, on_one_thread};
+use crate::process::{Process, Rest, Work, disk_after, fingerprint, record, skip};
+use crate::state::{Answers, State, verify};
+use crate::teeth::Proofs;
+use crate::works::*;
+use crate::{Checked, check_each, ensure, is_thorough, on_one_thread};
 
 #[derive(Clone, Copy)]
 struct Race {

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use zstore_storage::fs::MemoryDisk;
 
-use crate::crashes::process::{COPY, Process, STORE, Work, fingerprint, record};
-use crate::crashes::scenes::{Scene, Start};
-use crate::crashes::state::{State, check_no_litter, holds, verify};
-use crate::crashes::works::SECRET;
-use crate::crashes::{Checked, ensure, is_thorough};
+use crate::process::{COPY, Process, STORE, Work, fingerprint, record};
+use crate::scenes::{Scene, Start};
+use crate::state::{State, check_no_litter, holds, verify};
+use crate::works::SECRET;
+use crate::{Checked, ensure, is_thorough};
 
 /// Checks the disks of one scene. Many crashes leave the same one, which is opened only once.
 pub struct Recovery {

@@ -2,10 +2,10 @@
 
 use zstore_storage::fs::MemoryDisk;
 
-use crate::crashes::Checked;
-use crate::crashes::process::{COPY, Process, STORE, Work, disk_after, record};
-use crate::crashes::state::State;
-use crate::crashes::works::*;
+use crate::Checked;
+use crate::process::{COPY, Process, STORE, Work, disk_after, record};
+use crate::state::State;
+use crate::works::*;
 
 #[derive(Clone, Copy)]
 pub struct Scene {
@@ -190,9 +190,7 @@ impl Scene {
         }
         during.extend(after.iter().cloned());
         let (old, new) = (during[0].clone(), after[0].clone());
-        crate::crashes::ensure(old != new || self.killed.is_some(), || {
-            "it changes nothing".into()
-        })?;
+        crate::ensure(old != new || self.killed.is_some(), || "it changes nothing".into())?;
         Ok(Start { disk: disks.swap_remove(0), old, new, during, after })
     }
 }

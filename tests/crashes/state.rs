@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use zstore::{ErrorKind, PartitionSpec, Result, Scan, Store, TableKind, View};
 use zstore_storage::fs::{FileSystem, MemoryDisk};
 
-use crate::crashes::harness::answers::Record;
-use crate::crashes::harness::cells::Cell;
-use crate::crashes::harness::columns::SURROGATE;
-use crate::crashes::process::{COPY, STORE, options};
-use crate::crashes::{Checked, ensure};
+use crate::process::{COPY, STORE, options};
+use crate::{Checked, ensure};
+use zstore_testkit::history::answers::Record;
+use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::columns::SURROGATE;
 
 /// The one table that is given an inbox.
 pub const TABLE: &str = "t";

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use zstore_storage::fs::Site;
 
-use crate::crashes::Checked;
+use crate::Checked;
 
 /// Each line that syncs or locks, and whether a check has failed without it.
 #[derive(Default)]

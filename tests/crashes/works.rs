@@ -11,8 +11,8 @@ use zstore::{
 };
 use zstore_storage::fs::Fault;
 
-use crate::crashes::process::{COPY, Process, Rest, STORE, Work, options};
-use crate::crashes::state::{TABLE, rows};
+use crate::process::{COPY, Process, Rest, STORE, Work, options};
+use crate::state::{TABLE, rows};
 
 /// The key that is erased.
 pub const SECRET: &str = "zelda";

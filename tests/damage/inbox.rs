@@ -5,8 +5,9 @@ use std::path::Path;
 
 use zstore::{ErrorKind, Result, Store};
 
-use crate::harm::{Files, cases, is_reported};
-use crate::specimen::{create, files, may, open, text};
+use super::harm::{Files, cases, is_reported};
+use zstore_testkit::may;
+use zstore_testkit::specimen::{create, files, open, text};
 
 /// More than is read at a time.
 const LARGE_BYTES: usize = 200_000;

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use zstore::{ErrorKind, Result};
 
-use crate::harm::{Harm, cases, is_reported};
-use crate::specimen::{QUESTIONS, create, files, open};
+use super::harm::{Harm, cases, is_reported};
+use zstore_testkit::specimen::{QUESTIONS, create, files, open};
 
 /// Every answer, and what `verify` says.
 fn examine(folder: &Path) -> (Vec<Result<String>>, String) {

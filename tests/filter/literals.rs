@@ -1,6 +1,6 @@
 //! Values compare exactly, whatever their types.
 
-use crate::scratch::{Scratch, assert_keeps, batch, ids, spec};
+use super::scratch::{Scratch, assert_keeps, batch, ids, spec};
 
 fn table(schema: &str, rows: &[&str]) -> (Scratch, zstore::Scan) {
     let scratch = Scratch::new(1 << 20);

@@ -7,7 +7,7 @@ use proptest::sample::select;
 use zstore::jiff::civil::date;
 use zstore::{Append, Input, Load, PartitionSpec};
 
-use crate::scratch::{Scratch, batch, ids, spec};
+use super::scratch::{Scratch, batch, ids, spec};
 
 const SCHEMA: &str = "id:int a:int b:decimal(20,1) f:float s:string";
 

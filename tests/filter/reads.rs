@@ -3,7 +3,7 @@
 use zstore::jiff::civil::date;
 use zstore::{HistoryTable, Load, Spelling};
 
-use crate::scratch::{Scratch, assert_keeps, batch, spec};
+use super::scratch::{Scratch, assert_keeps, batch, spec};
 
 const SCHEMA: &str = "id:int v:string";
 

@@ -1,12 +1,11 @@
 //! A store in a temporary folder, and rows written as text.
 
-use std::sync::Arc;
-
 use tempfile::TempDir;
+use zstore::arrow_array::RecordBatch;
 use zstore::arrow_array::cast::AsArray;
 use zstore::arrow_array::types::Int64Type;
-use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
 use zstore::{Column, Load, Overwrite, PartitionSpec, Result, Scan, Store, TableSpec};
+use zstore_testkit::{commit, scratch_store, text_batch};
 
 pub struct Scratch {
     pub folder: TempDir,
@@ -16,21 +15,17 @@ pub struct Scratch {
 impl Scratch {
     /// A block takes about a 64th of `memory_bytes`.
     pub fn new(memory_bytes: usize) -> Self {
-        let folder = TempDir::new().unwrap();
-        let store = Store::options().memory(memory_bytes).threads(2).open_or_create(&folder);
-        Self { store: store.unwrap(), folder }
+        let (store, folder) = scratch_store(Store::options().memory(memory_bytes).threads(2));
+        Self { folder, store }
     }
 
     pub fn load(&self, table: &str, load: Load, rows: RecordBatch) {
-        let mut txn = self.store.begin();
-        txn.load(table, load, rows).unwrap();
-        txn.commit().unwrap();
+        commit(&self.store, |txn| txn.load(table, load, rows));
     }
 
     pub fn overwrite(&self, table: &str, spec: TableSpec, rows: RecordBatch) {
-        let mut txn = self.store.begin();
-        txn.overwrite(table, Overwrite::new(PartitionSpec::new()).table(spec), rows).unwrap();
-        txn.commit().unwrap();
+        let whole = Overwrite::new(PartitionSpec::new()).table(spec);
+        commit(&self.store, |txn| txn.overwrite(table, whole, rows));
     }
 
     pub fn rows(&self, table: &str) -> Scan {
@@ -46,12 +41,9 @@ pub fn spec(schema: &str) -> TableSpec {
 
 /// Rows for `schema`, with `;` between cells and `-` for NULL.
 pub fn batch(schema: &str, rows: &[impl AsRef<str>]) -> RecordBatch {
-    let column = |(at, column): (usize, &str)| {
-        let cells = rows.iter().map(|row| row.as_ref().split(';').nth(at).filter(|c| *c != "-"));
-        let name = column.split(':').next().unwrap().to_owned();
-        (name, Arc::new(cells.collect::<StringArray>()) as ArrayRef)
-    };
-    RecordBatch::try_from_iter(schema.split(' ').enumerate().map(column)).unwrap()
+    let names = Vec::from_iter(schema.split(' ').flat_map(|column| column.split(':').next()));
+    let rows = Vec::from_iter(rows.iter().map(|row| row.as_ref().split(';').collect()));
+    text_batch(&names, &rows, "-")
 }
 
 /// The column `id` of the rows that meet `condition`.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use zstore::jiff::civil::date;
 use zstore::{ErrorKind, Load, Scan};
 
-use crate::scratch::{Scratch, assert_keeps, batch, ids, spec};
+use super::scratch::{Scratch, assert_keeps, batch, ids, spec};
 
 const SCHEMA: &str = "id:int name:string";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use zstore::jiff::tz::TimeZone;
 use zstore::{Filter, Slots, Store, View};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 const TABLES: [&str; 9] =
     ["counts", "customers", "gauge", "kinds", "landing", "notes", "orders", "radar", "ticks"];
@@ -172,7 +172,7 @@ fn loaded_days_partitions_and_gaps_are_listed() {
 fn retained_commits_are_read_without_the_erased_key() {
     let golden = Golden::copy();
     let store = golden.open();
-    assert_refused(store.view_at(36), "vacuum removed commit 36");
+    assert_refused(store.view_at(36), &["vacuum removed commit 36"]);
     assert_eq!(lines(all(&store.view_at(37).unwrap(), "gone")), ["7"]);
     assert_eq!(store.view_at(38).unwrap().tables(), ["customers", "ticks"]);
     let expected = [

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use bincode::Decode;
+use bincode::{Decode, Encode};
 
-use crate::fixture::Golden;
+use super::fixture::Golden;
 
 /// Its kind, number, fields and blocks.
 type Part = (u8, u64, Vec<(u32, Layout)>, Vec<(u32, Vec<Chunk>)>);
@@ -13,7 +13,7 @@ type Chunk = (u64, u32, u32, u32, Option<Integers>, Encoding, Option<(Bound, Bou
 /// Their offset, width, base, step and slope.
 type Integers = (u32, u8, i64, u64, u64);
 
-#[derive(Debug, Decode)]
+#[derive(Debug, Decode, Encode)]
 enum Layout {
     Word,
     Float,
@@ -21,8 +21,7 @@ enum Layout {
     Bytes,
 }
 
-#[derive(Debug, Decode)]
-#[allow(dead_code, reason = "the fields are decoded to get past them")]
+#[derive(Debug, Decode, Encode)]
 enum Encoding {
     Null,
     Integers(Integers),
@@ -33,8 +32,7 @@ enum Encoding {
     Fsst(u32, Integers),
 }
 
-#[derive(Debug, Decode)]
-#[allow(dead_code, reason = "the fields are decoded to get past them")]
+#[derive(Debug, Decode, Encode)]
 enum Bound {
     Word(i64),
     Wide(i128),
@@ -53,6 +51,7 @@ fn parts(golden: &Golden) -> Vec<Part> {
             let (own, read): (Vec<Part>, _) =
                 bincode::decode_from_slice(footer, bincode::config::standard()).unwrap();
             assert_eq!(read, footer.len());
+            assert_eq!(bincode::encode_to_vec(&own, bincode::config::standard()).unwrap(), footer);
             parts.extend(own);
         }
     }

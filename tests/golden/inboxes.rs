@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use zstore::{ErrorKind, Result, Store};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 const WAITING: [&str; 2] = [r"2024-05-07,put,7,Gus,\N,\N", r"2024-05-07,delete,5,\N,\N,\N"];
 
@@ -80,5 +80,5 @@ fn a_folder_that_was_set_aside_is_kept() {
     store.inbox("customers").unwrap().delete(may(8), 1).unwrap();
     assert_eq!(store.discard_inbox("customers").unwrap(), 1);
     assert!(aside.join("db").exists());
-    assert_refused(store.erase("customers", 1), "2.damaged");
+    assert_refused(store.erase("customers", 1), &["2.damaged"]);
 }

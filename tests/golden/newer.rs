@@ -8,7 +8,7 @@ use zstore::{Append, PartitionSpec, Result, Store};
 use zstore_storage::Segment;
 use zstore_txn::{Change, Edit, Entry};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 const NEWER: &str = "has format version 2, and this zstore reads up to version 1";
 
@@ -46,10 +46,10 @@ fn a_newer_file_of_the_log_is_refused() {
         make_newer(&golden.path("store").join(folder).join(name), newest + 1);
         assert_refused(
             Store::open(golden.path("store")).and_then(work),
-            &format!(
+            &[&format!(
                 "{name} has format version {}, and this zstore reads up to version {newest}",
                 newest + 1
-            ),
+            )],
         );
     }
 }
@@ -69,7 +69,7 @@ fn a_newer_segment_is_refused() {
     *bytes.last_mut().unwrap() = b'2';
     let checksum = Segment::footer_checksum(&bytes).unwrap();
     let opened = Segment::open(name.as_str().into(), bytes.into(), checksum);
-    assert_refused(opened, &format!("{name} {NEWER}"));
+    assert_refused(opened, &[&format!("{name} {NEWER}")]);
 }
 
 #[test]
@@ -84,10 +84,10 @@ fn a_newer_table_is_refused_and_the_others_are_not() {
 
     let store = golden.open();
     let refusal = "table `ticks` has format version 3, and this zstore reads up to version 2";
-    assert_refused(store.view().unwrap().partitioned("ticks"), refusal);
+    assert_refused(store.view().unwrap().partitioned("ticks"), &[refusal]);
     let append = Append::new(PartitionSpec::new()).load_id("tick-1");
-    assert_refused(store.begin().append("ticks", append, input("n|0")), refusal);
-    assert_refused(store.verify(), refusal);
+    assert_refused(store.begin().append("ticks", append, input("n|0")), &[refusal]);
+    assert_refused(store.verify(), &[refusal]);
     assert_eq!(all(&store.view().unwrap(), "kinds").count().unwrap(), 12);
 }
 
@@ -99,9 +99,9 @@ fn a_newer_inbox_entry_is_refused_and_never_discarded() {
     let file = writer.journal().path().to_owned();
     let assert_all_refuse = |refusal: String| {
         let store = golden.open();
-        assert_refused(store.inbox("customers").and_then(|inbox| inbox.apply()), &refusal);
-        assert_refused(store.discard_inbox("customers"), &refusal);
-        assert_refused(store.verify(), &refusal);
+        assert_refused(store.inbox("customers").and_then(|inbox| inbox.apply()), &[&refusal]);
+        assert_refused(store.discard_inbox("customers"), &[&refusal]);
+        assert_refused(store.verify(), &[&refusal]);
     };
     assert_all_refuse(format!("an entry of the inbox in {} {NEWER}", file.display()));
     make_newer(&file, 2);

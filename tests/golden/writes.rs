@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use zstore::{Append, ErrorKind, Fill, FillMethod, Load, PartitionSpec, Slots};
 
-use crate::fixture::*;
+use super::fixture::*;
 
 #[test]
 fn fingerprints_do_not_prove_the_same_rows_different() {
@@ -66,7 +66,7 @@ fn sequences_the_zone_and_a_tombstone_still_count() {
     assert_eq!(updated("2024-05-01 09:00:00.5,12,east,1,8"), 1);
     assert_eq!(updated("1969-12-31 23:00:00,1970-01-01 23:00:00,west,3,7"), 0);
     let of_other_kind = row("1969-12-31 23:00:00,5,west,3,7");
-    assert_refused(store.begin().load("orders", load(), of_other_kind), "cannot be compared");
+    assert_refused(store.begin().load("orders", load(), of_other_kind), &["cannot be compared"]);
 
     // The fact of May 2 was withdrawn, so it does not end this one.
     assert_eq!(updated("2024-05-01T04:00:00Z,14,east,1,9"), 1);

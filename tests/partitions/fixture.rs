@@ -6,8 +6,8 @@ use zstore::arrow_array::cast::AsArray;
 use zstore::arrow_array::{RecordBatch, StringArray};
 use zstore::arrow_schema::DataType;
 use zstore::{Column, PartitionSpec, Result, Scan, Store, TableSpec, Transaction};
-
-pub type Row = Vec<Option<String>>;
+pub use zstore_testkit::Row;
+use zstore_testkit::{scratch_store, try_commit};
 
 pub struct Fixture {
     pub store: Store,
@@ -16,8 +16,8 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn with_memory(bytes: usize) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        Self { store: Store::options().memory(bytes).open_or_create(&folder).unwrap(), folder }
+        let (store, folder) = scratch_store(Store::options().memory(bytes));
+        Self { store, folder }
     }
 
     /// A store with the table `t`.
@@ -33,8 +33,7 @@ impl Fixture {
         &self,
         write: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<(T, Option<u64>)> {
-        let mut txn = self.store.begin();
-        Ok((write(&mut txn)?, txn.commit()?))
+        try_commit(&self.store, write)
     }
 
     pub fn shows(&self, table: &str) -> String {

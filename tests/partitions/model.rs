@@ -8,7 +8,7 @@ use zstore::{
     Transaction, Value,
 };
 
-use crate::fixture::{Fixture, Row, batch, rows};
+use super::fixture::{Fixture, Row, batch, rows};
 
 /// Three values of each type, in their order. A key's parts count them from 1, and 0 is NULL.
 const TYPES: [(&str, [&str; 3]); 9] = [

@@ -7,7 +7,7 @@ use zstore::{
     Alter, Append, ColumnType, ErrorKind, Input, Load, Overwrite, PartitionSpec, TableSpec,
 };
 
-use crate::fixture::{Fixture, input, lines};
+use super::fixture::{Fixture, input, lines};
 
 const SCHEMA: &str = "id:int,pt:string";
 

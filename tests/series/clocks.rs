@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use zstore::{Fill, FillMethod, Slots, Time};
 
-use crate::fixture::{Reading, Sensors, day, hour, hourly, previous, reading, time};
+use super::fixture::{Reading, Sensors, day, hour, hourly, previous, reading, time};
 
 /// As hours from 1 May 2024.
 const IN_1970: i64 = -476_000;

@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use zstore::{Fill, FillMethod, PartitionSpec, Slots};
 
-use crate::fixture::{Sensors, day, hourly, hours, previous, reading, time};
+use super::fixture::{Sensors, day, hourly, hours, previous, reading, time};
 
 #[test]
 fn the_stop_is_committed_with_the_rows_or_not_at_all() {

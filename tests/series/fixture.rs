@@ -10,8 +10,9 @@ use zstore::{
     Append, Column, Fill, FillMethod, FillSummary, Input, Overwrite, PartitionSpec,
     PartitionedTable, Result, Slots, Store, TableSpec, Transaction,
 };
+use zstore_testkit::{commit, scratch_store};
 
-use crate::places::{Place, UTC};
+use super::places::{Place, UTC};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reading {
@@ -83,8 +84,7 @@ impl Sensors {
         partition_by: &[&str],
         memory_bytes: usize,
     ) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::options().memory(memory_bytes).open_or_create(&folder).unwrap();
+        let (store, folder) = scratch_store(Store::options().memory(memory_bytes));
         let columns = Column::parse_list("sensor:int,at:timestamp,value:int,zone:int,cycle:int");
         let spec =
             TableSpec::new().columns(columns.unwrap()).partition_by(partition_by.iter().copied());
@@ -100,10 +100,7 @@ impl Sensors {
     }
 
     pub fn commit<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> T {
-        let mut txn = self.store.begin();
-        let outcome = write(&mut txn).unwrap();
-        txn.commit().unwrap();
-        outcome
+        commit(&self.store, write)
     }
 
     pub fn append(&self, readings: &[Reading]) {

@@ -5,7 +5,7 @@ use std::fs;
 
 use zstore::{Alter, ColumnType};
 
-use crate::fixture::{Sensors, hourly, reading, time};
+use super::fixture::{Sensors, hourly, reading, time};
 
 /// Spelled as keys, these have the same CRC-32.
 const LOOKALIKES: [i64; 2] = [1_041_437_830, 7_115_838_449];

@@ -5,7 +5,7 @@ use std::fs;
 
 use zstore::{Fill, FillMethod, Slots};
 
-use crate::fixture::{Reading, Sensors, hourly, reading, time};
+use super::fixture::{Reading, Sensors, hourly, reading, time};
 
 fn null(hour: i64) -> Reading {
     Reading { value: None, ..reading(1, hour, 0) }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use zstore::{Fill, FillMethod, Slots};
 
-use crate::fixture::Reading;
-use crate::places::Place;
+use super::fixture::Reading;
+use super::places::Place;
 
 /// Beyond every reading, window and lag.
 const TICKS: Range<i64> = -500..600;

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use zstore::jiff::Timestamp;
 use zstore::{FillMethod, PartitionSpec};
 
-use crate::fixture::{Reading, Sensors, reading, sorted};
-use crate::model::{Settings, is_real};
-use crate::places::{PLACES, Place};
+use super::fixture::{Reading, Sensors, reading, sorted};
+use super::model::{Settings, is_real};
+use super::places::{PLACES, Place};
 
 const HOURS: i64 = 6 * 24;
 const PARTITIONINGS: [&[&str]; 4] = [&[], &["day"], &["zone"], &["zone", "day"]];

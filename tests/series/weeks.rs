@@ -2,7 +2,7 @@
 
 use zstore::{Fill, FillMethod, Slots};
 
-use crate::fixture::{Sensors, hours, reading, time};
+use super::fixture::{Sensors, hours, reading, time};
 
 #[test]
 fn each_series_keeps_its_weekday_in_any_window_and_beside_a_bad_clock() {

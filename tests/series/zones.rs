@@ -5,8 +5,8 @@ use zstore::jiff::SignedDuration;
 use zstore::jiff::civil::DateTime;
 use zstore::{Alter, Append, Fill, FillMethod, Input, Slots};
 
-use crate::fixture::{Sensors, hours, previous, reading};
-use crate::places::{PARIS_AUTUMN, PARIS_SPRING, Place};
+use super::fixture::{Sensors, hours, previous, reading};
+use super::places::{PARIS_AUTUMN, PARIS_SPRING, Place};
 
 /// A table with no zone, and readings at these hours of the wall clock from the place's midnight.
 fn without_zone(place: Place, hours: impl IntoIterator<Item = i64>) -> Sensors {
@@ -52,7 +52,7 @@ fn a_row_that_was_filled_into_the_skipped_hour_goes() {
 fn the_next_default_fill_finds_the_repeated_hour_and_leaves_a_dropped_day() {
     let (sensors, fill) = (without_zone(PARIS_AUTUMN, [23, 48, 49, 51]), previous().include_idle());
     assert_eq!(sensors.counts(&fill), (25, 0));
-    sensors.commit(|txn| txn.drop_partitions("s", crate::fixture::day("2024-10-26")));
+    sensors.commit(|txn| txn.drop_partitions("s", super::fixture::day("2024-10-26")));
     give_zone(&sensors);
     assert_eq!((sensors.counts(&fill), filled(&sensors)), ((1, 0), vec![50, 51]));
     sensors.append(&[reading(1, 51, 1)]);

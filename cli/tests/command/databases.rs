@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{env, fs, thread};
 
 use crate::harness::{BUSY, IO_FAILURE, REFUSED, Scratch, USAGE};
-use crate::servers::Database;
+use zstore_testkit::Database;
 
 fn with_sqlite(statements: &str) -> Scratch {
     let z = Scratch::new();

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use crate::root;
+use super::root;
 
 pub struct Shell(TempDir);
 

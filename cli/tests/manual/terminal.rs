@@ -1,6 +1,6 @@
 //! What only a terminal gets: colors and progress bars.
 
-use crate::shell::Shell;
+use super::shell::Shell;
 
 const LOAD: &str = "zstore load t examples/customers --key id --snapshot --date-from-name";
 

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use super::system::{CAPS, assert_exits, attempt_after, listing};
 use crate::harness::{DAMAGED, Scratch};
-use crate::system::{CAPS, assert_exits, attempt_after, listing};
 
 #[test]
 fn a_damaged_file_is_named_with_exit_code_4() {

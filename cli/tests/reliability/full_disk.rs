@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use super::system::{assert_exits, attempt_after, listing, noisy_rows};
 use crate::harness::{IO_FAILURE, Scratch, rows};
-use crate::system::{assert_exits, attempt_after, listing, noisy_rows};
 
 const PAGE_BYTES: u64 = 4096;
 

@@ -8,8 +8,8 @@ use std::{fs, thread};
 
 use zstore::Store;
 
+use super::system::{listing, noisy_rows};
 use crate::harness::{Scratch, lines, rows};
-use crate::system::{listing, noisy_rows};
 
 const SIGINT: i32 = 2;
 const SIGTERM: i32 = 15;

@@ -15,8 +15,8 @@ use zstore::arrow_array::RecordBatch;
 use zstore::arrow_array::cast::AsArray;
 use zstore::arrow_array::types::Int64Type;
 
+use super::system::{assert_exits, listing};
 use crate::harness::{Scratch, rows};
-use crate::system::{assert_exits, listing};
 
 const KEYS: u32 = 200;
 const SIGKILL: i32 = 9;

@@ -6,8 +6,8 @@ use zstore::arrow_array::{ArrayRef, BooleanArray, RecordBatch};
 use zstore::{ErrorKind, Store};
 use zstore_formats::{Format, RowWriter, WriteOptions};
 
+use super::system::{CAPS, assert_exits, attempt_after};
 use crate::harness::{REFUSED, Scratch, USAGE};
-use crate::system::{CAPS, assert_exits, attempt_after};
 
 const MEBIBYTE: usize = 1 << 20;
 

@@ -5,8 +5,8 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Output};
 
+use super::system::{assert_exits, listing};
 use crate::harness::{IO_FAILURE, Scratch};
-use crate::system::{assert_exits, listing};
 
 const NOBODY: u32 = 65_534;
 

@@ -6,7 +6,7 @@
 //! `zstore` library infers its types.
 
 mod arrow;
-mod csv;
+pub(crate) mod csv;
 mod decoder;
 mod detect;
 mod doubts;

@@ -5,9 +5,9 @@ use std::{env, thread};
 
 use postgres::{Client, NoTls};
 
-use crate::logins::transport;
-use crate::reading::refuses;
-use crate::servers::Database;
+use super::logins::transport;
+use super::reading::refuses;
+use zstore_testkit::Database;
 
 /// Returns once new connections have the setting.
 fn set(url: &str, name: &str, value: &str) {

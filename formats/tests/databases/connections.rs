@@ -6,8 +6,8 @@ use std::net::TcpListener;
 use zstore::{ErrorKind, Source, SourcePass};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
-use crate::reading::{count, refuses, stored, table};
-use crate::servers::Database;
+use super::reading::{count, refuses, stored, table};
+use zstore_testkit::Database;
 
 #[test]
 fn every_pass_sees_the_rows_as_they_were_when_the_source_was_opened() {

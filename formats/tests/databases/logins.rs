@@ -8,8 +8,8 @@ use std::thread;
 use zstore::Result;
 use zstore_formats::DatabaseOptions;
 
-use crate::reading::{refuses, stored};
-use crate::servers::Database;
+use super::reading::{refuses, stored};
+use zstore_testkit::Database;
 
 /// Whether PostgreSQL's connection has `tls` or is `plain`.
 pub fn transport(url: &str) -> Result<String> {

@@ -8,9 +8,9 @@ use std::thread;
 use zstore::Source;
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
-use crate::logins::{read_packet, served_by, write_packet};
-use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
-use crate::servers::Database;
+use super::logins::{read_packet, served_by, write_packet};
+use super::reading::{Case, check_cases, count, refuses, stored, table, table_of};
+use zstore_testkit::Database;
 
 #[rustfmt::skip]
 const TYPES: &[Case] = &[

@@ -5,8 +5,8 @@ use std::thread;
 use zstore::{Result, Source};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
-use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
-use crate::servers::Database;
+use super::reading::{Case, check_cases, count, refuses, stored, table, table_of};
+use zstore_testkit::Database;
 
 #[rustfmt::skip]
 const TYPES: &[Case] = &[

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use zstore::{ErrorKind, Source};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
-use crate::reading::{Case, check_cases, count, refuses, stored, table, table_of};
+use super::reading::{Case, check_cases, count, refuses, stored, table, table_of};
 
 fn database(statements: &str) -> (TempDir, Connection, String) {
     let folder = TempDir::new().unwrap();

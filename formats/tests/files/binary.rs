@@ -11,8 +11,8 @@ use parquet::file::writer::SerializedFileWriter;
 use zstore::{ColumnType, ErrorKind, SourcePass};
 use zstore_formats::{Format, ReadOptions, WriteOptions};
 
-use crate::loading::loaded;
-use crate::scratch::{Scratch, assert_refused, batch, read, written};
+use super::loading::loaded;
+use super::scratch::{Scratch, assert_refused, batch, read, written};
 
 fn repetitive(rows: i64) -> RecordBatch {
     let text = StringArray::from_iter_values((0..rows).map(|_| "x".repeat(1000)));

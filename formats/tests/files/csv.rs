@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 use zstore::{ErrorKind, Result};
 use zstore_formats::ReadOptions;
 
-use crate::scratch::{Scratch, assert_refused, read, rows};
+use super::scratch::{Scratch, assert_refused, read, rows};
 
 const PLAIN: &str = "sku,label\n7,螺丝\n8,\n";
 const SHOWN: &str = "sku|label / 7|螺丝 / 8|~";
@@ -138,7 +138,7 @@ fn columns_without_a_header_are_unnamed() {
     let options = ReadOptions::new().no_header();
     let source = zstore_formats::open([scratch.file("in", "1,\n2,b")], &options).unwrap().remove(0);
     assert!(!source.is_named(1) && source.is_untyped(1));
-    assert_eq!(crate::scratch::show(&*source).unwrap(), "column1|column2 / 1|~ / 2|b");
+    assert_eq!(super::scratch::show(&*source).unwrap(), "column1|column2 / 1|~ / 2|b");
 }
 
 #[test]

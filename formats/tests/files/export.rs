@@ -6,7 +6,7 @@ use arrow_array::{Int64Array, StringArray};
 use zstore::{Overwrite, PartitionSpec, Scan, Store};
 use zstore_formats::{Export, ReadOptions};
 
-use crate::scratch::{Scratch, assert_refused, batch, show};
+use super::scratch::{Scratch, assert_refused, batch, show};
 
 /// A table with a row for each of `values`: its number `n`, and the value as `_p`.
 fn table(scratch: &Scratch, values: &[Option<&str>]) -> Scan {

@@ -5,7 +5,7 @@ use arrow_array::Int64Array;
 use zstore::SourcePass;
 use zstore_formats::{Format, ReadOptions, WriteOptions, open, open_dated};
 
-use crate::scratch::{Scratch, assert_refused, batch, show, written};
+use super::scratch::{Scratch, assert_refused, batch, show, written};
 
 #[test]
 fn hive_folders_become_columns() {

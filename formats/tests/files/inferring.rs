@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use zstore::{ColumnType, Input, Load, Phase, StoreOptions, TableSpec, jiff::civil::date};
 use zstore::{Result, Source, SourceBatches, SourcePass};
 
-use crate::scratch::Scratch;
+use super::scratch::Scratch;
 
 const ROWS: usize = 3000;
 

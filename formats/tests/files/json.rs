@@ -1,7 +1,7 @@
 use zstore::Result;
 use zstore_formats::ReadOptions;
 
-use crate::scratch::{Scratch, assert_refused, read, rows, show};
+use super::scratch::{Scratch, assert_refused, read, rows, show};
 
 fn json(content: impl AsRef<[u8]>) -> Result<String> {
     read("in.json", content, &ReadOptions::new())

@@ -10,7 +10,7 @@ use zstore::{
 };
 use zstore_formats::{Format, ReadOptions, WriteOptions};
 
-use crate::scratch::{Scratch, assert_refused, batch, written};
+use super::scratch::{Scratch, assert_refused, batch, written};
 
 /// The file's one column `v`, loaded as this type, as CSV.
 pub fn loaded(name: &str, content: impl AsRef<[u8]>, column_type: ColumnType) -> Result<String> {

@@ -6,7 +6,7 @@ use arrow_array::*;
 use zstore::{ErrorKind, SourcePass};
 use zstore_formats::{Format, ReadOptions, RowWriter, WriteOptions};
 
-use crate::scratch::{Scratch, batch, read, written};
+use super::scratch::{Scratch, batch, read, written};
 
 fn every_type() -> RecordBatch {
     let decimals = Decimal128Array::from(vec![Some(150), None]).with_precision_and_scale(9, 2);

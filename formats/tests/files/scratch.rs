@@ -8,8 +8,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::TimestampMicrosecondType;
 use arrow_array::{ArrayRef, RecordBatch};
 use tempfile::TempDir;
-use zstore::{ErrorKind, Remedy, Result, Source, SourcePass, TextColumn};
+use zstore::{ErrorKind, Remedy, Result, Source, SourcePass};
 use zstore_formats::{Format, ReadOptions, RowWriter, WriteOptions};
+use zstore_testkit::{Row, cells};
 
 pub struct Scratch(pub TempDir);
 
@@ -31,25 +32,16 @@ impl Scratch {
 }
 
 /// Each row's line, if it has one, and its cells.
-pub type NumberedRows = Vec<(Option<u64>, Vec<Option<String>>)>;
+pub type NumberedRows = Vec<(Option<u64>, Row)>;
 
 pub fn rows(source: &dyn Source, batch_bytes: usize) -> Result<NumberedRows> {
     let columns: Vec<_> = (0..source.schema().fields().len()).collect();
     let mut rows = Vec::new();
     for batch in source.read(SourcePass::new(&columns, batch_bytes))? {
         let batch = batch?;
-        for row in 0..batch.rows().num_rows() {
-            let cell = |array: &ArrayRef| {
-                let array = without_zone(array);
-                let (column, mut text) = (TextColumn::new(array.as_ref()).unwrap(), Vec::new());
-                (!column.is_null(row)).then(|| {
-                    column.write(row, &mut text);
-                    String::from_utf8(text).unwrap()
-                })
-            };
-            let line = batch.lines().map(|lines| lines[row]);
-            rows.push((line, batch.rows().columns().iter().map(cell).collect()));
-        }
+        let arrays = batch.rows().columns().iter().map(|array| ("", without_zone(array)));
+        let texts = cells(&self::batch(arrays)).into_iter().enumerate();
+        rows.extend(texts.map(|(at, row)| (batch.lines().map(|lines| lines[at]), row)));
     }
     Ok(rows)
 }

@@ -16,7 +16,7 @@ use parquet::schema::parser::parse_message_type;
 use zstore::{Overwrite, PartitionSpec, Result, Scan, Store};
 use zstore_formats::{Export, ReadOptions};
 
-use crate::scratch::{Scratch, assert_refused, batch, read, show};
+use super::scratch::{Scratch, assert_refused, batch, read, show};
 
 type Footer<'a> = &'a [(&'a str, &'a str)];
 
@@ -89,7 +89,7 @@ fn dates_of_the_legacy_calendar_keep_their_year_month_and_day() {
 
     let nested = "message m { required group v { required int32 day (DATE); } }";
     let file = file::<Int32Type>(nested, "parquet-mr", LEGACY, &[-354_280]);
-    let loaded = crate::loading::loaded("in", file, zstore::ColumnType::String).unwrap();
+    let loaded = super::loading::loaded("in", file, zstore::ColumnType::String).unwrap();
     assert!(loaded.contains("1000-01-01"), "{loaded}");
 }
 

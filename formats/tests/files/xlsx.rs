@@ -6,7 +6,7 @@ use rust_xlsxwriter::{Formula, Workbook};
 use zstore::SourcePass;
 use zstore_formats::{Format, ReadOptions, WriteOptions};
 
-use crate::scratch::{Scratch, assert_refused, batch, read, show, written};
+use super::scratch::{Scratch, assert_refused, batch, read, show, written};
 
 /// Each sheet's name, and the row, column and text of its cells.
 type Sheet<'a> = (&'a str, &'a [(u32, u16, &'a str)]);

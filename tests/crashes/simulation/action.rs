@@ -7,13 +7,13 @@ use zstore::{Result, Store, TimeType, Transaction, Value};
 
 use super::chance::Chance;
 use super::expected::{Expected, Stage, Table};
-use crate::crashes::harness::cells::Cell;
-use crate::crashes::harness::generate::{self, lines};
-use crate::crashes::harness::loads::Plan;
-use crate::crashes::harness::script::{
+use crate::process::COPY;
+use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::generate::{self, lines};
+use zstore_testkit::history::loads::Plan;
+use zstore_testkit::history::script::{
     Alteration, Line, Loading, Operation, Replace, Shape, floor, period, time,
 };
-use crate::crashes::process::COPY;
 
 /// It takes every write but the inbox's, whose entries then never meet a changed column.
 pub const MAIN: &str = "main";
@@ -112,7 +112,7 @@ impl Action {
                 expected.commit(|commit| commit.table = table);
             }
             Self::Stage(operation) => {
-                let table = Some(changed(expected.staged().unwrap_or(table), operation)?);
+                let table = Some(changed(expected.staged().unwrap_or(table), operation)?.into());
                 let written =
                     |table, first| Stage::Written { time: now, table, first, last: newest };
                 if let &Stage::Written { table: Some(_), first, .. } = expected.stage.last() {

@@ -8,12 +8,12 @@ use super::action::{Action, FED, MAIN, STAGE};
 use super::chance::Chance;
 use super::expected::{Expected, Stage, Table, waiting};
 use super::mishap::{Mishap, Plan, Writer};
-use crate::crashes::harness::answers::{assert_same, records, versions_in};
-use crate::crashes::harness::cells::Cell;
-use crate::crashes::harness::generate::{memory, setups};
-use crate::crashes::harness::script::{Line, Setup, floor};
-use crate::crashes::process::{COPY, STORE, options};
-use crate::crashes::state::{check_no_litter, open, verify};
+use crate::process::{COPY, STORE, options};
+use crate::state::{check_no_litter, open, verify};
+use zstore_testkit::history::answers::{assert_same, records, versions_in};
+use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::generate::{memory, setups};
+use zstore_testkit::history::script::{Line, Setup, floor};
 
 #[derive(Debug, Default)]
 pub struct Tally {

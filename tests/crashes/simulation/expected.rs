@@ -2,9 +2,9 @@
 
 use zstore::TimeType;
 
-use crate::crashes::harness::columns::Columns;
-use crate::crashes::harness::model::{Key, Model, Version};
-use crate::crashes::harness::script::{Line, Setup};
+use zstore_testkit::history::columns::Columns;
+use zstore_testkit::history::model::{Key, Model, Version};
+use zstore_testkit::history::script::{Line, Setup};
 
 /// The values that something has had or was about to have, oldest first.
 pub struct Past<T> {
@@ -80,7 +80,7 @@ pub enum Stage {
         /// No two writes have the same.
         time: i64,
         /// `None` while no write has changed anything.
-        table: Option<Table>,
+        table: Option<Box<Table>>,
         /// The newest commit when it first wrote the table, and when it last did.
         first: u64,
         last: u64,
@@ -143,7 +143,7 @@ impl Expected {
             Stage::Absent(_) => None,
             Stage::Written { table: None, .. } => Some(self.table_at(self.newest())),
             Stage::Written { table: Some(table), last, .. } => {
-                Some(self.erased_since(*last, table.clone()))
+                Some(self.erased_since(*last, Table::clone(table)))
             }
         }
     }

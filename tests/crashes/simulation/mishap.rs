@@ -8,8 +8,8 @@ use zstore::{Result, Store, View};
 use zstore_storage::fs::{Fault, MemoryDisk, Operation};
 
 use super::chance::Chance;
-use crate::crashes::failures::faults;
-use crate::crashes::process::{STORE, options};
+use crate::failures::faults;
+use crate::process::{STORE, options};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mishap {

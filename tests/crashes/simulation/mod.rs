@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use episode::{Episode, Tally};
 
-use crate::crashes::on_one_thread;
+use crate::on_one_thread;
 
 const QUICK_SEEDS: u64 = 40;
 
@@ -26,7 +26,7 @@ fn play(seed: u64, tally: &mut Tally) -> Vec<String> {
     let steps = trace.join("\n");
     assert!(
         outcome.is_ok(),
-        "{steps}\nreplay it: ZSTORE_SEED={seed} cargo test --lib agrees_with_the_model"
+        "{steps}\nreplay it: ZSTORE_SEED={seed} cargo test --test crashes agrees_with_the_model"
     );
     trace
 }

@@ -1,15 +1,14 @@
 //! A store with a table `t` of ids and names, and a short way to write its history down.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
-use zstore::jiff::civil::{Date, date};
+use zstore::jiff::civil::Date;
 use zstore::{
     ErrorKind, HistoryTable, Input, Load, LoadSummary, Result, Store, StoreOptions, TableSpec,
     Transaction,
 };
+pub use zstore_testkit::may;
+use zstore_testkit::{assert_fails, commit, scratch_store, text_table};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Named {
@@ -21,10 +20,6 @@ pub fn named(ids: impl IntoIterator<Item = i64>, name: &str) -> Vec<Named> {
     ids.into_iter().map(|id| Named { id, name: name.into() }).collect()
 }
 
-pub fn may(day: i8) -> Date {
-    date(2024, 5, day)
-}
-
 pub fn spec() -> TableSpec {
     TableSpec::history::<Named>(["id"]).unwrap()
 }
@@ -32,13 +27,7 @@ pub fn spec() -> TableSpec {
 /// Text columns from a header and rows with `,` between cells and `;` between rows.
 /// An empty cell is NULL.
 pub fn text(table: &str) -> Input {
-    let rows: Vec<Vec<&str>> =
-        table.split(';').map(|row| row.trim().split(',').collect()).collect();
-    let columns = rows[0].iter().enumerate().map(|(at, name)| {
-        let cells = rows[1..].iter().map(|row| Some(row[at]).filter(|cell| !cell.is_empty()));
-        (name, Arc::new(StringArray::from_iter(cells)) as ArrayRef)
-    });
-    RecordBatch::try_from_iter(columns).unwrap().into()
+    text_table(table.split(';').map(str::trim), "").into()
 }
 
 pub struct Fixture {
@@ -52,18 +41,15 @@ impl Fixture {
     }
 
     pub fn with(options: StoreOptions, spec: TableSpec) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let fixture = Self { store: options.open_or_create(&folder).unwrap(), folder };
+        let (store, folder) = scratch_store(options);
+        let fixture = Self { store, folder };
         fixture.commit(|txn| txn.create_table("t", spec));
         fixture
     }
 
     #[track_caller]
     pub fn commit<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> T {
-        let mut txn = self.store.begin();
-        let outcome = write(&mut txn).unwrap();
-        txn.commit().unwrap();
-        outcome
+        commit(&self.store, write)
     }
 
     #[track_caller]
@@ -80,11 +66,7 @@ impl Fixture {
         write: impl FnOnce(&mut Transaction) -> Result<T>,
     ) {
         let mut txn = self.store.begin();
-        let error = write(&mut txn).err().expect("the write succeeded");
-        assert_eq!(error.kind(), kind, "{error}");
-        for word in words {
-            assert!(error.to_string().contains(word), "no `{word}` in: {error}");
-        }
+        assert_fails(write(&mut txn), kind, words);
         assert_eq!(txn.commit().unwrap(), None);
     }
 

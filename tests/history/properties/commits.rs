@@ -6,12 +6,12 @@ use std::time::Duration;
 use proptest::prelude::*;
 use zstore::{ErrorKind, View};
 
-use crate::harness::answers::{assert_same, records, versions_in};
-use crate::harness::columns::{Columns, SURROGATE};
-use crate::harness::driver::Run;
-use crate::harness::generate::{config, scripts};
-use crate::harness::model::Model;
-use crate::harness::script::{Alteration, FEW_KEYS, Operation, Script};
+use zstore_testkit::history::answers::{assert_same, records, versions_in};
+use zstore_testkit::history::columns::{Columns, SURROGATE};
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::{config, scripts};
+use zstore_testkit::history::model::Model;
+use zstore_testkit::history::script::{Alteration, FEW_KEYS, Operation, Script};
 
 const STAGE: &str = "night";
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use crate::harness::answers::{assert_same, rows_in};
-use crate::harness::driver::Run;
-use crate::harness::generate::*;
-use crate::harness::loads::Plan;
-use crate::harness::script::{Loading, Operation, Replace, Shape, floor, time};
+use zstore_testkit::history::answers::{assert_same, rows_in};
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::*;
+use zstore_testkit::history::loads::Plan;
+use zstore_testkit::history::script::{Loading, Operation, Replace, Shape, floor, time};
 
 fn loadings_of_one_time() -> impl Strategy<Value = Loading> {
     prop_oneof![plain_loadings(Shape::Increment), plain_loadings(Shape::Snapshot)]

@@ -7,13 +7,13 @@ use proptest::sample::select;
 use zstore::arrow_array::RecordBatch;
 use zstore::{Import, Spelling};
 
-use crate::harness::answers::{assert_same, batches, records};
-use crate::harness::cells::DAY;
-use crate::harness::driver::Run;
-use crate::harness::generate::*;
-use crate::harness::loads::time_array;
-use crate::harness::model::{Counts, Fact, Facts, Key};
-use crate::harness::script::floor;
+use zstore_testkit::history::answers::{assert_same, batches, records};
+use zstore_testkit::history::cells::DAY;
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::*;
+use zstore_testkit::history::loads::time_array;
+use zstore_testkit::history::model::{Counts, Fact, Facts, Key};
+use zstore_testkit::history::script::floor;
 
 fn spellings() -> impl Strategy<Value = Spelling> {
     let open_ends = select(&["", "9999-12-31", "9999-99-99", "3000-01-01", "current"][..]);

@@ -2,11 +2,11 @@
 
 use proptest::prelude::*;
 
-use crate::harness::answers::{assert_same, records};
-use crate::harness::driver::Run;
-use crate::harness::generate::{config, scripts};
-use crate::harness::model::Version;
-use crate::harness::script::{Operation, Script};
+use zstore_testkit::history::answers::{assert_same, records};
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::{config, scripts};
+use zstore_testkit::history::model::Version;
+use zstore_testkit::history::script::{Operation, Script};
 
 /// Checks each version with the next one of the same key, after each commit.
 fn check_neighbours(script: &Script, holds: impl Fn(&Run, &Version, &Version) -> bool) {

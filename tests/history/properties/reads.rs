@@ -5,13 +5,13 @@ use serde::Deserialize;
 use zstore::arrow_array::RecordBatch;
 use zstore::{ColumnType, Scan};
 
-use crate::harness::answers::{assert_same, records, rows_in, versions_in};
-use crate::harness::cells::{Cell, DAY, datetime};
-use crate::harness::driver::Run;
-use crate::harness::generate::*;
-use crate::harness::loads::time_array;
-use crate::harness::model::Version;
-use crate::harness::script::{FEW_KEYS, Line, Operation, Script, every_time, floor, time};
+use zstore_testkit::history::answers::{assert_same, records, rows_in, versions_in};
+use zstore_testkit::history::cells::{Cell, DAY, datetime};
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::*;
+use zstore_testkit::history::loads::time_array;
+use zstore_testkit::history::model::Version;
+use zstore_testkit::history::script::{FEW_KEYS, Line, Operation, Script, every_time, floor, time};
 
 /// Checks a scan in order, unordered, limited and counted.
 #[track_caller]

@@ -3,10 +3,10 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::harness::answers::assert_same;
-use crate::harness::driver::Run;
-use crate::harness::generate::*;
-use crate::harness::script::{Operation, Script, Shape, Then, floor};
+use zstore_testkit::history::answers::assert_same;
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::*;
+use zstore_testkit::history::script::{Operation, Script, Shape, Then, floor};
 
 proptest! {
     #![proptest_config(config(128))]

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use crate::harness::answers::records;
-use crate::harness::columns::SURROGATE;
-use crate::harness::driver::Run;
-use crate::harness::generate::{config, scripts};
-use crate::harness::script::Script;
+use zstore_testkit::history::answers::records;
+use zstore_testkit::history::columns::SURROGATE;
+use zstore_testkit::history::driver::Run;
+use zstore_testkit::history::generate::{config, scripts};
+use zstore_testkit::history::script::Script;
 
 /// Calls `check` after each commit with the table's name and, for each version, the model's
 /// identity for it and its number.

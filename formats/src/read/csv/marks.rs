@@ -6,6 +6,7 @@ const BLOCK: usize = 64;
 
 /// Finds delimiters, quotes and line ends 64 bytes at a time. Cells are too short for a search
 /// that starts afresh for each.
+#[derive(Debug)]
 pub(super) struct Marks<'a> {
     text: &'a [u8],
     delimiter: u8,

@@ -9,7 +9,8 @@ mod column;
 mod head;
 mod marks;
 mod pass;
-mod records;
+#[doc(hidden)]
+pub mod records;
 
 use encoding_rs::Encoding;
 use zstore::{Message, Result};

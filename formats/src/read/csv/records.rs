@@ -11,23 +11,23 @@ use super::marks::Marks;
 use crate::remedies::NO_QUOTES;
 
 /// What sets cells apart.
-#[derive(Clone, Copy)]
-pub(super) struct Syntax {
+#[derive(Clone, Copy, Debug)]
+pub struct Syntax {
     pub delimiter: u8,
     /// Otherwise a quote is text like any other.
     pub has_quoting: bool,
 }
 
 /// Where a cell's content is, without the quotes around it.
-#[derive(Clone, Copy)]
-pub(super) struct CellSpan {
+#[derive(Clone, Copy, Debug)]
+pub struct CellSpan {
     pub start: u32,
     pub end: u32,
     pub kind: CellKind,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum CellKind {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CellKind {
     Plain,
     Quoted,
     /// Quoted, with doubled quotes inside.
@@ -74,7 +74,8 @@ impl CellSpan {
 }
 
 /// What is wrong with the text, and after how many of its line ends.
-pub(super) struct Fault {
+#[derive(Debug)]
+pub struct Fault {
     pub line: u64,
     pub problem: Message,
     /// Whether a row has the wrong number of cells.
@@ -88,7 +89,8 @@ impl Fault {
 }
 
 /// Splits text that starts at a record into records.
-pub(super) struct Records<'a> {
+#[derive(Debug)]
+pub struct Records<'a> {
     text: &'a [u8],
     syntax: Syntax,
     marks: Marks<'a>,
@@ -191,7 +193,7 @@ fn is_padding(bytes: &[u8]) -> bool {
 /// The length of the whole records in `text`, which starts at a record and may stop anywhere.
 ///
 /// It agrees with [`Records`] up to the first fault, which that reports.
-pub(super) fn whole_records_length(text: &[u8], syntax: Syntax) -> Option<usize> {
+pub fn whole_records_length(text: &[u8], syntax: Syntax) -> Option<usize> {
     let Syntax { delimiter, has_quoting } = syntax;
     // A last CR may be half of a CRLF.
     let text = text.strip_suffix(b"\r").unwrap_or(text);

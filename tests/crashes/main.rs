@@ -1,25 +1,10 @@
 //! The whole library on a simulated disk. `docs/reliability.md` has the settings and the figures.
 //!
-//! These are unit tests of the library, because its interface has no way to choose a disk.
-//!
 //! - `power` and `failures` cut short each of the `scenes` at every operation, and `recovery`
 //!   checks what is left.
 //! - `races` runs one process between every two operations of another.
 //! - `power` and `races` also take out each sync and each lock, and `teeth` expects a failure.
 //! - `simulation` mixes random writes, faults and readers, against the model of history tables.
-
-#[path = "../history/harness"]
-#[allow(dead_code, reason = "only the model and its scripts are used here")]
-#[allow(unreachable_patterns, reason = "outside the crate its enums are not exhaustive")]
-mod harness {
-    pub mod answers;
-    pub mod cells;
-    pub mod columns;
-    pub mod generate;
-    pub mod loads;
-    pub mod model;
-    pub mod script;
-}
 
 mod failures;
 mod power;

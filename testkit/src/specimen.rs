@@ -1,17 +1,16 @@
 //! A small store that has every kind of table and of file, and every way of reading it.
-//! The `store` fuzz target uses it too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
-use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
-use zstore::jiff::civil::{Date, date};
+use zstore::arrow_array::RecordBatch;
 use zstore::{
     Append, Column, Fill, FillMethod, Load, Overwrite, PartitionSpec, Result, Scan, Slots, Store,
     TableSpec, TextColumn, Transaction, View,
 };
+
+use crate::{may, text_table};
 
 /// Vacuum has forgotten the commits before this one.
 const OLDEST_COMMIT: u64 = 2;
@@ -20,18 +19,9 @@ pub fn open(folder: &Path) -> Result<Store> {
     Store::options().threads(1).wait(Duration::ZERO).open(folder)
 }
 
-pub fn may(day: i8) -> Date {
-    date(2024, 5, day)
-}
-
 /// Text cells, with `,` between them and `|` between rows. The first row names the columns.
 fn rows(text: &str) -> RecordBatch {
-    let (header, rows) = text.split_once('|').unwrap();
-    let column = |(at, name)| {
-        let cells = rows.split('|').map(|row| row.split(',').nth(at).filter(|c| !c.is_empty()));
-        (name, Arc::new(StringArray::from_iter(cells)) as ArrayRef)
-    };
-    RecordBatch::try_from_iter(header.split(',').enumerate().map(column)).unwrap()
+    text_table(text.split('|'), "")
 }
 
 fn people(txn: &mut Transaction, load: Load, text: &str) -> Result<()> {
@@ -147,13 +137,8 @@ fn rehearse_history(store: &Store) -> Result<String> {
 
 /// Every file below `folder`, with its contents.
 pub fn files(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-    let mut files = Vec::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        match path.is_dir() {
-            true => files.extend(self::files(&path)),
-            false => files.push((path.clone(), fs::read(&path).unwrap())),
-        }
-    }
+    let with_contents = |path: PathBuf| (path.clone(), fs::read(path).unwrap());
+    let mut files = Vec::from_iter(crate::files(folder).into_iter().map(with_contents));
     files.sort();
     files
 }

@@ -1,8 +1,5 @@
 //! `zstore sql` and `--sql`, in a build with the feature or in one without.
 
-#[allow(dead_code, reason = "the tests of commands use the rest")]
-#[path = "../command/harness.rs"]
-mod harness;
 #[cfg(all(feature = "sql", target_os = "linux"))]
 mod interrupts;
 #[cfg(feature = "sql")]
@@ -11,11 +8,13 @@ mod statements;
 #[cfg(not(feature = "sql"))]
 #[test]
 fn without_the_feature_both_say_how_to_install_it() {
-    let z = harness::Scratch::new();
+    use crate::harness::{Scratch, USAGE};
+
+    let z = Scratch::new();
     for command in ["sql", "load t --key id --date D1 --sql", "overwrite t --sql", "append t --sql"]
     {
         let command = format!("{command} 'SELECT 1 AS id'");
-        z.fails(harness::USAGE, &command, "", &["cargo install", "--features sql"]);
+        z.fails(USAGE, &command, "", &["cargo install", "--features sql"]);
     }
     assert!(!z.store().exists());
 }

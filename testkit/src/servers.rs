@@ -1,4 +1,4 @@
-//! A fresh database on a server that `.ci/servers` started. The CLI's tests share this file.
+//! A fresh database on a server that `.ci/servers` started.
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -26,7 +26,6 @@ impl Database {
     }
 
     /// On a server that no other test uses.
-    #[allow(dead_code, reason = "the CLI's tests do not need it")]
     pub fn spare_postgres() -> Option<Self> {
         Self::create("ZSTORE_TEST_SPARE_POSTGRES", "postgres")
     }

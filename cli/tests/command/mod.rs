@@ -1,4 +1,4 @@
-//! Tests that run the real binary, with a module for each area.
+//! The commands, with a module for each area.
 
 mod change_logs;
 mod commits;
@@ -6,7 +6,6 @@ mod corrections;
 mod databases;
 mod exports;
 mod filters;
-mod harness;
 mod imports;
 mod inputs;
 mod joins;
@@ -18,8 +17,6 @@ mod refusals;
 mod rejects;
 mod scripts;
 mod series;
-#[path = "../../../formats/tests/databases/servers.rs"]
-mod servers;
 mod store;
 mod tables;
 mod times;

@@ -4,9 +4,6 @@
 
 mod damage;
 mod full_disk;
-#[allow(dead_code, reason = "the tests of commands use the rest")]
-#[path = "../command/harness.rs"]
-mod harness;
 mod interrupts;
 mod kills;
 mod limits;

@@ -3,8 +3,6 @@
 //! `v1/write.sh` wrote it. What is expected here follows from that script and the manual, and was
 //! not read off the store. If one of these tests fails, the format has changed: mend the code.
 
-#![allow(clippy::disallowed_methods, reason = "the tests copy and change the store's real files")]
-
 mod answers;
 mod contents;
 mod fixture;

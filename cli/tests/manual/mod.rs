@@ -18,9 +18,6 @@
 #![cfg(target_os = "linux")]
 
 mod page;
-#[allow(dead_code, reason = "the tests of databases use the rest")]
-#[path = "../../../formats/tests/databases/servers.rs"]
-mod servers;
 mod shell;
 mod terminal;
 
@@ -28,8 +25,8 @@ use std::fs;
 use std::path::Path;
 
 use page::{Example, Output};
-use servers::Database;
 use shell::{Shell, left_out};
+use zstore_testkit::Database;
 
 const READMES: [&str; 2] = ["README.md", "README.zh.md"];
 

@@ -1,7 +1,5 @@
 //! Commit time, stages, the inbox and upkeep, through the public API.
 
-#![allow(clippy::disallowed_methods, reason = "the tests look at the store's real files")]
-
 mod backup;
 mod damage;
 mod erase;

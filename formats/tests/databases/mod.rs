@@ -6,6 +6,5 @@ mod logins;
 mod mariadb;
 mod postgresql;
 mod reading;
-mod servers;
 mod sqlite;
 mod urls;
