@@ -1,7 +1,8 @@
-//! History tables.
+//! History tables, which keep every row that each key has had, with the time in which it held.
 //!
-//! `rule` says what history is; `stored` is how segments hold it; `write` feeds input through the
-//! rule into a new segment; `read` answers questions.
+//! A write states *facts*: at this time, this key holds this row, or is absent. A key's history is
+//! a function of its facts, whatever order they came in. `rule` is that function, `stored` is how
+//! files hold its result, `write` feeds an input through it, and `read` answers questions.
 
 mod compaction;
 mod create;

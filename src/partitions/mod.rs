@@ -87,7 +87,7 @@ impl Partitioned {
     /// What turns the entries that the table was opened from into its present state.
     /// `put` makes the edit for a partition that exists.
     pub fn edits(mut self, put: fn(Vec<u8>, zstore_txn::Entry) -> Edit) -> Result<Vec<Edit>> {
-        self.find_twins()?;
+        self.find_same_series()?;
         let kind = Kind::Partitioned(self.options.clone());
         let definition = Definition {
             schema: self.schema.clone(),

@@ -6,7 +6,7 @@ use zstore_storage::{Field, Part};
 
 use super::{PartitionKey, Partitioned};
 use crate::filter::{UNKNOWN, statistics_of};
-use crate::scan::{Reader, Sieve, Task, Tasks};
+use crate::scan::{Reader, RowFilter, Task, Tasks};
 use crate::table::PartitionSpec;
 use crate::values::RowSet;
 use crate::{Column, Result, Zone};
@@ -44,21 +44,24 @@ impl Reader for RowReader {
         &self,
         wanted: Vec<usize>,
         _ordered: bool,
-        sieve: Arc<Sieve>,
+        row_filter: Arc<RowFilter>,
     ) -> Result<Tasks> {
         let (table, all): (_, Arc<[Field]>) = (&self.table, self.table.fields().into());
         let fields: Arc<[_]> = wanted.into_iter().map(|at| all[at]).collect();
-        let partitions = table.read_partitions(&self.relevant(&sieve)?)?;
+        let partitions = table.read_partitions(&self.relevant(&row_filter)?)?;
         let pieces = partitions.into_iter().flat_map(|partition| partition.pieces).collect();
         let may_keep = {
-            let (sieve, all) = (sieve.clone(), all.clone());
-            move |part: &Part, block| sieve.may_keep(|column| part.statistics(block, all[column]))
+            let (row_filter, all) = (row_filter.clone(), all.clone());
+            move |part: &Part, block| {
+                row_filter.may_keep(|column| part.statistics(block, all[column]))
+            }
         };
         Ok(Box::new(table.spans_of_blocks(pieces, may_keep).map(move |span| {
-            let (span, sieve, all, fields) = (span?, sieve.clone(), all.clone(), fields.clone());
+            let (span, row_filter, all, fields) =
+                (span?, row_filter.clone(), all.clone(), fields.clone());
             let task = move || {
                 let rows = span.select();
-                let kept = sieve.kept(rows.len(), |column| rows.vector(all[column]))?;
+                let kept = row_filter.kept(rows.len(), |column| rows.vector(all[column]))?;
                 let live = span.positions();
                 let positions: Vec<_> = kept.iter().map(|&row| live[row as usize]).collect();
                 let columns = span.part.select(&positions).batch(&fields)?.into_columns();
@@ -71,12 +74,12 @@ impl Reader for RowReader {
 
 impl RowReader {
     /// The partitions whose values do not rule out every row.
-    fn relevant(&self, sieve: &Sieve) -> Result<Vec<PartitionKey>> {
+    fn relevant(&self, row_filter: &RowFilter) -> Result<Vec<PartitionKey>> {
         let table = &self.table;
         let keys = table.selected(&self.partitions)?;
         let (values, ids) = (table.values_of(&keys)?, &table.options.partition_by);
         let may_keep = |&(row, _): &(usize, PartitionKey)| {
-            sieve.may_keep(|column| {
+            row_filter.may_keep(|column| {
                 let at = ids.iter().position(|&id| id == table.schema.columns[column].id);
                 at.map_or(UNKNOWN, |at| statistics_of(values[at].cell(row)))
             })

@@ -1,7 +1,7 @@
 //! Reading rows out: the one builder behind every read, whatever produces its rows.
 
 mod batches;
-mod sieve;
+mod row_filter;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,8 +9,8 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 pub use batches::Batches;
+pub(crate) use row_filter::RowFilter;
 use serde::de::DeserializeOwned;
-pub(crate) use sieve::Sieve;
 
 use crate::context::{Context, Phase};
 use crate::table::{Intervals, SpelledEnd};
@@ -39,14 +39,14 @@ pub(crate) trait Reader: Send + Sync {
     /// The work of reading the `wanted` columns, in the order of the rows.
     fn tasks(&self, wanted: Vec<usize>, ordered: bool) -> Result<Tasks>;
 
-    /// The same, for the rows that `sieve` keeps.
+    /// The same, for the rows that `row_filter` keeps.
     fn filtered_tasks(
         &self,
         wanted: Vec<usize>,
         ordered: bool,
-        sieve: Arc<Sieve>,
+        row_filter: Arc<RowFilter>,
     ) -> Result<Tasks> {
-        sieve.apply(wanted, |read| self.tasks(read, ordered))
+        row_filter.apply(wanted, |read| self.tasks(read, ordered))
     }
 }
 
@@ -92,7 +92,7 @@ struct Plan {
     wanted: Vec<usize>,
     /// The reader's index of the end column, and how it is written.
     end: Option<(usize, SpelledEnd)>,
-    sieve: Option<Sieve>,
+    row_filter: Option<RowFilter>,
 }
 
 impl Scan {
@@ -208,9 +208,9 @@ impl Scan {
 
     /// The number of rows, found without reading any values but those that a filter tests.
     pub fn count(mut self) -> Result<u64> {
-        let sieve = self.plan()?.sieve;
+        let row_filter = self.plan()?.row_filter;
         self.ordered = false;
-        let nothing = Plan { columns: Vec::new(), wanted: Vec::new(), end: None, sieve };
+        let nothing = Plan { columns: Vec::new(), wanted: Vec::new(), end: None, row_filter };
         let counts = self.run(nothing, |rows| Ok(rows.count))?;
         self.limited(counts, |&count| count, |_, count| count).map(|n| Ok(n? as u64)).sum()
     }
@@ -238,14 +238,14 @@ impl Scan {
             None => (0..shown).collect(),
         };
         let zone = self.reader.zone();
-        let sieve = |filter| Sieve::new(filter, &available, self.intervals.as_ref(), zone);
-        let sieve = self.filter.as_ref().map(sieve).transpose()?;
+        let row_filter = |filter| RowFilter::new(filter, &available, self.intervals.as_ref(), zone);
+        let row_filter = self.filter.as_ref().map(row_filter).transpose()?;
         let shown = |at: usize| match self.reader.as_written(at).filter(|_| self.input_as_written) {
             Some(text) => (text, Column::new(available[at].name(), ColumnType::String)),
             None => (at, available[at].clone()),
         };
         let (wanted, columns) = wanted.into_iter().map(shown).unzip();
-        Ok(Plan { columns, wanted, end, sieve })
+        Ok(Plan { columns, wanted, end, row_filter })
     }
 
     /// Runs the reader's tasks, and `finish` on the rows of each, in parallel.
@@ -254,9 +254,9 @@ impl Scan {
         plan: Plan,
         finish: Finish,
     ) -> Result<impl Iterator<Item = Result<T>> + Send + use<T, Finish>> {
-        let tasks = match plan.sieve {
-            Some(sieve) => {
-                self.reader.filtered_tasks(plan.wanted.clone(), self.ordered, sieve.into())
+        let tasks = match plan.row_filter {
+            Some(row_filter) => {
+                self.reader.filtered_tasks(plan.wanted.clone(), self.ordered, row_filter.into())
             }
             None => self.reader.tasks(plan.wanted.clone(), self.ordered),
         }?;

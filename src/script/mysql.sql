@@ -92,12 +92,12 @@ BEGIN
   -- Identical rows count once. Text is compared by its bytes, since a collation may ignore letter
   -- case and trailing spaces, and GROUP BY the end of a long value.
   DELETE w FROM {work} w FORCE INDEX (zstore_key) JOIN {work} earlier FORCE INDEX (zstore_key)
-    ON earlier.n < w.n AND {twin_key}
-  WHERE {twin_values};
+    ON earlier.n < w.n AND {earlier_key}
+  WHERE {earlier_values};
   SET problem = (
     SELECT LEFT(CONCAT('duplicate key: the input has differing rows for ', {key_text}), 128)
     FROM {work} w FORCE INDEX (zstore_key) JOIN {work} earlier FORCE INDEX (zstore_key)
-      ON earlier.n < w.n AND {twin_key}
+      ON earlier.n < w.n AND {earlier_key}
     LIMIT 1);
   IF problem IS NOT NULL THEN
     SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = problem;

@@ -1,4 +1,9 @@
 //! The front door: a store, its transactions and its views.
+//!
+//! A [`Store`] is a folder of tables. A [`Transaction`] writes to any of them and makes one commit,
+//! and a [`View`] reads one commit. Both find a table by its name and pass the work to the folder
+//! of its kind, `history` or `partitions`. Upkeep of the whole store is here too: stages, backup,
+//! restore, vacuum, verify and erase.
 
 mod any_table;
 mod backup;

@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use zstore_storage::{Batch, Field, Vector, sorted_order};
 
 use crate::history::History;
-use crate::history::stored::{END, Fetch, Held, START};
+use crate::history::stored::{END, Fetch, HeldTimelines, START};
 use crate::input::Header;
 use crate::scan::{Reader, Task, Tasks};
 use crate::table::Schema;
@@ -147,7 +147,7 @@ impl History {
         let groups = keys.group_starts();
         let keys = keys.take(&groups[..groups.len() - 1]);
         let since = (0..rows.len()).filter_map(time).min().unwrap_or(i64::MAX);
-        let held = Held::for_reading(
+        let held = HeldTimelines::for_reading(
             &self.stack,
             &self.shape.key_fields,
             &keys,

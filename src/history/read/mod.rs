@@ -1,4 +1,8 @@
 //! Reading a history table.
+//!
+//! [`HistoryTable`] is the handle. Most of its reads are a scan of the `versions` that held at a
+//! time or in a range. A `lookup` goes straight to one key, `diff` compares two times, `join` finds
+//! the version for each row of an input, and `loaded` lists the days that have facts.
 
 mod diff;
 mod join;

@@ -8,7 +8,7 @@ use zstore_storage::{Field, KeyRanges, Vector};
 use crate::filter::UNKNOWN;
 use crate::history::History;
 use crate::history::stored::{END, Merged, Picked, START, Versions};
-use crate::scan::{Reader, Sieve, Task, Tasks};
+use crate::scan::{Reader, RowFilter, Task, Tasks};
 use crate::values::RowSet;
 use crate::{Column, Key, Result, Zone};
 
@@ -29,7 +29,7 @@ struct Read {
     /// The reader's columns, and those that are wanted.
     available: Vec<Field>,
     fields: Vec<Field>,
-    sieve: Option<Arc<Sieve>>,
+    row_filter: Option<Arc<RowFilter>>,
 }
 
 impl Reader for VersionReader {
@@ -49,20 +49,26 @@ impl Reader for VersionReader {
         &self,
         wanted: Vec<usize>,
         ordered: bool,
-        sieve: Arc<Sieve>,
+        row_filter: Arc<RowFilter>,
     ) -> Result<Tasks> {
-        self.plan(wanted, ordered, Some(sieve))
+        self.plan(wanted, ordered, Some(row_filter))
     }
 }
 
 impl VersionReader {
-    fn plan(&self, wanted: Vec<usize>, ordered: bool, sieve: Option<Arc<Sieve>>) -> Result<Tasks> {
+    fn plan(
+        &self,
+        wanted: Vec<usize>,
+        ordered: bool,
+        row_filter: Option<Arc<RowFilter>>,
+    ) -> Result<Tasks> {
         let history = &self.history;
         let own = history.schema.columns.iter().map(|column| column.field());
         let available: Vec<Field> = own.chain([START, END]).collect();
         let fields = wanted.into_iter().map(|at| available[at]).collect();
         let times = (self.times)(history)?;
-        let read = Arc::new(Read { history: history.clone(), times, available, fields, sieve });
+        let read =
+            Arc::new(Read { history: history.clone(), times, available, fields, row_filter });
 
         if let Some(key) = &self.key {
             let key = history.fit_key(key)?;
@@ -118,7 +124,7 @@ impl Read {
             field => versions.part.statistics(block, field),
         };
         versions.may_overlap(block, &self.times, first_start)
-            && self.sieve.as_ref().is_none_or(|sieve| sieve.may_keep(statistics))
+            && self.row_filter.as_ref().is_none_or(|row_filter| row_filter.may_keep(statistics))
     }
 
     fn pick(&self, versions: &Versions, span: Range<u64>) -> Result<Picked> {
@@ -127,12 +133,13 @@ impl Read {
             (self.history.options.first_start, |b| self.may_keep(versions, b));
         let picked =
             versions.pick(span, first_start, may_keep, |start, end| (start < to) & (end > from))?;
-        let Some(sieve) = self.sieve.as_ref().filter(|_| !picked.positions.is_empty()) else {
+        let Some(row_filter) = self.row_filter.as_ref().filter(|_| !picked.positions.is_empty())
+        else {
             return Ok(picked);
         };
         let Picked { positions, starts, ends } = picked;
         let selection = versions.part.select(&positions);
-        let kept = sieve.kept(positions.len(), |column| match self.available[column] {
+        let kept = row_filter.kept(positions.len(), |column| match self.available[column] {
             START => Ok(starts.clone().into()),
             END => Ok(ends.clone().into()),
             field => selection.vector(field),

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::history::rule::{Mark, Row, Timeline, Version};
 
 /// The timelines of some keys. A [`Row::Held`] is an index into `addresses` and `fingerprints`.
-pub(in crate::history) struct Held {
+pub(in crate::history) struct HeldTimelines {
     versions: Grouped<Version>,
     marks: Grouped<Mark>,
     pub addresses: Vec<u64>,
@@ -16,7 +16,7 @@ pub(in crate::history) struct Held {
     pub fingerprints: Vec<u8>,
 }
 
-impl Held {
+impl HeldTimelines {
     /// The versions of `keys`, which are sorted and distinct, that end at `since` or later.
     /// With `first_start`, starts are the shown ones.
     pub fn for_reading(

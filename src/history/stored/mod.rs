@@ -17,7 +17,7 @@ mod versions;
 use bincode::{Decode, Encode};
 pub(super) use fetch::{Fetch, Merged};
 pub(super) use fingerprint::fingerprints;
-pub(super) use held::Held;
+pub(super) use held::HeldTimelines;
 pub(super) use marks::{is_live_mark, merge_marks};
 pub(super) use shape::Shape;
 pub(super) use stack::Stack;

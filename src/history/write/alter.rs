@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector};
 
-use super::Request;
-use super::stated::{Extra, Extras, InputColumns, Stated, Statement};
+use super::columns::{Extra, InputColumns};
+use super::pipeline::SortedWrite;
+use super::plan::Statement;
 use crate::context::Phase;
 use crate::history::History;
-use crate::history::rule::{Mark, Timeline, Version, recall};
 use crate::history::stored::{is_live_mark, merge_marks};
 use crate::table::{OPEN, TableColumn, Units, check_percent};
 use crate::{Alter, Error, Result, Zone};
@@ -49,8 +49,8 @@ impl History {
             altered.sequences = self.sequences.converted(|time| self.time_in(&altered, time));
             let snapshots =
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
-            let request = self.restate(&altered)?;
-            altered.write_with_snapshots(request, snapshots, None)?;
+            let sorted = self.restate(&altered)?;
+            altered.write_with_snapshots(sorted, snapshots, None)?;
             altered.snapshot_instants = snapshot_instants;
         }
         Ok(altered)
@@ -83,7 +83,7 @@ impl History {
     }
 
     /// Every version and mark, in the columns of `altered`, whose keys may sort differently.
-    fn restate(self, altered: &History) -> Result<Request> {
+    fn restate(self, altered: &History) -> Result<SortedWrite> {
         let extras = [Extra::Time, Extra::End, Extra::Sequence, Extra::Surrogate];
         let (columns, mut sorter) = InputColumns::new(altered, &extras, 0);
         let parts = self.stack.keyed_parts();
@@ -100,7 +100,7 @@ impl History {
                 sorter.push(batch)?;
             }
         }
-        Ok(Request::whole(sorter.finish()?, row_count, columns, Statement::Timelines))
+        Ok(SortedWrite::whole(sorter.finish()?, row_count, columns, Statement::Timelines))
     }
 
     fn restate_range(
@@ -140,18 +140,4 @@ impl History {
             });
         Ok([versions, marks])
     }
-}
-
-/// States the facts of one key's versions and marks, which are in time order.
-pub(super) fn state_timeline(stated: &mut Stated, extras: &Extras, rows: &[u32]) {
-    let (mut versions, mut marks, mut facts) = (Vec::new(), Vec::new(), Vec::new());
-    for &row in rows {
-        let time = extras.time(row);
-        match extras.end(row) {
-            Some(end) => versions.push(Version { start: time, end, row: stated.new_row(row) }),
-            None => marks.push(Mark { time, sequence: extras.sequence(row) }),
-        }
-    }
-    recall(Timeline { versions: &versions, marks: &marks }, std::iter::empty(), &mut facts);
-    stated.facts.extend(facts);
 }

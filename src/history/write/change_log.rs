@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use zstore_storage::{Cell, Layout, Vector};
 
+use super::columns::{Extra, InputColumns, Wanted, repeated};
 use super::condition::{Condition, LogEntries};
+use super::load::{Load, OnDuplicate};
 use super::operation::Operation;
-use super::stated::{Extra, InputColumns, Statement};
+use super::pipeline::SortedWrite;
+use super::plan::Statement;
 use super::steps::Step;
-use super::{Load, OnDuplicate, Request};
 use crate::history::History;
 use crate::history::sequences::SequenceSpan;
 use crate::input::{Fitted, Header};
@@ -25,22 +27,11 @@ pub(super) struct FactReader<'a> {
 
 /// The rows of one step of a load.
 pub(super) struct StepRows {
-    pub request: Request,
+    pub sorted: SortedWrite,
     /// Of the sequences that the table is to keep.
     pub span: Option<SequenceSpan>,
     /// Where a change log has a condition that an update could cease to meet.
     pub entries: Option<LogEntries>,
-}
-
-/// The columns that the input is asked for: the key, the values, and those that are named here.
-pub(super) struct Wanted {
-    columns: Vec<Column>,
-    pub key: usize,
-    /// The number of key and value columns.
-    row: usize,
-    pub time: Option<usize>,
-    pub operation: Option<usize>,
-    pub sequence: Option<usize>,
 }
 
 impl FactReader<'_> {
@@ -50,14 +41,7 @@ impl FactReader<'_> {
         let (load, wanted, time) = (self.load, self.wanted(history), step.units());
         // A snapshot's time of day is kept once, with the table.
         let is_timed = wanted.sequence.is_none() && !load.is_snapshot && step.instant().is_some();
-        let optional = [
-            (wanted.time.is_some(), Extra::Time),
-            (wanted.operation.is_some(), Extra::Operation),
-            (wanted.sequence.is_some() || is_timed, Extra::Sequence),
-        ];
-        let mut extras = vec![Extra::Place];
-        extras.extend(optional.into_iter().filter_map(|(has, extra)| has.then_some(extra)));
-        let (columns, mut sorter) = InputColumns::new(history, &extras, time);
+        let (columns, mut sorter) = InputColumns::new(history, &wanted.extras(is_timed), time);
         let (sources, row) = (step.sources(), &wanted.columns[..wanted.row]);
         if wanted.operation.is_none() {
             sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
@@ -105,28 +89,32 @@ impl FactReader<'_> {
             }))
         })?;
 
-        // Times alone do not say that the rows are in the order in which they happened.
-        let is_ordered =
-            load.op_column.is_some() || wanted.time.is_some() && load.sequence_column.is_some();
-        let default = if is_ordered { OnDuplicate::Last } else { OnDuplicate::Fail };
-        let statement = Statement::Facts {
-            on_duplicate: load.on_duplicate.unwrap_or(default),
-            keeps_sequences: !load.is_snapshot,
-            places: self.header.places.clone(),
-        };
         let is_time = self.sequence.as_ref().is_none_or(|c| c.column_type() != ColumnType::Int);
-        let request = Request {
+        let sorted = SortedWrite {
             earliest,
             withdrawn,
             snapshot: load.is_snapshot.then_some(time),
             has_time_sequences: is_time && sequenced.is_some(),
-            ..Request::whole(sorter.finish()?, row_count, columns, statement)
+            ..SortedWrite::whole(sorter.finish()?, row_count, columns, self.statement())
         };
         Ok(StepRows {
-            request,
+            sorted,
             span: sequenced.map(|times| SequenceSpan { times, is_time }),
             entries,
         })
+    }
+
+    fn statement(&self) -> Statement {
+        let load = self.load;
+        // Times alone do not say that the rows are in the order in which they happened.
+        let is_ordered = load.op_column.is_some()
+            || load.time_column().is_some() && load.sequence_column.is_some();
+        let default = if is_ordered { OnDuplicate::Last } else { OnDuplicate::Fail };
+        Statement::Facts {
+            on_duplicate: load.on_duplicate.unwrap_or(default),
+            keeps_sequences: !load.is_snapshot,
+            places: self.header.places.clone(),
+        }
     }
 
     fn wanted(&self, history: &History) -> Wanted {
@@ -202,16 +190,5 @@ impl FactReader<'_> {
             _ => cell,
         });
         Vector::from_cells(Layout::Word, cells)
-    }
-}
-
-pub(super) fn repeated(word: Option<i64>, rows: usize) -> Vector {
-    word.map_or_else(|| Vector::null(Layout::Word, rows), |word| vec![word; rows].into())
-}
-
-impl History {
-    pub(super) fn outside_range(&self, time: i64, range: &Range<i64>) -> String {
-        let [time, from, to] = [time, range.start, range.end].map(|time| self.clock.time(time));
-        format!("{time} is outside the replaced range [{from}, {to}); widen --from and --to")
     }
 }

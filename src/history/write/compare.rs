@@ -3,16 +3,16 @@
 
 use zstore_storage::{Cell, Vector};
 
+use super::plan::WritePlan;
 use super::stated::Stated;
-use super::window::Write;
 use crate::history::rule::{Likeness, Row};
-use crate::history::stored::{Fetch, Held, fingerprints};
+use crate::history::stored::{Fetch, HeldTimelines, fingerprints};
 use crate::history::{History, Stack};
 use crate::{Error, Result};
 
 pub(super) struct Comparer<'a> {
     history: &'a History,
-    held: &'a Held,
+    held: &'a HeldTimelines,
     values: &'a [Vector],
     rows: &'a [u32],
     /// Of each new row. A snapshot has none: its rows are mostly unchanged, which they cannot show.
@@ -25,7 +25,7 @@ pub(super) struct Comparer<'a> {
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(write: &'a Write, stated: &'a Stated, held: &'a Held) -> Result<Self> {
+    pub fn new(write: &'a WritePlan, stated: &'a Stated, held: &'a HeldTimelines) -> Result<Self> {
         let (history, shape) = (&write.history, &write.history.shape);
         let values = &stated.input.columns()[write.columns.values.clone()];
         let input_rows = stated.rows.iter().map(|&row| row as usize);

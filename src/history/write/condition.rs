@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use zstore_storage::{Batch, Field, Layout, Sorter, Vector};
 
-use super::change_log::{Wanted, repeated};
+use super::columns::{Wanted, repeated};
+use super::load::{Load, OnDuplicate};
 use super::operation::Operation;
-use super::{Load, OnDuplicate};
 use crate::history::History;
-use crate::history::stored::{Fetch, Held, Stack};
+use crate::history::stored::{Fetch, HeldTimelines, Stack};
 use crate::input::{Header, InputFilter, Places, Unfiltered};
 use crate::values::same_name;
 use crate::{Column, Error, Result};
@@ -154,7 +154,8 @@ impl Condition {
         let Some(&since) = times.iter().min() else { return Ok(None) };
         let keys = dropped.project(0..key.len());
         let groups = keys.group_starts();
-        let held = Held::for_writing(stack, key, &keys.take(&groups[..groups.len() - 1]), since)?;
+        let held =
+            HeldTimelines::for_writing(stack, key, &keys.take(&groups[..groups.len() - 1]), since)?;
 
         let (mut rows, mut addresses) = (Vec::new(), Vec::new());
         for (index, group) in groups.windows(2).enumerate() {

@@ -1,24 +1,13 @@
 //! Several rows of one load for one key and one time.
 
-use super::stated::{Extras, Stated};
-use super::window::Write;
+use super::columns::Extras;
+use super::load::OnDuplicate;
+use super::plan::WritePlan;
+use super::stated::Stated;
 use crate::input::Places;
 use crate::{Error, Result};
 
-/// Which of two differing rows for one key and one time wins, where no sequence says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OnDuplicate {
-    /// Neither: the load is refused. The default, except as [`Last`](Self::Last) says.
-    Fail,
-    /// The one that comes first in the input.
-    First,
-    /// The one that comes last. The default with an operation column, and with a time column
-    /// and a sequence column together.
-    Last,
-}
-
-impl Write {
+impl WritePlan {
     /// The row that stands, of `rivals` in the order of the input.
     pub fn winner(
         &self,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use zstore_storage::{Cell, Layout, Vector, message};
 
-use super::stated::Extras;
-use super::window::Tally;
+use super::columns::Extras;
+use super::tally::Tally;
 use crate::history::History;
 use crate::input::{Fitted, Header};
 use crate::remedies::OPEN_END;

@@ -1,8 +1,8 @@
 //! Refusing a write that would take away more keys than its caller can have meant.
 
-use super::Load;
 use super::condition::Condition;
-use super::window::Tally;
+use super::load::Load;
+use super::tally::Tally;
 use crate::history::History;
 use crate::table::{OPEN, OnEmpty};
 use crate::{Error, Result, Source};

@@ -2,10 +2,11 @@
 
 use zstore_storage::{Batch, Sorter, Vector};
 
-use super::Request;
+use super::columns::{Extra, InputColumns};
+use super::destination::Destination;
 use super::ends::EndReader;
-use super::stated::{Extra, InputColumns, Statement};
-use super::target::Target;
+use super::pipeline::SortedWrite;
+use super::plan::Statement;
 use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
@@ -85,9 +86,9 @@ impl Import {
     ) -> Result<(History, ImportSummary)> {
         let (mut history, header) = self.prepare(stored, input)?;
         let exported_at = self.exported_at.map(|time| history.fact_time(&time)).transpose()?;
-        let (request, unnumbered) = self.read(&mut history, &header)?;
+        let (sorted, unnumbered) = self.read(&mut history, &header)?;
         history.clock.zone = header.zone();
-        let tally = history.write_with_snapshots(request, Vec::from_iter(exported_at), None)?;
+        let tally = history.write_with_snapshots(sorted, Vec::from_iter(exported_at), None)?;
         let instant = self.exported_at.map(|time| history.instant(&time)).transpose()?;
         history.snapshot_instants.extend(exported_at.zip(instant.flatten()));
         let spelling = &self.spec.spelling;
@@ -136,11 +137,11 @@ impl Import {
             ));
         }
         let given = self.spec.clone().for_times(self.exported_at);
-        let mut target = Target::open(stored, &given, input, |history| {
+        let mut destination = Destination::open(stored, &given, input, |history| {
             let spelling = &history.options.spelling;
             vec![spelling.start_column.clone(), spelling.end_column.clone()]
         })?;
-        let mut spelling = match &target.existing {
+        let mut spelling = match &destination.existing {
             Some(history) if history.segments.is_empty() && history.snapshots.is_empty() => {
                 history.options.spelling.clone()
             }
@@ -157,25 +158,25 @@ impl Import {
         let (start, end) = (spelling.start_column.as_str(), spelling.end_column.as_str());
         for (name, flag) in [(start, "--start-column"), (end, "--end-column")] {
             let name_it = |error| Error::refused(format!("{error} ({flag} names this column)"));
-            target.header.require(name).map_err(name_it)?;
+            destination.header.require(name).map_err(name_it)?;
         }
         let mut consumed = vec![start, end];
         consumed.extend(self.spec.surrogate_key.as_deref());
         let mut spec = given.clone();
         spec.columns.retain(|column| !consumed.iter().any(|name| same_name(name, column.name())));
-        target.spec = &spec;
+        destination.spec = &spec;
         // An inclusive end such as 23:59:59 is a way to write a whole day.
         let has_timestamps = |header: &Header| {
             Ok(header.has_timestamps(start)?
                 || !spelling.inclusive_end && header.has_times_of_day(end)?)
         };
         let (history, header, _) =
-            target.finish(input.add_columns, &consumed, &[], has_timestamps)?;
+            destination.finish(input.add_columns, &consumed, &[], has_timestamps)?;
         Ok((history, header))
     }
 
     /// Also returns the number of rows that lack the table's surrogate number.
-    fn read(&self, history: &mut History, header: &Header) -> Result<(Request, u64)> {
+    fn read(&self, history: &mut History, header: &Header) -> Result<(SortedWrite, u64)> {
         let spelling = &history.options.spelling;
         let mut wanted = history.row_columns();
         let (start_at, end_at, surrogate_at) = (wanted.len(), wanted.len() + 1, wanted.len() + 2);
@@ -217,8 +218,8 @@ impl Import {
             highest_number(numbers, header)?.max(history.counters.surrogate);
         let (end_unit, places) = (end_reader.unit(), header.places.clone());
         let statement = Statement::Intervals { repair: self.repair, end_unit, places };
-        let request = Request::whole(sorter.finish()?, row_count, columns, statement);
-        Ok((request, unnumbered))
+        let sorted = SortedWrite::whole(sorter.finish()?, row_count, columns, statement);
+        Ok((sorted, unnumbered))
     }
 }
 

@@ -1,12 +1,14 @@
 //! One key's rows of somebody's zipper table, as facts.
 
-use super::stated::{Extras, Stated};
-use super::window::{Tally, Write};
+use super::columns::Extras;
+use super::plan::WritePlan;
+use super::stated::Stated;
+use super::tally::Tally;
 use crate::history::rule::Fact;
 use crate::input::Places;
 use crate::table::OPEN;
 
-impl Write {
+impl WritePlan {
     /// States a fact at each start, and an absence at each end where no other row starts.
     /// `rows` have their exclusive ends, and are in order of start, and then of the input.
     pub fn state_intervals(

@@ -1,6 +1,5 @@
 //! What the caller asks of a load, and what it reports.
 
-use super::OnDuplicate;
 use crate::history::History;
 use crate::table::{StoredTable, WriteOptions, check_percent, write_option_methods};
 use crate::values::same_name;
@@ -12,6 +11,19 @@ pub(super) enum Timing {
     /// Each source has its own time.
     Dated,
     Column(String),
+}
+
+/// Which of two differing rows for one key and one time wins, where no sequence says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnDuplicate {
+    /// Neither: the load is refused. The default, except as [`Last`](Self::Last) says.
+    Fail,
+    /// The one that comes first in the input.
+    First,
+    /// The one that comes last. The default with an operation column, and with a time column
+    /// and a sequence column together.
+    Last,
 }
 
 /// What an input says about a history table. Loads may come in any order, and may be repeated.

@@ -1,15 +1,16 @@
 //! Running a load: one write for each of its times, each behind the guards.
 
+use arrow_array::RecordBatch;
 use zstore_storage::Vector;
 
 use super::change_log::{FactReader, StepRows};
 use super::condition::Condition;
+use super::destination::Destination;
 use super::guard::{Watch, Written};
-use super::load::Timing;
+use super::load::{Load, LoadSummary, Timing};
+use super::pipeline::ChangeSink;
 use super::steps::Step;
-use super::target::Target;
-use super::window::Tally;
-use super::{ChangeSink, Load, LoadSummary};
+use super::tally::Tally;
 use crate::history::History;
 use crate::input::{Guess, Header};
 use crate::table::{OnEmpty, StoredTable};
@@ -45,24 +46,22 @@ impl Load {
         self.check(input)?;
         let mut summary = LoadSummary::default();
         let spec = self.spec_for(&stored, input);
-        let mut target = Target::open(stored, &spec, input, |_| Vec::new())?;
-        target.header.guess = guess;
-        if target.existing.is_none() && target.header.names().next().is_none() {
+        let mut destination = Destination::open(stored, &spec, input, |_| Vec::new())?;
+        destination.header.guess = guess;
+        if destination.existing.is_none() && destination.header.names().next().is_none() {
             self.skips_empty(input, None)?;
             return Ok((None, summary));
         }
         // A part whose writer died would turn into deletes. Where all are so, there are no rows.
         let removes = self.is_snapshot || self.replaces;
-        if removes && self.on_empty.is_none() && target.header.sources().next().is_some() {
+        if removes && self.on_empty.is_none() && destination.header.sources().next().is_some() {
             input.check_has_headers(
                 "check that it was written whole, or go on without it with --on-empty keep",
             )?;
         }
-        let (mut history, header, sequence) = self.prepare(target, input)?;
+        let (mut history, header, sequence) = self.prepare(destination, input)?;
         if let Some(sink) = &mut changes {
-            let columns = history.diff_columns(false);
-            let empty = columns.iter().map(|c| Vector::null(c.column_type().layout(), 0)).collect();
-            sink(to_record_batch(&columns, &RowSet { count: 0, columns: empty })?)?;
+            sink(no_changes(&history)?)?;
         }
 
         let condition = Condition::new(&history, self, &header);
@@ -76,7 +75,7 @@ impl Load {
             let rows = reader.read(&history, step, withdrawn)?;
             summary.rejected += header.rejected();
             let (time, source) = (step.units(), step.sources().first().copied());
-            let is_empty = rows.request.row_count == 0;
+            let is_empty = rows.sorted.row_count == 0;
             if is_empty && self.replaces {
                 header.check_none_rejected()?;
             }
@@ -85,25 +84,17 @@ impl Load {
                 continue;
             }
             if self.is_superseded(&history, step) {
-                input.warn(format!(
-                    "{} changes nothing, since the table has a later snapshot for {}; to take its \
-                     place, use --replace",
-                    source_name(input, source),
-                    history.clock.time(time),
-                ));
-                summary.unchanged += rows.request.row_count;
+                header.warn(superseded(source_name(input, source), history.clock.time(time)));
+                summary.unchanged += rows.sorted.row_count;
                 continue;
             }
-            if step.time.is_some() && rows.request.withdrawn.is_empty() {
+            if step.time.is_some() && rows.sorted.withdrawn.is_empty() {
                 summary.added_to_earlier_load |= history.has_facts(&(time..time + 1))?;
             }
             let snapshots = history.snapshots.clone();
             let tally =
                 self.write(&mut history, &reader, input, step, rows, changes.as_deref_mut())?;
-            summary.inserted += tally.inserted;
-            summary.updated += tally.updated;
-            summary.deleted += tally.deleted;
-            summary.unchanged += tally.unchanged;
+            summary.count(&tally);
             let has_changed = tally.keys > 0 || snapshots != history.snapshots;
             summary.withdrew_without_rows |= is_empty && has_changed && !self.is_snapshot;
             has_written |= !is_empty || has_changed;
@@ -126,19 +117,19 @@ impl Load {
         reader: &FactReader,
         input: &Input,
         step: &Step,
-        StepRows { mut request, span, entries }: StepRows,
+        StepRows { mut sorted, span, entries }: StepRows,
         changes: ChangeSink,
     ) -> Result<Tally> {
-        let (before, time, earliest) = (history.clone(), step.units(), request.earliest);
+        let (before, time, earliest) = (history.clone(), step.units(), sorted.earliest);
         let instant = step.instant().filter(|_| self.is_snapshot);
-        request.spared_after =
+        sorted.spared_after =
             instant.filter(|_| !self.replaces && history.sequences.are_times_at(time));
-        let replaced = self.replaces.then(|| request.withdrawn.end - 1);
+        let replaced = self.replaces.then(|| sorted.withdrawn.end - 1);
         let is_doubted = self.is_snapshot && self.max_deletes.is_none();
         let condition = reader.condition.clone().filter(|_| is_doubted);
-        request.watch = Watch { time: replaced, condition };
+        sorted.watch = Watch { time: replaced, condition };
 
-        let tally = history.write(request, changes)?;
+        let tally = history.write(sorted, changes)?;
         history.snapshot_instants.extend(instant.map(|instant| (time, instant)));
         let sources = step.sources();
         let name = source_name(input, sources.first().copied());
@@ -161,19 +152,19 @@ impl Load {
     /// The table, the input's columns, and the column to read as the sequence.
     fn prepare(
         &self,
-        mut target: Target,
+        mut destination: Destination,
         input: &Input,
     ) -> Result<(History, Header, Option<Column>)> {
         let (time_column, sequence_column) = (self.time_column(), self.sequence_column.as_deref());
         let mut consumed: Vec<&str> = self.log_columns().collect();
-        consumed.iter().try_for_each(|name| target.header.require(name))?;
-        let key = target.spec.key.as_deref().unwrap_or_default();
-        target.header.fillers = self.fillers(key);
+        consumed.iter().try_for_each(|name| destination.header.require(name))?;
+        let key = destination.spec.key.as_deref().unwrap_or_default();
+        destination.header.fillers = self.fillers(key);
         let is_key = |name| key.iter().any(|part| same_name(part, name));
         consumed.retain(|name| self.write.spec.column(name).is_none() && !is_key(name));
 
         let time_type =
-            target.existing.as_ref().map(|h| h.clock.time_type).or(self.write.spec.time_type);
+            destination.existing.as_ref().map(|h| h.clock.time_type).or(self.write.spec.time_type);
         let probed = Vec::from_iter(sequence_column);
         let has_timestamps = |header: &Header| match &self.timing {
             Timing::At(time) => Ok(!time.is_date()),
@@ -181,7 +172,7 @@ impl Load {
             Timing::Column(name) => header.has_timestamps(name),
         };
         let (history, header, types) =
-            target.finish(input.add_columns, &consumed, &probed, has_timestamps)?;
+            destination.finish(input.add_columns, &consumed, &probed, has_timestamps)?;
 
         let surrogate = history.options.surrogate.map(|id| &history.schema.by_id(id).name);
         if let Some(name) = surrogate.filter(|name| header.has(name)) {
@@ -227,6 +218,28 @@ impl Load {
             source_name(input, source),
         )))
     }
+}
+
+/// A batch with the columns of a load's changes, and no rows.
+fn no_changes(history: &History) -> Result<RecordBatch> {
+    let columns = history.diff_columns(false);
+    let empty = columns.iter().map(|c| Vector::null(c.column_type().layout(), 0)).collect();
+    to_record_batch(&columns, &RowSet { count: 0, columns: empty })
+}
+
+impl LoadSummary {
+    fn count(&mut self, tally: &Tally) {
+        self.inserted += tally.inserted;
+        self.updated += tally.updated;
+        self.deleted += tally.deleted;
+        self.unchanged += tally.unchanged;
+    }
+}
+
+fn superseded(source: &str, day: Time) -> Message {
+    format!(
+        "{source} changes nothing, since the table has a later snapshot for {day}; to take its place, use --replace"
+    )
 }
 
 fn source_name(input: &Input, source: Option<usize>) -> &str {

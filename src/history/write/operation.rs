@@ -2,7 +2,7 @@
 
 use zstore_storage::Cell;
 
-use super::Load;
+use super::load::Load;
 use crate::Result;
 use crate::input::{Fillers, Fitted};
 

@@ -2,12 +2,14 @@
 
 use zstore_storage::{Batch, Cell, Layout, Vector};
 
-use super::stated::{Extra, Stated};
-use super::window::{Tally, Write};
+use super::columns::Extra;
+use super::plan::WritePlan;
+use super::stated::Stated;
+use super::tally::Tally;
 use crate::Result;
 use crate::history::read::change_names;
 use crate::history::rule::{Addition, Change, Edits, Mark, Row};
-use crate::history::stored::{Fetch, Held, Shape, Stack, fingerprints};
+use crate::history::stored::{Fetch, HeldTimelines, Shape, Stack, fingerprints};
 use crate::table::OPEN;
 use crate::values::RowSet;
 
@@ -39,7 +41,7 @@ fn words<T>(items: &[T], word: impl Fn(&T) -> i64) -> Vector {
 
 impl Gathered {
     #[inline]
-    pub fn push(&mut self, key: u32, edits: &Edits, held: &Held) {
+    pub fn push(&mut self, key: u32, edits: &Edits, held: &HeldTimelines) {
         self.additions.extend(edits.additions.iter().map(|&addition| (key, addition)));
         self.closures.extend(edits.closures.iter().map(|old| (held.address(old.row), old.end)));
         self.marks
@@ -48,9 +50,9 @@ impl Gathered {
 
     pub fn finish(
         self,
-        write: &Write,
+        write: &WritePlan,
         stated: &Stated,
-        held: &Held,
+        held: &HeldTimelines,
         new_fingerprints: Option<&[u8]>,
         tally: Tally,
     ) -> Result<Output> {
@@ -103,9 +105,9 @@ fn closures_by_target(stack: &Stack, closures: &[(u64, i64)]) -> Vec<(u64, Batch
 
 /// Where the values of the rule's rows are.
 struct RowSources<'a> {
-    write: &'a Write,
+    write: &'a WritePlan,
     stated: &'a Stated,
-    held: &'a Held,
+    held: &'a HeldTimelines,
     new_fingerprints: Option<&'a [u8]>,
 }
 

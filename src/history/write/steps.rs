@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Load;
-use super::load::Timing;
+use super::load::{Load, Timing};
 use crate::history::History;
 use crate::input::Header;
 use crate::{Error, Input, Result, Time};
@@ -97,5 +96,12 @@ impl Load {
             (None, Some((time, _))) if self.replaces || self.is_snapshot => Ok(*time..time + 1),
             _ => Ok(0..0),
         }
+    }
+}
+
+impl History {
+    pub(super) fn outside_range(&self, time: i64, range: &Range<i64>) -> String {
+        let [time, from, to] = [time, range.start, range.end].map(|time| self.clock.time(time));
+        format!("{time} is outside the replaced range [{from}, {to}); widen --from and --to")
     }
 }

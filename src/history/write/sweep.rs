@@ -3,12 +3,12 @@
 
 use zstore_storage::{Batch, Selection, Window, sorted_order};
 
+use super::plan::WritePlan;
 use super::stated::Stated;
-use super::window::Write;
 use crate::Result;
 use crate::history::stored::{START, block_may_hold};
 
-impl Write {
+impl WritePlan {
     /// Adds those keys to `stated`, with no facts.
     pub fn sweep(&self, window: &Window, stated: &mut Stated) -> Result<()> {
         let mut keys = vec![stated.keys.clone()];

@@ -1,8 +1,10 @@
 //! Withdrawing facts.
 
+use super::columns::InputColumns;
 use super::guard::{CURRENT, Watch};
-use super::stated::{InputColumns, Statement};
-use super::{OnDuplicate, Request};
+use super::load::OnDuplicate;
+use super::pipeline::SortedWrite;
+use super::plan::Statement;
 use crate::history::History;
 use crate::table::check_percent;
 use crate::{Error, Period, Result};
@@ -40,14 +42,14 @@ impl History {
         let (columns, no_rows) = InputColumns::new(self, &[], withdrawn.start);
         let (on_duplicate, places) = (OnDuplicate::Fail, Default::default());
         let statement = Statement::Facts { on_duplicate, keeps_sequences: false, places };
-        let request = Request {
+        let sorted = SortedWrite {
             earliest: withdrawn.start,
             withdrawn,
             watch: Watch { time: Some(CURRENT), condition: None },
-            ..Request::whole(no_rows.finish()?, 0, columns, statement)
+            ..SortedWrite::whole(no_rows.finish()?, 0, columns, statement)
         };
         let before = self.clone();
-        let tally = self.write(request, None)?;
+        let tally = self.write(sorted, None)?;
         before.check_unload(tally.made_absent, cap)?;
         self.compact_if_due()?;
         Ok(UnloadSummary { keys: tally.keys, snapshots })

@@ -83,9 +83,9 @@ impl Partitioned {
         let edges = Edges((0..=bins).map(edge).collect());
 
         let (columns, mut order) =
-            (survey.gatherer.columns.clone(), survey.gatherer.roster.in_order());
+            (survey.gatherer.columns.clone(), survey.gatherer.numbering.in_order());
         order.retain(|&number| survey.lenses[number as usize].is_some());
-        let values = survey.gatherer.roster.values(&columns, &order);
+        let values = survey.gatherer.numbering.values(&columns, &order);
         let (mut series, mut ranks) = (Vec::new(), vec![0; survey.lenses.len()]);
         for (rank, &number) in order.iter().enumerate() {
             ranks[number as usize] = rank;
@@ -94,21 +94,21 @@ impl Partitioned {
             let total = SlotCounts::default();
             series.push(SeriesCoverage { values, total, bins: vec![total; bins] });
         }
-        survey.sweep(|stretch| {
-            let (own, lens) = (&mut series[ranks[stretch.series as usize]], stretch.lens);
+        survey.sweep(|pair| {
+            let (own, lens) = (&mut series[ranks[pair.series as usize]], pair.lens);
             let mut last_slot = None;
-            for slot in stretch.filled.iter().map(|row| lens.grid.slot(row.time)) {
-                let counts = stretch.run.contains(&slot) && lens.window.contains(&slot);
+            for slot in pair.filled.iter().map(|row| lens.grid.slot(row.time)) {
+                let counts = pair.run.contains(&slot) && lens.window.contains(&slot);
                 if last_slot.replace(slot) != Some(slot) && counts {
                     edges.add(own, &lens.grid, slot..slot + 1, |counts| &mut counts.filled);
                 }
             }
             // The run is inverted where the next row shares the slot of the previous one.
-            let (slot, is_new) = (stretch.run.end, stretch.run.start <= stretch.run.end);
-            if (is_new || stretch.previous.is_none()) && lens.window.contains(&slot) {
+            let (slot, is_new) = (pair.run.end, pair.run.start <= pair.run.end);
+            if (is_new || pair.previous.is_none()) && lens.window.contains(&slot) {
                 edges.add(own, &lens.grid, slot..slot + 1, |counts| &mut counts.real);
             }
-            let Ok(()) = stretch.gaps(|slots| {
+            let Ok(()) = pair.gaps(|slots| {
                 edges.add(own, &lens.grid, slots, |counts| &mut counts.missing);
                 Ok::<_, Infallible>(())
             });

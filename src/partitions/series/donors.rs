@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::gather::Row;
+use super::reading_pairs::ReadingPair;
 use super::sides::NO_SIDE;
-use super::stretch::Stretch;
 use super::words::WordRows;
 use crate::Result;
 
@@ -20,7 +20,7 @@ pub(super) mod planned {
     pub const SIDES: usize = 4;
 }
 
-/// Goes through the stretches of each series in order, and plans a row for each gap with a donor.
+/// Goes through the pairs of each series in order, and plans a row for each gap with a donor.
 pub(super) struct Planner {
     pub plan: WordRows,
     pub filled: u64,
@@ -50,23 +50,23 @@ impl Planner {
 
     /// `sides` are those of each measured column, and none unless the fill is linear.
     #[inline]
-    pub fn visit(&mut self, stretch: &Stretch, sides: &[[i64; 2]]) -> Result<()> {
-        let (grid, donors) = (&stretch.lens.grid, &mut self.donors);
+    pub fn visit(&mut self, pair: &ReadingPair, sides: &[[i64; 2]]) -> Result<()> {
+        let (grid, donors) = (&pair.lens.grid, &mut self.donors);
         let counted = |slots: Range<i64>| {
-            let own = &stretch.lens.counted;
+            let own = &pair.lens.counted;
             (slots.end.min(own.end) - slots.start.max(own.start)).max(0) as u64
         };
-        donors.last = stretch.previous;
-        if stretch.previous.is_none() {
+        donors.last = pair.previous;
+        if pair.previous.is_none() {
             donors.firsts.clear();
         }
-        let mut stored = if donors.chains { stretch.filled } else { &[] }.iter().peekable();
-        stretch.gaps(|mut slots| {
+        let mut stored = if donors.chains { pair.filled } else { &[] }.iter().peekable();
+        pair.gaps(|mut slots| {
             let is_open = !sides.is_empty() && sides.iter().all(|own| own.contains(&NO_SIDE));
             while let Some(&row) = stored.next_if(|row| grid.slot(row.time) < slots.start) {
-                donors.offer(stretch, grid.slot(row.time), row);
+                donors.offer(pair, grid.slot(row.time), row);
             }
-            let is_too_long = (stretch.run.end - stretch.run.start) as u64 > self.max_gap;
+            let is_too_long = (pair.run.end - pair.run.start) as u64 > self.max_gap;
             if is_open || is_too_long || donors.last.is_none() {
                 self.unfilled += counted(slots);
                 return Ok(());
@@ -78,7 +78,7 @@ impl Planner {
                     self.unfilled += counted(slot..slots.start);
                     continue;
                 }
-                let Some(donor) = donors.find(stretch, time) else {
+                let Some(donor) = donors.find(pair, time) else {
                     self.unfilled += counted(slot..slot + 1);
                     continue;
                 };
@@ -88,14 +88,14 @@ impl Planner {
                 self.filled += 1;
                 if donors.chains {
                     // The new row is not stored yet, but has the values at its donor's place.
-                    donors.offer(stretch, slot, Row { time, place: donor.place, slot_length });
+                    donors.offer(pair, slot, Row { time, place: donor.place, slot_length });
                 }
             }
             Ok(())
         })?;
-        stored.for_each(|&row| donors.offer(stretch, grid.slot(row.time), row));
-        if let Some(next) = stretch.next {
-            donors.offer(stretch, stretch.run.end, next);
+        stored.for_each(|&row| donors.offer(pair, grid.slot(row.time), row));
+        if let Some(next) = pair.next {
+            donors.offer(pair, pair.run.end, next);
         }
         Ok(())
     }
@@ -103,21 +103,21 @@ impl Planner {
 
 impl Donors {
     #[inline]
-    fn offer(&mut self, stretch: &Stretch, slot: i64, row: Row) {
+    fn offer(&mut self, pair: &ReadingPair, slot: i64, row: Row) {
         self.last = Some(row);
         if !self.lags.is_empty() && self.firsts.back().is_none_or(|&(last, _)| last < slot) {
-            let reachable = row.time - self.longest_lag - stretch.lens.grid.margin;
+            let reachable = row.time - self.longest_lag - pair.lens.grid.margin;
             while self.firsts.pop_front_if(|(_, first)| first.time < reachable).is_some() {}
             self.firsts.push_back((slot, row));
         }
     }
 
-    fn find(&self, stretch: &Stretch, time: i64) -> Option<Row> {
+    fn find(&self, pair: &ReadingPair, time: i64) -> Option<Row> {
         if self.lags.is_empty() {
             return self.last;
         }
         self.lags.iter().find_map(|lag| {
-            let slot = stretch.lens.grid.slot_before(time, *lag)?;
+            let slot = pair.lens.grid.slot_before(time, *lag)?;
             let at = self.firsts.binary_search_by_key(&slot, |&(slot, _)| slot).ok()?;
             Some(self.firsts[at].1)
         })

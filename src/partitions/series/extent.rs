@@ -20,7 +20,7 @@ pub(crate) struct Extent {
     /// Equal for equal sets of them, and for some others.
     pub series_digest: u32,
     /// The first piece known to have just the same series. It may be gone.
-    pub twin: Option<FileId>,
+    pub same_series_as: Option<FileId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]

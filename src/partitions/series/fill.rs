@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 
+use super::clusters::{Clusters, horizon};
 use super::copies::Copier;
 use super::donors::{Planner, planned};
-use super::eras::{Eras, horizon};
 use super::interpolate::is_number;
 use super::limits::Readings;
 use super::passes::{Pass, remaining};
@@ -155,12 +155,12 @@ impl Fill {
         let mut pieces = Pieces::new(&table.stored, table.all_pieces()?);
         let mut summary = FillSummary::default();
         let readings = Readings { columns: &columns, pieces: &pieces };
-        let (eras, passes) = schedule(table, (from, to), &readings, &needs, &mut summary)?;
+        let (clusters, passes) = schedule(table, (from, to), &readings, &needs, &mut summary)?;
 
         for Pass { window, is_repeat, only } in passes {
             let needs = Needs {
-                bearing: eras.bearing_on(&window),
-                believed: eras.believed(),
+                bearing: clusters.bearing_on(&window),
+                believed: clusters.believed(),
                 only,
                 ..needs.clone()
             };
@@ -172,14 +172,14 @@ impl Fill {
             let mut planner = Planner::new(plan, needs.lags, self.chains, max_gap);
             if self.includes_idle && from.and(to).is_none() {
                 let readings = Readings { columns: &columns, pieces: &pieces };
-                for (days, warning) in readings.long_silences(&eras, &survey)? {
+                for (days, warning) in readings.long_silences(&clusters, &survey)? {
                     planner.barred.push(days);
                     summary.warn([warning]);
                 }
             }
-            survey.sweep(|stretch| match self.method {
-                FillMethod::Linear => sides.push(stretch, |own, sides| planner.visit(own, sides)),
-                _ => planner.visit(stretch, &[]),
+            survey.sweep(|pair| match self.method {
+                FillMethod::Linear => sides.push(pair, |own, sides| planner.visit(own, sides)),
+                _ => planner.visit(pair, &[]),
             })?;
             summary.filled += planner.filled;
             summary.unfilled += if is_repeat { 0 } else { planner.unfilled };
@@ -253,18 +253,21 @@ fn schedule(
     readings: &Readings,
     needs: &Needs,
     summary: &mut FillSummary,
-) -> Result<(Eras, Vec<Pass>)> {
+) -> Result<(Clusters, Vec<Pass>)> {
     let columns = readings.columns;
     let (horizon, is_default) =
         (horizon(from, to, columns.now()?, columns.days), from.or(to).is_none());
-    let mut eras = Eras::new(readings.pieces.extents(), horizon, columns.days);
-    if let Some(era) = eras.list.last_mut().filter(|era| to.is_none() && era.last == horizon) {
-        era.last = readings.newest(era.first..horizon + 1)?;
+    let mut clusters = Clusters::new(readings.pieces.extents(), horizon, columns.days);
+    if let Some(cluster) =
+        clusters.list.last_mut().filter(|cluster| to.is_none() && cluster.last == horizon)
+    {
+        cluster.last = readings.newest(cluster.first..horizon + 1)?;
     }
-    let (windows, cursor) = (eras.windows(from, to), table.cursor.as_ref().filter(|_| is_default));
+    let (windows, cursor) =
+        (clusters.windows(from, to), table.cursor.as_ref().filter(|_| is_default));
     if from.and(to).is_none() {
         let times = from.unwrap_or(i64::MIN)..to.unwrap_or(i64::MAX);
-        summary.warn(readings.warn_of_eras(&eras, times, cursor)?);
+        summary.warn(readings.warn_of_clusters(&clusters, times, cursor)?);
     }
     if to.is_none() {
         summary.warn(readings.warn_of_future(horizon)?);
@@ -279,7 +282,7 @@ fn schedule(
     if is_default && !windows.is_empty() {
         table.cursor = Some(Cursor::after(&windows));
     }
-    Ok((eras, passes))
+    Ok((clusters, passes))
 }
 
 fn write(table: &mut Partitioned, planner: Planner, mut copier: Copier) -> Result<()> {

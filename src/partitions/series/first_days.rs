@@ -15,7 +15,7 @@ pub(super) fn first_readings(
 ) -> Result<Vec<i64>> {
     let (columns, pieces) = ((*known.columns).clone(), known.pieces.unopened());
     let mut gatherer = Gatherer::new(columns, pieces, i64::MAX);
-    let numbers = gatherer.roster.adopt(&known.roster);
+    let numbers = gatherer.numbering.adopt(&known.numbering);
     gatherer.seen.resize(numbers.len(), Default::default());
     let first = |gatherer: &Gatherer, at: usize| gatherer.seen[numbers[at] as usize].first;
     for mut times in believed.ranges() {
@@ -26,7 +26,7 @@ pub(super) fn first_readings(
             let is_met: Vec<bool> = sets.map(|set| gatherer.met_before.contains(&set)).collect();
             let end = times.end.min(times.start + stride);
             gatherer
-                .read(times.start..end, |piece, _| (!is_met[piece]).then_some(Depth::Landmarks))?;
+                .read(times.start..end, |piece, _| (!is_met[piece]).then_some(Depth::DayBounds))?;
             (times.start, stride) = (end, stride * 2);
         }
     }

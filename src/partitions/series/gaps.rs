@@ -41,17 +41,17 @@ impl Reader for GapReader {
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
         let mut survey = self.slots.survey(&self.table)?;
-        let order = survey.gatherer.roster.in_order();
+        let order = survey.gatherer.numbering.in_order();
         let mut ranks = vec![0; order.len()];
         (0..).zip(&order).for_each(|(rank, &series)| ranks[series as usize] = rank);
         let mut gaps = WordRows::new(&self.table.stored, 4, 2);
-        survey.sweep(|stretch| {
-            stretch.gaps(|slots| {
-                let [from, to] = [slots.start, slots.end].map(|slot| stretch.lens.grid.start(slot));
-                gaps.push([ranks[stretch.series as usize], from, to, slots.end - slots.start])
+        survey.sweep(|pair| {
+            pair.gaps(|slots| {
+                let [from, to] = [slots.start, slots.end].map(|slot| pair.lens.grid.start(slot));
+                gaps.push([ranks[pair.series as usize], from, to, slots.end - slots.start])
             })
         })?;
-        let series = survey.gatherer.roster.values(&self.columns, &order);
+        let series = survey.gatherer.numbering.values(&self.columns, &order);
         let shared = Arc::new((series, survey.gatherer.columns, wanted));
         Ok(Box::new(gaps.sorted()?.map(move |gaps| {
             let (gaps, shared): (Batch, _) = (gaps?, shared.clone());

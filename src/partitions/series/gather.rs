@@ -7,10 +7,10 @@ use foldhash::HashSet;
 use zstore_storage::{Batch, Field, Part, Sorter, Vector};
 use zstore_txn::FileId;
 
-use super::landmarks::{Landmarks, may_hold};
+use super::day_bounds::{DayBounds, may_hold};
 use super::measured::{Measured, value_bits};
+use super::numbering::SeriesNumbering;
 use super::pieces::{Pieces, place};
-use super::roster::Roster;
 use super::words::word_sorter;
 use super::{Extent, SLOT_LENGTH, SeriesColumns};
 use crate::Result;
@@ -35,7 +35,7 @@ pub(super) struct Row {
 /// Which of a piece's rows to gather.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
-    Landmarks,
+    DayBounds,
     Filled,
     All,
 }
@@ -53,7 +53,7 @@ pub(super) struct Seen {
 pub(super) struct Gatherer {
     pub columns: Arc<SeriesColumns>,
     pub pieces: Pieces,
-    pub roster: Roster,
+    pub numbering: SeriesNumbering,
     /// One for each series.
     pub seen: Vec<Seen>,
     /// The sets of series of which every one has been met before the pivot.
@@ -66,13 +66,13 @@ pub(super) struct Gatherer {
 
 enum Share {
     Rows(Span, Depth),
-    Landmarks(Landmarks),
+    DayBounds(DayBounds),
 }
 
-/// What one task found. Its series are numbered by a roster of its own.
+/// What one task found. Its series are numbered by a numbering of its own.
 struct Found {
     piece: usize,
-    roster: Roster,
+    numbering: SeriesNumbering,
     numbers: Vec<u32>,
     /// The other columns of gathered rows.
     words: Vec<Vector>,
@@ -93,7 +93,7 @@ impl Gatherer {
         Self {
             columns: Arc::new(columns),
             pieces,
-            roster: Roster::default(),
+            numbering: SeriesNumbering::default(),
             seen: Vec::new(),
             met_before: HashSet::default(),
             measured,
@@ -129,13 +129,13 @@ impl Gatherer {
             let extent = &self.pieces.list[piece].extent;
             let Some(depth) = choose(piece, extent).filter(|&depth| {
                 depth != Depth::Filled && extent.has_real_in(&times)
-                    || depth != Depth::Landmarks && extent.has_filled_in(&times)
+                    || depth != Depth::DayBounds && extent.has_filled_in(&times)
             }) else {
                 return Ok(Vec::new());
             };
             let open = self.pieces.open(piece)?;
-            if depth == Depth::Landmarks {
-                return Ok(Landmarks::of(open, &times).into_iter().map(Share::Landmarks).collect());
+            if depth == Depth::DayBounds {
+                return Ok(DayBounds::of(open, &times).into_iter().map(Share::DayBounds).collect());
             }
             let wanted = |part: &_, block| {
                 may_hold(part, block, field, unit, &times) && may_matter(part, block)
@@ -154,12 +154,12 @@ impl Gatherer {
         let mut advance = context.phase(Phase::Scanning, None);
         let (mut last_piece, mut met) = (0, HashSet::default());
         for found in context.workers.map(shares, find) {
-            let Found { piece, roster, numbers, words } = found?;
+            let Found { piece, numbering, numbers, words } = found?;
             if std::mem::replace(&mut last_piece, piece) != piece {
                 met.clear();
             }
-            let adopted = self.roster.adopt(&roster);
-            self.seen.resize(self.roster.len(), Seen::default());
+            let adopted = self.numbering.adopt(&numbering);
+            self.seen.resize(self.numbering.len(), Seen::default());
             let numbers: Vec<i64> = numbers.iter().map(|&n| adopted[n as usize].into()).collect();
             advance(numbers.len() as u64)?;
             let rows = keep([numbers.into()].into_iter().chain(words).collect());
@@ -219,7 +219,7 @@ impl Share {
         measured: &[Field],
     ) -> Result<Found> {
         let (part, positions) = match self {
-            Self::Landmarks(landmarks) => (landmarks.rows.clone(), landmarks.positions(times)?),
+            Self::DayBounds(day_bounds) => (day_bounds.rows.clone(), day_bounds.positions(times)?),
             Self::Rows(span, depth) => {
                 let (rows, mut positions) = (span.select(), span.positions());
                 let own = columns.micros(&rows.vector(columns.time_field())?);
@@ -233,13 +233,13 @@ impl Share {
                 (span.part, positions)
             }
         };
-        let (rows, mut roster) = (part.select(&positions), Roster::default());
-        let numbers = roster.numbers_at(columns, &rows)?;
+        let (rows, mut numbering) = (part.select(&positions), SeriesNumbering::default());
+        let numbers = numbering.numbers_at(columns, &rows)?;
         let bits = value_bits(&part, &positions, measured)?;
         let places: Vec<_> = positions.into_iter().map(|position| place(piece, position)).collect();
         let times = columns.micros(&rows.vector(columns.time_field())?);
         let mut words = vec![times.into(), places.into(), rows.vector(SLOT_LENGTH)?];
         words.extend(bits);
-        Ok(Found { piece, roster, numbers, words })
+        Ok(Found { piece, numbering, numbers, words })
     }
 }

@@ -17,14 +17,14 @@ pub(super) struct Grid {
     wall: WallGrid,
     pub days: Days,
     /// In order. `None` where times are those of the wall clock.
-    periods: Option<Rc<[Period]>>,
+    periods: Option<Rc<[OffsetSpan]>>,
     /// A donor is at most this much more than one lag before its gap.
     pub margin: i64,
 }
 
 /// A time in which the zone's offset stays the same.
 #[derive(Clone, Copy, Debug)]
-struct Period {
+struct OffsetSpan {
     start: i64,
     offset: i64,
     /// What turns the number of a slot of the wall clock into ours.
@@ -39,7 +39,7 @@ impl Grid {
         let Some((&(start, offset), changes)) = offsets.split_first() else {
             return Self { wall, days, periods: None, margin: wall.step };
         };
-        let mut last = Period { start, offset, correction: 0, slot_before: i64::MIN };
+        let mut last = OffsetSpan { start, offset, correction: 0, slot_before: i64::MIN };
         let mut periods = vec![last];
         for &(start, offset) in changes {
             let (slot_before, shown) = (last.slot(&wall, start - 1), start + offset);
@@ -51,7 +51,7 @@ impl Grid {
                 let starts_slot = is_new_day || wall.start(wall.slot(shown)) == shown;
                 slot_before + i64::from(starts_slot) - wall.slot(shown)
             };
-            last = Period { start, offset, correction, slot_before };
+            last = OffsetSpan { start, offset, correction, slot_before };
             periods.push(last);
         }
         let margin = 2 * (wall.step + spread(&periods));
@@ -109,7 +109,7 @@ impl Grid {
     }
 }
 
-impl Period {
+impl OffsetSpan {
     #[inline]
     fn slot(&self, wall: &WallGrid, time: i64) -> i64 {
         self.slot_before.max(wall.slot(time + self.offset) + self.correction)
@@ -117,12 +117,12 @@ impl Period {
 }
 
 #[inline]
-fn period_at(periods: &[Period], time: i64) -> usize {
+fn period_at(periods: &[OffsetSpan], time: i64) -> usize {
     periods.partition_point(|own| own.start <= time) - 1
 }
 
 /// The greatest difference between their offsets.
-fn spread(periods: &[Period]) -> i64 {
+fn spread(periods: &[OffsetSpan]) -> i64 {
     let offsets = || periods.iter().map(|own| own.offset);
     offsets().max().unwrap_or(0) - offsets().min().unwrap_or(0)
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::clusters::{Clusters, ENOUGH_READINGS, LONGEST_SILENCE_DAYS};
 use super::cursor::Cursor;
-use super::eras::{ENOUGH_READINGS, Eras, LONGEST_SILENCE_DAYS};
 use super::gather::{Depth, Gatherer};
 use super::pieces::Pieces;
 use super::survey::Survey;
@@ -15,7 +15,7 @@ const MINUTE: i64 = DAY / 1440;
 const QUIET_MINUTES_AHEAD: i64 = 15;
 /// Over all series, in one run of days on which none has a reading.
 const MOST_SILENT_SLOTS: i64 = 1_000_000;
-const MOST_NAMED_ERAS: usize = 5;
+const MOST_NAMED_CLUSTERS: usize = 5;
 
 /// Looks up single readings.
 pub(super) struct Readings<'a> {
@@ -29,37 +29,43 @@ impl Readings<'_> {
         Ok(self.find(times)?.0)
     }
 
-    /// A warning for each era among `times` that is left out or cut off from the one before it,
+    /// A warning for each cluster among `times` that is left out or cut off from the one before it,
     /// unless the default fills that left `cursor` have told of it.
-    pub fn warn_of_eras(
+    pub fn warn_of_clusters(
         &self,
-        eras: &Eras,
+        clusters: &Clusters,
         times: Range<i64>,
         cursor: Option<&Cursor>,
     ) -> Result<Vec<String>> {
         let (mut warnings, mut follows_trusted) = (Vec::new(), false);
-        for era in eras.list.iter().filter(|era| era.first < times.end && era.last >= times.start) {
-            let first = era.first..era.first + 1;
-            if warnings.len() == MOST_NAMED_ERAS {
+        for cluster in clusters
+            .list
+            .iter()
+            .filter(|cluster| cluster.first < times.end && cluster.last >= times.start)
+        {
+            let first = cluster.first..cluster.first + 1;
+            if warnings.len() == MOST_NAMED_CLUSTERS {
                 break;
-            } else if !era.is_trusted && cursor.is_none_or(|c| c.is_news(era.first..era.last + 1)) {
+            } else if !cluster.is_trusted
+                && cursor.is_none_or(|c| c.is_news(cluster.first..cluster.last + 1))
+            {
                 warnings.push(format!(
                     "{} is left out, with any near it: they are fewer than {ENOUGH_READINGS}, and \
                      more than {LONGEST_SILENCE_DAYS} days from the others; if their times are \
                      right, fill around them with --from and --to",
-                    self.name(era.first)?
+                    self.name(cluster.first)?
                 ));
-            } else if era.is_trusted
+            } else if cluster.is_trusted
                 && follows_trusted
                 && cursor.is_none_or(|c| !c.done.meets(first))
             {
                 warnings.push(format!(
                     "{} follows more than {LONGEST_SILENCE_DAYS} days with none, so each side is \
                      filled on its own; to fill across, give --from and --to",
-                    self.name(era.first)?
+                    self.name(cluster.first)?
                 ));
             }
-            follows_trusted |= era.is_trusted;
+            follows_trusted |= cluster.is_trusted;
         }
         Ok(warnings)
     }
@@ -80,9 +86,13 @@ impl Readings<'_> {
 
     /// The runs of days with no reading that hold too many of the slots of `survey`, each with
     /// its warning.
-    pub fn long_silences(&self, eras: &Eras, survey: &Survey) -> Result<Vec<(Range<i64>, String)>> {
+    pub fn long_silences(
+        &self,
+        clusters: &Clusters,
+        survey: &Survey,
+    ) -> Result<Vec<(Range<i64>, String)>> {
         let mut found = Vec::new();
-        for (before, after) in eras.silences() {
+        for (before, after) in clusters.silences() {
             let days = self.columns.days.next_midnight(before)..self.columns.days.midnight(after);
             let series = survey.lenses.iter().zip(&survey.gatherer.seen);
             let begun = series.filter(|(_, seen)| seen.first.is_some_and(|first| first <= before));
@@ -119,7 +129,7 @@ impl Readings<'_> {
             gatherer.read(start..end, |_, _| Some(Depth::All))?;
             let seen = (0..).zip(&gatherer.seen);
             if let Some((time, at)) = seen.filter_map(|(at, own)| Some((own.newest?.0, at))).max() {
-                return Ok((time, gatherer.roster.name(self.columns, at)));
+                return Ok((time, gatherer.numbering.name(self.columns, at)));
             }
             (end, stride) = (start, stride * 2);
         }

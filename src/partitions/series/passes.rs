@@ -56,7 +56,7 @@ pub(super) fn remaining(
                 continue;
             }
             let mut gatherer = Gatherer::new(columns.clone(), pieces.unopened(), days.start);
-            gatherer.read(days.start..times.end, |_, _| Some(Depth::Landmarks))?;
+            gatherer.read(days.start..times.end, |_, _| Some(Depth::DayBounds))?;
             let starts: Vec<_> =
                 gatherer.seen.iter().map(|own| own.first >= Some(times.start)).collect();
             if !starts.contains(&true) {
@@ -70,7 +70,7 @@ pub(super) fn remaining(
                 let started = (0..starts.len()).filter(|&at| starts[at]);
                 started
                     .filter(|&at| (needs.idle && gatherer.seen[at].before.is_none()) == is_new)
-                    .map(|at| gatherer.roster.key(at).into())
+                    .map(|at| gatherer.numbering.key(at).into())
                     .collect::<SeriesKeys>()
             });
             if !newcomers.is_empty() {
@@ -105,9 +105,9 @@ fn all_reported_by(
         let (days, mut stride) = (gatherer.columns.days, 1);
         while start < end {
             let next = end.min(days.start(days.of(start) + stride));
-            gatherer.read(start..next, |_, _| Some(Depth::Landmarks))?;
+            gatherer.read(start..next, |_, _| Some(Depth::DayBounds))?;
             let seen = gatherer.seen.iter().enumerate();
-            let own = seen.filter(|&(at, _)| series.contains(gatherer.roster.key(at)));
+            let own = seen.filter(|&(at, _)| series.contains(gatherer.numbering.key(at)));
             let firsts: Vec<i64> = own.filter_map(|(_, seen)| seen.first).collect();
             if firsts.len() == series.len() {
                 return Ok(firsts.into_iter().max());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::SeriesColumns;
-use super::eras::{Eras, horizon};
+use super::clusters::{Clusters, horizon};
 use super::extent::hull;
 use super::pieces::Pieces;
 use super::steps::Step;
@@ -74,11 +74,11 @@ impl Slots {
         let runs = pieces.extents().flat_map(|extent| extent.real.iter().copied());
         let window = Window::between(from, to, runs.reduce(hull).unwrap_or((0, -1)));
         let horizon = horizon(from, Some(window.to), columns.now()?, columns.days);
-        let eras = Eras::new(pieces.extents(), horizon, columns.days);
+        let clusters = Clusters::new(pieces.extents(), horizon, columns.days);
         let needs = Needs {
             idle: true,
-            bearing: eras.bearing_on(&window),
-            believed: eras.believed(),
+            bearing: clusters.bearing_on(&window),
+            believed: clusters.believed(),
             ..Needs::default()
         };
         Survey::new(columns, pieces, &steps, window, &needs)

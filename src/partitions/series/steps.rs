@@ -94,7 +94,7 @@ fn wall_grids(gatherer: &mut Gatherer, steps: &Steps, series: &[usize]) -> Resul
             Error::refused(format!(
                 "the newest reading of {}, at {}, has `{}` {value}, and a step {problem}; append a \
                  reading with the right number of seconds, or give --every",
-                gatherer.roster.name(columns, series[row] as u32),
+                gatherer.numbering.name(columns, series[row] as u32),
                 columns.time_value(times[row]),
                 column.name,
             ))

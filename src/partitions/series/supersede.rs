@@ -46,7 +46,7 @@ impl Partitioned {
             gatherer
                 .read(slot_starts, |piece, _| (piece < owners.len()).then_some(Depth::Filled))?;
         }
-        if gatherer.roster.len() == 0 {
+        if gatherer.numbering.len() == 0 {
             return Ok(());
         }
         gatherer.read(start..end, |piece, _| (piece >= owners.len()).then_some(Depth::All))?;

@@ -11,15 +11,15 @@ use super::gather::{Depth, Gatherer};
 use super::measured::Measured;
 use super::outer_sides::OuterSides;
 use super::pieces::Pieces;
+use super::reading_pairs::{Lens, ReadingPair, ReadingPairs};
 use super::steps::{Steps, grids};
-use super::stretch::{Lens, Stretch, Stretches};
 use super::times::Times;
 use super::window::Window;
 use super::{Extent, SeriesColumns};
 use crate::Result;
 use crate::partitions::Piece;
 
-/// Series, by their keys in a roster.
+/// Series, by their keys in a numbering.
 pub(super) type SeriesKeys = BTreeSet<Box<[u8]>>;
 
 /// What must be known, beyond the rows in the window's slots.
@@ -68,7 +68,7 @@ impl Survey {
         let mut days = gatherer.columns.days.covering(times.start, times.end - 1);
         days.end = days.end.min(needs.bearing.end);
         gatherer.read(times.clone(), |_, _| Some(Depth::All))?;
-        // Landmarks give a series' nearest row only in a piece that lies wholly on one side.
+        // Day bounds give a series' nearest row only in a piece that lies wholly on one side.
         for (edge, pivot) in
             [(days.start..times.start, times.start), (times.end..days.end, times.end)]
         {
@@ -83,7 +83,7 @@ impl Survey {
         }
         let active: Vec<bool> = gatherer.seen.iter().map(|seen| seen.first.is_some()).collect();
         if needs.neighbours || matches!(steps, Steps::Column(_)) {
-            gatherer.read(days.end..needs.bearing.end, |_, _| Some(Depth::Landmarks))?;
+            gatherer.read(days.end..needs.bearing.end, |_, _| Some(Depth::DayBounds))?;
         }
         if needs.idle || needs.neighbours {
             look_back(&mut gatherer, days.start, &active, needs)?;
@@ -91,7 +91,7 @@ impl Survey {
 
         let counts = |at: usize| {
             (active.get(at) == Some(&true) || needs.idle && gatherer.seen[at].before.is_some())
-                && needs.only.as_ref().is_none_or(|only| only.contains(gatherer.roster.key(at)))
+                && needs.only.as_ref().is_none_or(|only| only.contains(gatherer.numbering.key(at)))
         };
         let counted: Vec<usize> = (0..gatherer.seen.len()).filter(|&at| counts(at)).collect();
         let mut lenses = vec![None; gatherer.seen.len()];
@@ -130,11 +130,11 @@ impl Survey {
         Ok(Self { gatherer, lenses })
     }
 
-    /// Gives `visit` each stretch of each series that has a lens.
-    pub fn sweep(&mut self, visit: impl FnMut(&Stretch) -> Result<()>) -> Result<()> {
-        let mut stretches = Stretches::new(&self.lenses, visit);
-        self.gatherer.sweep(|series, row, bits| stretches.push(series, row, bits))?;
-        stretches.end_series()
+    /// Gives `visit` each pair of each series that has a lens.
+    pub fn sweep(&mut self, visit: impl FnMut(&ReadingPair) -> Result<()>) -> Result<()> {
+        let mut pairs = ReadingPairs::new(&self.lenses, visit);
+        self.gatherer.sweep(|series, row, bits| pairs.push(series, row, bits))?;
+        pairs.end_series()
     }
 }
 
@@ -144,7 +144,7 @@ impl Needs {
         if self.filled_before && extent.has_filled_in(times) {
             Depth::All
         } else {
-            Depth::Landmarks
+            Depth::DayBounds
         }
     }
 }

@@ -3,7 +3,7 @@
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::integers::Unpacker;
-use super::{Chunk, Encoding, Pages, Rows, floats};
+use super::{BlockRows, Chunk, Encoding, Pages, floats};
 use crate::vector::GrowingValues;
 use crate::{Cell, Result, VectorBuilder};
 
@@ -11,7 +11,7 @@ impl Chunk {
     pub const HOPS: usize = 3;
 
     /// Appends `rows` to `out`.
-    pub fn decode(&self, pages: &Pages, rows: &Rows, out: &mut VectorBuilder) -> Result<()> {
+    pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut VectorBuilder) -> Result<()> {
         match (&self.values, &mut out.values) {
             (Encoding::Null, _) => {
                 out.push_nulls(rows.len());

@@ -1,6 +1,6 @@
 //! Byte strings with few distinct values: each value once, and a code for each row.
 
-use super::{Integers, Pages, Plain, Rows};
+use super::{BlockRows, Integers, Pages, Plain};
 use crate::vector::{StringsBuilder, are_worth_coding, total_length};
 use crate::{FlatStrings, Result};
 
@@ -48,7 +48,7 @@ impl Dictionary {
     pub fn decode(
         &self,
         pages: &Pages,
-        rows: &Rows,
+        rows: &BlockRows,
         limit_bytes: usize,
         out: &mut StringsBuilder,
     ) -> Result<()> {

@@ -1,7 +1,7 @@
 //! FSST: each byte of a stored string is a code for up to eight bytes, or an escape for the next.
 //! The `fsst` crate trains and compresses. Its decoder trusts its input, so ours is used instead.
 
-use super::{Pages, Plain, Rows};
+use super::{BlockRows, Pages, Plain};
 use crate::vector::FlatBuilder;
 use crate::{FlatStrings, Result};
 
@@ -81,7 +81,7 @@ impl Fsst {
         Ok(())
     }
 
-    pub fn decode(&self, pages: &Pages, rows: &Rows, out: &mut FlatBuilder) -> Result<()> {
+    pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut FlatBuilder) -> Result<()> {
         let mut codes = FlatBuilder::default();
         self.codes.decode(pages, rows, &mut codes)?;
 

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::bits::{GROUP, WIDEST_UNALIGNED, pack, unpack};
-use super::{Pages, Rows};
+use super::{BlockRows, Pages};
 use crate::Result;
 
 const SLOPE_FRACTION_BITS: u32 = 16;
@@ -148,32 +148,34 @@ impl Integers {
         }
     }
 
-    pub fn decode(&self, pages: &Pages, rows: &Rows, out: &mut Vec<i64>) -> Result<()> {
+    pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut Vec<i64>) -> Result<()> {
         match rows {
             _ if self.width_bits == 0 && self.slope == 0 => {
                 out.resize(out.len() + rows.len(), self.base);
             }
-            Rows::Range(range) => self.open(pages, range.clone())?.extend_range(range.clone(), out),
-            Rows::List(list) if rows.is_sparse() => {
+            BlockRows::Range(range) => {
+                self.open(pages, range.clone())?.extend_range(range.clone(), out)
+            }
+            BlockRows::List(list) if rows.is_sparse() => {
                 pages.prefetch(list.iter().map(|&row| self.byte_of(row as usize)));
                 for &row in list {
                     out.push(self.get(pages, row as usize)?);
                 }
             }
-            Rows::List(list) if rows.is_dense() => {
+            BlockRows::List(list) if rows.is_dense() => {
                 let span = rows.span();
                 let mut all = Vec::with_capacity(span.len());
                 self.open(pages, span.clone())?.extend_range(span.clone(), &mut all);
                 out.extend(list.iter().map(|&row| all[row as usize - span.start]));
             }
-            Rows::List(list) => {
+            BlockRows::List(list) => {
                 self.open(pages, rows.span())?.extend(list.iter().map(|&row| row as usize), out);
             }
         }
         Ok(())
     }
 
-    pub fn to_vec(self, pages: &Pages, rows: &Rows) -> Result<Vec<i64>> {
+    pub fn to_vec(self, pages: &Pages, rows: &BlockRows) -> Result<Vec<i64>> {
         let mut values = Vec::with_capacity(rows.len());
         self.decode(pages, rows, &mut values)?;
         Ok(values)

@@ -20,7 +20,7 @@ use fsst::Fsst;
 use integers::Integers;
 pub(crate) use pages::Pages;
 use plain::Plain;
-pub(crate) use rows::Rows;
+pub(crate) use rows::BlockRows;
 
 use crate::{Cell, Layout};
 

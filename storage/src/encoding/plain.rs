@@ -1,6 +1,6 @@
 //! Byte strings end to end, with their offsets. The other string encodings build on this one.
 
-use super::{Integers, Pages, Rows};
+use super::{BlockRows, Integers, Pages};
 use crate::Result;
 use crate::vector::{FlatBuilder, total_length};
 
@@ -44,7 +44,7 @@ impl Plain {
     ) -> Result<(Vec<i64>, &'a [u8])> {
         let first = self.offsets.get(pages, rows.start)?;
         let from_first = self.offsets.plus(first.wrapping_neg());
-        let offsets = from_first.to_vec(pages, &Rows::Range(rows.start..rows.end + 1))?;
+        let offsets = from_first.to_vec(pages, &BlockRows::Range(rows.start..rows.end + 1))?;
         let data = pages.read(first as usize..first.wrapping_add(offsets[rows.len()]) as usize)?;
         if !offsets.is_sorted() {
             return Err(pages.damaged("string offsets do not rise"));
@@ -78,16 +78,16 @@ impl Plain {
         Ok(())
     }
 
-    pub fn decode(&self, pages: &Pages, rows: &Rows, out: &mut FlatBuilder) -> Result<()> {
+    pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut FlatBuilder) -> Result<()> {
         match rows {
-            Rows::Range(range) => {
+            BlockRows::Range(range) => {
                 let (offsets, data) = self.open(pages, range.clone())?;
                 out.append(&offsets, data);
             }
-            Rows::List(list) if rows.len() * 16 < rows.span().len() => {
+            BlockRows::List(list) if rows.len() * 16 < rows.span().len() => {
                 self.gather(pages, list.iter().map(|&row| row as usize), pages.data.len(), out)?;
             }
-            Rows::List(list) => {
+            BlockRows::List(list) => {
                 let span = rows.span();
                 let (offsets, data) = self.open(pages, span.clone())?;
                 let at = list.iter().map(|&row| row as usize - span.start);

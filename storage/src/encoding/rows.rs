@@ -4,24 +4,24 @@ use std::ops::Range;
 
 /// Rows of one block, in strictly rising order. Never empty.
 #[derive(Clone, Debug)]
-pub(crate) enum Rows {
+pub(crate) enum BlockRows {
     Range(Range<usize>),
     List(Vec<u32>),
 }
 
-impl Rows {
+impl BlockRows {
     pub fn len(&self) -> usize {
         match self {
-            Rows::Range(range) => range.len(),
-            Rows::List(list) => list.len(),
+            BlockRows::Range(range) => range.len(),
+            BlockRows::List(list) => list.len(),
         }
     }
 
     /// From the first row to the last.
     pub fn span(&self) -> Range<usize> {
         match self {
-            Rows::Range(range) => range.clone(),
-            Rows::List(list) => list[0] as usize..list[list.len() - 1] as usize + 1,
+            BlockRows::Range(range) => range.clone(),
+            BlockRows::List(list) => list[0] as usize..list[list.len() - 1] as usize + 1,
         }
     }
 

@@ -1,4 +1,7 @@
-//! The seam between the engine and the disk.
+//! What the engine asks of a disk.
+//!
+//! Every file operation goes through the trait [`FileSystem`]. `os` implements it for the real
+//! disk, and `memory` for one that tests can make fail, or lose power, at any operation.
 
 #[cfg(feature = "simulation")]
 mod memory;

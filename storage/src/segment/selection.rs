@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::{Field, Part};
-use crate::encoding::Rows;
+use crate::encoding::BlockRows;
 use crate::{Batch, Result, Vector, VectorBuilder};
 
 /// Some rows of a [`Part`], in position order.
 #[derive(Clone, Debug)]
 pub struct Selection {
     part: Part,
-    blocks: Vec<(usize, Rows)>,
+    blocks: Vec<(usize, BlockRows)>,
 }
 
 impl Part {
@@ -18,7 +18,7 @@ impl Part {
     pub fn select_range(&self, span: Range<u64>) -> Selection {
         let blocks = self.blocks_in(span).map(|(block, rows)| {
             let first = self.block_span(block).start;
-            (block, Rows::Range((rows.start - first) as usize..(rows.end - first) as usize))
+            (block, BlockRows::Range((rows.start - first) as usize..(rows.end - first) as usize))
         });
         Selection { part: self.clone(), blocks: blocks.collect() }
     }
@@ -34,9 +34,9 @@ impl Part {
             (inside, positions) = positions.split_at(positions.partition_point(|&p| p < span.end));
             let row = |position: u64| (position - span.start) as usize;
             let rows = if inside[inside.len() - 1] - first + 1 == inside.len() as u64 {
-                Rows::Range(row(first)..row(first) + inside.len())
+                BlockRows::Range(row(first)..row(first) + inside.len())
             } else {
-                Rows::List(inside.iter().map(|&position| row(position) as u32).collect())
+                BlockRows::List(inside.iter().map(|&position| row(position) as u32).collect())
             };
             blocks.push((block, rows));
         }

@@ -181,7 +181,7 @@ impl FileSystem for MemoryDisk {
             return Ok(None);
         }
         *lock = Some(site);
-        Ok(Some(Box::new(Held { disk: self.clone(), node, pin: None })))
+        Ok(Some(Box::new(HeldLock { disk: self.clone(), node, pin: None })))
     }
 
     fn pin(&self, path: &Path) -> io::Result<Box<dyn Lock>> {
@@ -189,7 +189,7 @@ impl FileSystem for MemoryDisk {
         let tree = &mut self.machine().tree;
         let node = tree.find(path)?;
         tree.file_mut(node)?.pins.push(site);
-        Ok(Box::new(Held { disk: self.clone(), node, pin: Some(site) }))
+        Ok(Box::new(HeldLock { disk: self.clone(), node, pin: Some(site) }))
     }
 
     fn is_pinned(&self, path: &Path, _wait: Duration) -> io::Result<bool> {
@@ -297,16 +297,16 @@ struct Skipped;
 
 impl Lock for Skipped {}
 
-struct Held {
+struct HeldLock {
     disk: MemoryDisk,
     node: NodeId,
     /// `None` for the exclusive lock.
     pin: Option<Site>,
 }
 
-impl Lock for Held {}
+impl Lock for HeldLock {}
 
-impl Drop for Held {
+impl Drop for HeldLock {
     fn drop(&mut self) {
         if let Ok(file) = self.disk.machine().tree.file_mut(self.node) {
             match file.pins.iter().position(|&pin| Some(pin) == self.pin) {

@@ -11,14 +11,14 @@ use crate::values::{RowSet, same_name};
 use crate::{Column, Filter, Result, Zone};
 
 /// Chooses among a reader's rows. It knows columns by the reader's numbers for them.
-pub(crate) struct Sieve {
+pub(crate) struct RowFilter {
     predicate: Predicate,
     columns: Vec<usize>,
     /// The end column, and how the filter sees it.
     end: Option<(usize, SpelledEnd)>,
 }
 
-impl Sieve {
+impl RowFilter {
     /// `available` are the reader's columns, which end with the `intervals` if there are any.
     pub(super) fn new(
         filter: &Filter,
@@ -68,11 +68,11 @@ impl Sieve {
         wanted.extend(others);
         let (tasks, read) = (tasks(wanted.clone())?, Arc::<[usize]>::from(wanted));
         Ok(Box::new(tasks.map(move |task| {
-            let (task, sieve, read) = (task?, self.clone(), read.clone());
+            let (task, row_filter, read) = (task?, self.clone(), read.clone());
             Ok(Box::new(move || {
                 let RowSet { count, columns } = task()?;
                 let place = |at| read.iter().take_while(|&&other| other != at).count();
-                let kept = sieve.kept(count, |at| Ok(columns[place(at)].clone()))?;
+                let kept = row_filter.kept(count, |at| Ok(columns[place(at)].clone()))?;
                 let columns = columns[..shown].iter().map(|column| column.take(&kept)).collect();
                 Ok(RowSet { count: kept.len(), columns })
             }) as Task)

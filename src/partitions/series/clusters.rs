@@ -8,14 +8,14 @@ use super::times::Times;
 use super::window::Window;
 use super::{DAY, Extent};
 
-/// Readings with a longer silence between them are not of one era.
+/// Readings with a longer silence between them are not of one cluster.
 pub(super) const LONGEST_SILENCE_DAYS: i64 = 366;
 const LONGEST_SILENCE: i64 = LONGEST_SILENCE_DAYS * DAY;
-/// An era with this many readings is filled even beside a larger one.
+/// A cluster with this many readings is filled even beside a larger one.
 pub(super) const ENOUGH_READINGS: u64 = 100;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Era {
+pub(super) struct Cluster {
     pub first: i64,
     /// The horizon, where the readings go on beyond that.
     pub last: i64,
@@ -23,8 +23,8 @@ pub(super) struct Era {
 }
 
 /// The real times of a table, up to a horizon.
-pub(super) struct Eras {
-    pub list: Vec<Era>,
+pub(super) struct Clusters {
+    pub list: Vec<Cluster>,
     /// The first and the last time of each run of consecutive days.
     spells: Vec<(i64, i64)>,
     days: Days,
@@ -40,7 +40,7 @@ pub(super) fn horizon(from: Option<i64>, to: Option<i64>, now: i64, days: Days) 
     }
 }
 
-impl Eras {
+impl Clusters {
     pub fn new<'a>(extents: impl Iterator<Item = &'a Extent>, horizon: i64, days: Days) -> Self {
         let runs = extents.flat_map(|extent| extent.real.iter().zip(&extent.real_rows));
         let runs = runs.filter(|(run, _)| run.0 <= horizon);
@@ -50,54 +50,65 @@ impl Eras {
         let bounds = merged(spells.clone(), |last, first| first - last <= LONGEST_SILENCE);
         let mut readings = vec![0u64; bounds.len()];
         for (run, rows) in runs.iter().zip(rows) {
-            let own = &mut readings[bounds.partition_point(|era| era.0 <= run.0) - 1];
+            let own = &mut readings[bounds.partition_point(|cluster| cluster.0 <= run.0) - 1];
             *own = own.saturating_add(rows);
         }
         // A clock that was reset starts at 1970, in whichever zone.
         let rank = |at: usize| (!(-DAY..LONGEST_SILENCE).contains(&bounds[at].0), readings[at]);
         let best = (0..bounds.len()).map(rank).max();
-        let era = |(at, &(first, last))| {
+        let cluster = |(at, &(first, last))| {
             let is_trusted = Some(rank(at)) == best || readings[at] >= ENOUGH_READINGS;
-            Era { first, last, is_trusted }
+            Cluster { first, last, is_trusted }
         };
-        Self { list: bounds.iter().enumerate().map(era).collect(), spells, days }
+        Self { list: bounds.iter().enumerate().map(cluster).collect(), spells, days }
     }
 
-    /// What a fill covers. With an end left out, that is a window for each trusted era.
+    /// What a fill covers. With an end left out, that is a window for each trusted cluster.
     pub fn windows(&self, from: Option<i64>, to: Option<i64>) -> Vec<Window> {
         if let Some(bounds) = from.zip(to) {
             return vec![Window::between(from, to, bounds)];
         }
-        let is_inside = |era: &&Era| {
-            from.is_none_or(|from| from <= era.last) && to.is_none_or(|to| era.first < to)
+        let is_inside = |cluster: &&Cluster| {
+            from.is_none_or(|from| from <= cluster.last) && to.is_none_or(|to| cluster.first < to)
         };
-        let eras: Vec<_> =
-            self.list.iter().filter(|era| era.is_trusted).filter(is_inside).collect();
-        let window = |(at, era): (usize, &&Era)| {
-            let from = from.map(|from| from.max(self.days.midnight(era.first)));
-            Window::between(from, to.filter(|_| at + 1 == eras.len()), (era.first, era.last))
+        let clusters: Vec<_> =
+            self.list.iter().filter(|cluster| cluster.is_trusted).filter(is_inside).collect();
+        let window = |(at, cluster): (usize, &&Cluster)| {
+            let from = from.map(|from| from.max(self.days.midnight(cluster.first)));
+            Window::between(
+                from,
+                to.filter(|_| at + 1 == clusters.len()),
+                (cluster.first, cluster.last),
+            )
         };
-        eras.iter().enumerate().map(window).collect()
+        clusters.iter().enumerate().map(window).collect()
     }
 
-    /// The times whose rows may bear on `window`: those of the eras that it is near, or else of
+    /// The times whose rows may bear on `window`: those of the clusters that it is near, or else of
     /// the last trusted one before it.
     pub fn bearing_on(&self, window: &Window) -> Range<i64> {
-        let is_near = |era: &&Era| {
-            window.from - era.last <= LONGEST_SILENCE && era.first - window.to < LONGEST_SILENCE
+        let is_near = |cluster: &&Cluster| {
+            window.from - cluster.last <= LONGEST_SILENCE
+                && cluster.first - window.to < LONGEST_SILENCE
         };
         let mut near = self.list.iter().filter(is_near);
-        let first = (near.next())
-            .or_else(|| self.list.iter().rfind(|era| era.is_trusted && era.last < window.from));
+        let first = (near.next()).or_else(|| {
+            self.list.iter().rfind(|cluster| cluster.is_trusted && cluster.last < window.from)
+        });
         let last = near.next_back().or(first);
         // No reading lies within this margin, but filled rows may.
-        let start = first.map_or(window.from, |era| era.first.min(window.from)) - LONGEST_SILENCE;
-        start..last.map_or(window.to, |era| window.to.max(era.last + 1))
+        let start =
+            first.map_or(window.from, |cluster| cluster.first.min(window.from)) - LONGEST_SILENCE;
+        start..last.map_or(window.to, |cluster| window.to.max(cluster.last + 1))
     }
 
-    /// The times of the eras that are trusted.
+    /// The times of the clusters that are trusted.
     pub fn believed(&self) -> Times {
-        self.list.iter().filter(|era| era.is_trusted).map(|era| era.first..era.last + 1).collect()
+        self.list
+            .iter()
+            .filter(|cluster| cluster.is_trusted)
+            .map(|cluster| cluster.first..cluster.last + 1)
+            .collect()
     }
 
     /// The readings on both sides of each run of days that have none.
@@ -117,9 +128,12 @@ mod tests {
     fn covered(runs: &[(i64, i64, u64)]) -> Vec<(i64, i64)> {
         let (real, real_rows) = runs.iter().map(|run| ((run.0 * DAY, run.1 * DAY), run.2)).unzip();
         let days = Days { clock: Clock::of(ColumnType::Timestamp, None) };
-        let eras =
-            Eras::new([Extent { real, real_rows, ..Extent::default() }].iter(), 20_000 * DAY, days);
-        eras.windows(None, None).iter().map(|own| (own.from / DAY, own.to / DAY)).collect()
+        let clusters = Clusters::new(
+            [Extent { real, real_rows, ..Extent::default() }].iter(),
+            20_000 * DAY,
+            days,
+        );
+        clusters.windows(None, None).iter().map(|own| (own.from / DAY, own.to / DAY)).collect()
     }
 
     #[test]

@@ -18,9 +18,9 @@ pub(super) struct Lens {
     pub includes_idle: bool,
 }
 
-/// A series from one real row to the next. Its first stretch has no `previous`, and its last no
+/// A series from one real row to the next. Its first pair has no `previous`, and its last no
 /// `next`.
-pub(super) struct Stretch<'a> {
+pub(super) struct ReadingPair<'a> {
     pub series: u32,
     pub lens: &'a Lens,
     pub previous: Option<Row>,
@@ -34,7 +34,7 @@ pub(super) struct Stretch<'a> {
     pub run: Range<i64>,
 }
 
-impl Stretch<'_> {
+impl ReadingPair<'_> {
     /// Passes on each run of missing slots in the window, in order.
     #[inline]
     pub fn gaps<E>(&self, mut found: impl FnMut(Range<i64>) -> Result<(), E>) -> Result<(), E> {
@@ -64,8 +64,8 @@ impl Stretch<'_> {
     }
 }
 
-/// Cuts rows, which come by series and time, into stretches.
-pub(super) struct Stretches<'a, Visit> {
+/// Cuts rows, which come by series and time, into pairs.
+pub(super) struct ReadingPairs<'a, Visit> {
     /// One for each series; those with none are passed over.
     lenses: &'a [Option<Lens>],
     visit: Visit,
@@ -75,7 +75,7 @@ pub(super) struct Stretches<'a, Visit> {
     filled: Vec<Row>,
 }
 
-impl<'a, E, Visit: FnMut(&Stretch) -> Result<(), E>> Stretches<'a, Visit> {
+impl<'a, E, Visit: FnMut(&ReadingPair) -> Result<(), E>> ReadingPairs<'a, Visit> {
     pub fn new(lenses: &'a [Option<Lens>], visit: Visit) -> Self {
         Self { lenses, visit, series: 0, previous: None, filled: Vec::new() }
     }
@@ -90,20 +90,20 @@ impl<'a, E, Visit: FnMut(&Stretch) -> Result<(), E>> Stretches<'a, Visit> {
             self.filled.push(row);
             return Ok(());
         }
-        self.end_stretch(Some(row), bits)
+        self.end_pair(Some(row), bits)
     }
 
     /// Also to be called after the last row.
     pub fn end_series(&mut self) -> Result<(), E> {
         if self.previous.is_some() {
-            self.end_stretch(None, &[])?;
+            self.end_pair(None, &[])?;
         }
         self.filled.clear();
         Ok(())
     }
 
     #[inline]
-    fn end_stretch(&mut self, next: Option<Row>, next_bits: &[i64]) -> Result<(), E> {
+    fn end_pair(&mut self, next: Option<Row>, next_bits: &[i64]) -> Result<(), E> {
         if let Some(lens) = &self.lenses[self.series as usize] {
             let end = next.map_or(lens.runs_to, |row| lens.grid.slot(row.time));
             let previous = std::mem::replace(&mut self.previous, next.map(|row| (row, end)));
@@ -111,7 +111,7 @@ impl<'a, E, Visit: FnMut(&Stretch) -> Result<(), E>> Stretches<'a, Visit> {
                 || next.map_or(end, |row| lens.grid.slot_from(lens.grid.days.midnight(row.time)));
             let run = previous.map_or_else(first_slot, |(_, slot)| slot + 1)..end;
             let (series, previous) = (self.series, previous.map(|(row, _)| row));
-            (self.visit)(&Stretch {
+            (self.visit)(&ReadingPair {
                 series,
                 lens,
                 previous,

@@ -1,4 +1,4 @@
-//! A segment's landmarks: the first and the last real row of each series on each day.
+//! A segment's day bounds: the first and the last real row of each series on each day.
 //!
 //! They tell which series reported on a day, and where each left off, for two rows a day.
 
@@ -9,28 +9,28 @@ use foldhash::HashMap;
 use zstore_storage::{Batch, Field, Layout, Part, Tag};
 
 use super::extent::{Filled, hull, merged, touches};
-use super::roster::Roster;
+use super::numbering::SeriesNumbering;
 use super::{Extent, SeriesColumns};
 use crate::Result;
 use crate::partitions::OpenPiece;
 use crate::table::NewSegment;
 
-const LANDMARKS_PART: Tag = Tag { kind: 6, number: 0 };
+const DAY_BOUNDS_PART: Tag = Tag { kind: 6, number: 0 };
 const POSITION: Field = Field { id: 0, layout: Layout::Word };
 const TIME: Field = Field { id: 1, layout: Layout::Word };
 /// What one series and day takes in memory, with the map's spare room.
 const PAIR_BYTES: usize = 100;
 
 /// A row's time, then its position.
-type Landmark = (i64, i64);
+type DayBound = (i64, i64);
 
-/// Finds the landmarks and the extent of a segment while its rows are written.
+/// Finds the day bounds and the extent of a segment while its rows are written.
 pub(crate) struct Indexer {
     columns: SeriesColumns,
-    roster: Roster,
+    numbering: SeriesNumbering,
     has_real: Vec<bool>,
     /// By series and day, with the number of real rows.
-    pairs: HashMap<(u32, i64), (Landmark, Landmark, u64)>,
+    pairs: HashMap<(u32, i64), (DayBound, DayBound, u64)>,
     most_pairs: usize,
     day_rows: BTreeMap<i64, u64>,
     extent: Extent,
@@ -38,10 +38,10 @@ pub(crate) struct Indexer {
 
 impl Indexer {
     pub fn new(columns: SeriesColumns, held_bytes: usize) -> Self {
-        let (roster, has_real, pairs, day_rows, extent) = Default::default();
+        let (numbering, has_real, pairs, day_rows, extent) = Default::default();
         Self {
             columns,
-            roster,
+            numbering,
             has_real,
             pairs,
             most_pairs: held_bytes / PAIR_BYTES,
@@ -53,8 +53,8 @@ impl Indexer {
     /// The first of `rows` has the position `start`.
     pub fn push(&mut self, rows: &Batch, start: u64, segment: &mut NewSegment) -> Result<()> {
         let series = rows.project(self.columns.series.iter().copied());
-        let numbers = self.roster.numbers(series.columns(), rows.len());
-        self.has_real.resize(self.roster.len(), false);
+        let numbers = self.numbering.numbers(series.columns(), rows.len());
+        self.has_real.resize(self.numbering.len(), false);
         let times = self.columns.micros(&rows[self.columns.time]);
         let lengths = rows[self.columns.all.len()].words();
         let (days, mut day, mut day_times) = (self.columns.days, 0, 0..0);
@@ -75,7 +75,7 @@ impl Indexer {
             let pair = self.pairs.entry((number, day)).or_insert((own, own, 0));
             *pair = (pair.0.min(own), pair.1.max(own), pair.2 + 1);
         }
-        // A series and day that comes again then has two more landmarks, which does no harm.
+        // A series and day that comes again then has two more day bounds, which does no harm.
         if self.pairs.len() > self.most_pairs { self.flush(segment) } else { Ok(()) }
     }
 
@@ -88,18 +88,18 @@ impl Indexer {
             *self.day_rows.entry(day).or_default() += rows;
         }
 
-        let mut landmarks: Vec<_> = self.pairs.drain().flat_map(|(_, (a, b, _))| [a, b]).collect();
-        landmarks.sort_unstable_by_key(|&(_, position)| position);
-        landmarks.dedup();
-        let (times, positions): (Vec<_>, Vec<_>) = landmarks.into_iter().unzip();
-        let landmarks = Batch::new(vec![positions.into(), times.into()]);
-        segment.push(LANDMARKS_PART, &[POSITION, TIME], landmarks)
+        let mut day_bounds: Vec<_> = self.pairs.drain().flat_map(|(_, (a, b, _))| [a, b]).collect();
+        day_bounds.sort_unstable_by_key(|&(_, position)| position);
+        day_bounds.dedup();
+        let (times, positions): (Vec<_>, Vec<_>) = day_bounds.into_iter().unzip();
+        let day_bounds = Batch::new(vec![positions.into(), times.into()]);
+        segment.push(DAY_BOUNDS_PART, &[POSITION, TIME], day_bounds)
     }
 
     pub fn finish(mut self, segment: &mut NewSegment) -> Result<Extent> {
         self.flush(segment)?;
-        let real = (0..self.roster.len()).filter(|&number| self.has_real[number]);
-        let checksums = real.map(|number| crc32fast::hash(self.roster.key(number)));
+        let real = (0..self.numbering.len()).filter(|&number| self.has_real[number]);
+        let checksums = real.map(|number| crc32fast::hash(self.numbering.key(number)));
         let (series, series_digest) = checksums
             .fold((0, 0), |(count, sum), checksum| (count + 1, checksum.wrapping_add(sum)));
         let rows = |&(first, last): &(i64, i64)| {
@@ -113,33 +113,33 @@ impl Indexer {
     }
 }
 
-/// One block of a piece's landmarks.
-pub(super) struct Landmarks {
+/// One block of a piece's day bounds.
+pub(super) struct DayBounds {
     pub rows: Part,
-    landmarks: Part,
+    day_bounds: Part,
     block: usize,
 }
 
-impl Landmarks {
-    /// The blocks that may have landmarks among `times`.
+impl DayBounds {
+    /// The blocks that may have day bounds among `times`.
     pub fn of(piece: &OpenPiece, times: &Range<i64>) -> Vec<Self> {
-        let Some(part) = piece.segment.part(LANDMARKS_PART) else { return Vec::new() };
+        let Some(part) = piece.segment.part(DAY_BOUNDS_PART) else { return Vec::new() };
         let blocks = (0..part.blocks()).filter(|&block| may_hold(part, block, TIME, 1, times));
         blocks
-            .map(|block| Self { rows: piece.part.clone(), landmarks: part.clone(), block })
+            .map(|block| Self { rows: piece.part.clone(), day_bounds: part.clone(), block })
             .collect()
     }
 
     /// The positions of those among `times`, rising.
     pub fn positions(&self, times: &Range<i64>) -> Result<Vec<u64>> {
-        let block = self.landmarks.select_range(self.landmarks.block_span(self.block));
+        let block = self.day_bounds.select_range(self.day_bounds.block_span(self.block));
         let block = block.batch(&[POSITION, TIME])?;
         let pairs = block[0].words().iter().zip(block[1].words());
         let positions: Vec<_> =
             pairs.filter(|(_, time)| times.contains(time)).map(|(&at, _)| at as u64).collect();
         match positions.is_sorted_by(|a, b| a < b) && positions.last() < Some(&self.rows.rows()) {
             true => Ok(positions),
-            false => Err(self.rows.damaged("its landmarks are not among its rows")),
+            false => Err(self.rows.damaged("its day bounds are not among its rows")),
         }
     }
 }

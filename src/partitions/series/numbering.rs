@@ -11,9 +11,9 @@ use crate::values::to_value;
 /// Each series is kept as the key that a partition with its values would have, which sorts as
 /// the values do.
 #[derive(Default)]
-pub(super) struct Roster(IndexSet<Box<[u8]>, foldhash::fast::RandomState>);
+pub(super) struct SeriesNumbering(IndexSet<Box<[u8]>, foldhash::fast::RandomState>);
 
-impl Roster {
+impl SeriesNumbering {
     pub fn len(&self) -> usize {
         self.0.len()
     }

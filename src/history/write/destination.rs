@@ -9,14 +9,14 @@ use crate::values::Clock;
 use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType, Zone};
 
 /// A table that may not exist yet, and the columns of an input for it.
-pub(super) struct Target<'a> {
+pub(super) struct Destination<'a> {
     stored: StoredTable,
     pub spec: &'a TableSpec,
     pub existing: Option<History>,
     pub header: Header,
 }
 
-impl<'a> Target<'a> {
+impl<'a> Destination<'a> {
     /// `trailing` names the columns that follow the table's own in an input with no header.
     pub fn open(
         stored: StoredTable,

@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use zstore_txn::FileId;
 
 use super::SeriesColumns;
-use super::landmarks::Landmarks;
-use super::roster::Roster;
+use super::day_bounds::DayBounds;
+use super::numbering::SeriesNumbering;
 use crate::partitions::{Partitioned, Piece};
 use crate::table::StoredTable;
 use crate::{ErrorKind, Result};
@@ -13,14 +13,14 @@ use crate::{ErrorKind, Result};
 impl Piece {
     /// Pieces with the same one have real rows of the same series.
     pub(super) fn series_set(&self) -> FileId {
-        self.extent.twin.unwrap_or(self.file.id)
+        self.extent.same_series_as.unwrap_or(self.file.id)
     }
 }
 
 impl Partitioned {
-    /// Gives each piece that this write made a twin, where one is found. A digest only says which
+    /// Links each new piece to an earlier one with the same series, if any. A digest only says which
     /// piece to compare it with, and none of more days is read, so this costs less than the write.
-    pub fn find_twins(&mut self) -> Result<()> {
+    pub fn find_same_series(&mut self) -> Result<()> {
         let Some(columns) = self.series() else { return Ok(()) };
         let new: HashSet<FileId> = self.new_pieces().map(|piece| piece.file.id).collect();
         if new.is_empty() {
@@ -42,8 +42,8 @@ impl Partitioned {
             match known
                 .filter(|known| known.extent.days(columns.days) <= piece.extent.days(columns.days))
             {
-                Some(known) if are_twins(&stored, &columns, [known, piece])? => {
-                    piece.extent.twin = Some(known.series_set());
+                Some(known) if have_same_series(&stored, &columns, [known, piece])? => {
+                    piece.extent.same_series_as = Some(known.series_set());
                 }
                 _ => drop(shortest.insert(looks(piece), piece.clone())),
             }
@@ -54,16 +54,21 @@ impl Partitioned {
 
 /// Both pieces have equally many series. Damage to one is left for reads and `verify` to report,
 /// since it must not stop the overwrite that mends another partition.
-fn are_twins(table: &StoredTable, columns: &SeriesColumns, pieces: [&Piece; 2]) -> Result<bool> {
-    let (mut roster, always) = (Roster::default(), i64::MIN..i64::MAX);
+fn have_same_series(
+    table: &StoredTable,
+    columns: &SeriesColumns,
+    pieces: [&Piece; 2],
+) -> Result<bool> {
+    let (mut numbering, always) = (SeriesNumbering::default(), i64::MIN..i64::MAX);
     let enrol = |piece: &&Piece| -> Result<()> {
-        for landmarks in Landmarks::of(&piece.open(table)?, &always) {
-            roster.numbers_at(columns, &landmarks.rows.select(&landmarks.positions(&always)?))?;
+        for day_bounds in DayBounds::of(&piece.open(table)?, &always) {
+            numbering
+                .numbers_at(columns, &day_bounds.rows.select(&day_bounds.positions(&always)?))?;
         }
         Ok(())
     };
     match pieces.iter().try_for_each(enrol) {
         Err(error) if error.kind() == ErrorKind::Damaged => Ok(false),
-        enrolled => enrolled.map(|()| roster.len() as u64 == pieces[0].extent.series),
+        enrolled => enrolled.map(|()| numbering.len() as u64 == pieces[0].extent.series),
     }
 }

@@ -1,0 +1,33 @@
+//! What a write has settled before it looks at its first window of keys.
+
+use super::columns::InputColumns;
+use super::ends::EndUnit;
+use super::guard::Watch;
+use super::load::OnDuplicate;
+use crate::history::History;
+use crate::history::rule::Scope;
+use crate::input::Places;
+
+/// How rows state facts.
+pub(super) enum Statement {
+    /// Each row is a fact.
+    Facts { on_duplicate: OnDuplicate, keeps_sequences: bool, places: Places },
+    /// Each row is a version of somebody's zipper table.
+    Intervals { repair: bool, end_unit: EndUnit, places: Places },
+    /// Each row is a version of this table or, where its end is NULL, a mark.
+    Timelines,
+}
+
+/// What all the windows of a write share.
+pub(super) struct WritePlan {
+    /// The table before the write.
+    pub history: History,
+    pub columns: InputColumns,
+    pub statement: Statement,
+    pub scope: Scope,
+    pub snapshot: Option<i64>,
+    /// Nothing that ended before this time can change.
+    pub since: i64,
+    pub lists_changes: bool,
+    pub watch: Watch,
+}
