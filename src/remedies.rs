@@ -34,6 +34,7 @@ zstore_storage::remedies! {
     NAME = of_option("name", "Script::name");
     NEW_ID = of_option("new_id", "Fill::new_id");
     NULL = of_option("null", "ReadOptions::null");
+    ON = of_option("on", "HistoryTable::join");
     ON_DUPLICATE = of_choice("on_duplicate", "on_duplicate", "OnDuplicate");
     ON_EMPTY = of_choice("on_empty", "on_empty", "OnEmpty");
     OPEN_END = of_option("open_end", "Spelling::open_end");
@@ -70,14 +71,16 @@ zstore_storage::remedies! {
     CREATE_KEY = of_command_option("create", "key", "TableSpec::key");
     DESCRIBE = of_command("describe", "describe");
     DROP = of_command("drop", "Transaction::drop_table");
+    EXPORT = of_command("export", "zstore_formats::Export");
     FILL = of_command("fill", "Transaction::fill");
     IMPORT = of_command("import", "Transaction::import");
     LOAD = of_command("load", "Transaction::load");
     OVERWRITE = of_command("overwrite", "Transaction::overwrite");
     PARTITIONS = of_command("partitions", "PartitionedTable::partitions");
     QUERY = of_command("query", "Scan");
-    RESTORE = of_command("restore", "Store::restore");
+    RESTORE = of_command("restore", "Transaction::restore");
     TABLES = of_command("tables", "View::tables");
     TRUNCATE = of_command("truncate", "Transaction::truncate");
+    VACUUM_KEEP = of_command_option("vacuum", "keep", "Store::vacuum");
     VERIFY = of_command("verify", "Store::verify");
 }

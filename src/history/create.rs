@@ -1,9 +1,12 @@
 //! Making a history table from a spec, or checking a spec against the table that exists.
 
+use zstore_storage::message;
+
 use super::History;
+use crate::remedies::{IMPORT, SURROGATE_KEY};
 use crate::table::{Definition, HistoryOptions, Kind, Schema, StoredTable, option_differs};
 use crate::values::same_name;
-use crate::{Alter, Column, ColumnType, Error, Result, TableSpec};
+use crate::{Alter, Column, ColumnType, Error, Reason, Result, TableSpec};
 
 impl History {
     pub fn create(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
@@ -38,10 +41,14 @@ impl History {
         let mut schema = Schema::default();
         if let Some(name) = &spec.surrogate_key {
             if columns.iter().any(|column| same_name(column.name(), name)) {
-                return Err(Error::refused(format!(
-                    "--surrogate-key makes a new column, but there is a column `{name}` already; \
-                     choose another name, or keep existing numbers with `zstore import`"
-                )));
+                return Err(Error::refused(message!(
+                    SURROGATE_KEY,
+                    " makes a new column, but there is a column `{name}` already; choose \
+                     another name, or keep existing numbers with ",
+                    IMPORT
+                ))
+                .because(Reason::Duplicate)
+                .in_column(name));
             }
             schema.add(&Column::new(name, ColumnType::Int))?;
         }

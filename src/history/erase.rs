@@ -15,7 +15,7 @@ use super::stored::{
 use super::{ErasedKey, History, SEGMENT_PREFIX};
 use crate::context::Phase;
 use crate::table::{Kind, NewSegment, StoredTable};
-use crate::{ColumnType, Error, Key, Result};
+use crate::{ColumnType, Error, Key, Reason, Result};
 
 /// The segments that a table's name has had, gathered from every commit and stage.
 #[derive(Default)]
@@ -72,7 +72,8 @@ impl Past {
         let zone = newest.and_then(|newest| newest.clock.zone);
         let Some(erased) = ErasedKey::new(key, &shapes, zone, is_exact) else {
             newest.map(|newest| newest.fit_key(key)).transpose()?;
-            return Err(Error::refused("the key, as it is written, fits no key column"));
+            return Err(Error::refused("the key, as it is written, fits no key column")
+                .because(Reason::Misfit));
         };
         erased.check_is_one_key()?;
         Ok(Some(erased))

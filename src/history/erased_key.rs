@@ -1,7 +1,8 @@
 //! One key, in each of the types that a table's key has had.
 
-use zstore_storage::{Batch, Vector};
+use zstore_storage::{Batch, Vector, message};
 
+use crate::remedies::EXACT;
 use crate::values::{Reading, fit_value, to_value};
 use crate::{ColumnType, Error, Key, Result, Value, Zone};
 
@@ -50,10 +51,12 @@ impl ErasedKey {
             if let (Value::String(given), Some((_, text))) = (given, as_text) {
                 let (text, read_as) = (written(text, ColumnType::String), known[0].0);
                 if read_as != ColumnType::String && text != *given {
-                    return Err(Error::refused(format!(
-                        "`{given}` names two keys, because the table's key has had two types: the \
-                         {read_as} `{text}` and the string `{given}`; write `{text}` for the first, \
-                         or add --exact for the second"
+                    return Err(Error::refused(message!(
+                        "`{given}` names two keys, because the table's key has had two types: \
+                         the {read_as} `{text}` and the string `{given}`; write `{text}` for \
+                         the first, or add ",
+                        EXACT,
+                        " for the second"
                     )));
                 }
             }

@@ -29,14 +29,15 @@ pub(crate) use verify::Verified;
 pub(crate) use write::ChangeSink;
 pub(crate) use write::{GUARDED_KEYS, GUARDED_PERCENT};
 pub use write::{Import, ImportSummary, Load, LoadSummary, OnDuplicate, UnloadSummary};
-use zstore_storage::Workers;
+use zstore_storage::{Workers, message};
 use zstore_txn::Edit;
 
+use crate::remedies::{APPEND, OVERWRITE, QUERY};
 use crate::table::{
     Definition, HistoryOptions, Kind, NewSegment, Schema, StoredTable, encode_entry,
 };
 use crate::values::Clock;
-use crate::{Error, Result, TimeType};
+use crate::{Error, Reason, Result, TimeType};
 
 /// The keys of a table's entries in the log. Segments and snapshots have one entry each, under a
 /// prefix and their number or time.
@@ -80,11 +81,18 @@ impl History {
     fn empty(stored: StoredTable, definition: Definition) -> Result<Self> {
         let zone = definition.zone()?;
         let Definition { schema, kind: Kind::History(options), .. } = definition else {
-            return Err(Error::refused(format!(
-                "table `{}` is partitioned and has no history; write to it with `zstore overwrite` \
-                 or `append`, and read it with `zstore query`",
-                stored.name
-            )));
+            return Err(Error::refused(message!(
+                format!(
+                    "table `{}` is partitioned and has no history; write to it with ",
+                    stored.name
+                ),
+                OVERWRITE,
+                " or ",
+                APPEND,
+                ", and read it with ",
+                QUERY
+            ))
+            .because(Reason::SchemaMismatch));
         };
         options.check(&schema)?;
         let counters = Counters {

@@ -3,6 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
+use zstore_storage::message;
+
+use crate::remedies::{FROM, TO};
 use crate::values::Clock;
 use crate::{Error, Result, Time};
 
@@ -33,8 +36,11 @@ impl Period {
         };
         match from < to {
             true => Ok(from..to),
-            false => Err(Error::usage(format!(
-                "the range {self} is empty: --to is exclusive, and must be later than --from"
+            false => Err(Error::usage(message!(
+                "the range {self} is empty: ",
+                TO,
+                " is exclusive, and must be later than ",
+                FROM
             ))),
         }
     }

@@ -6,9 +6,11 @@
 use std::ops::Range;
 
 use bincode::{Decode, Encode};
+use zstore_storage::message;
 
+use crate::remedies::{REPLACE, SEQUENCE_COLUMN};
 use crate::values::Clock;
-use crate::{Error, Result, TimeType};
+use crate::{Error, Reason, Result, TimeType};
 
 /// Times at which facts may have a sequence of one kind.
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -66,11 +68,16 @@ impl SequenceSpans {
                 TimeType::Date => " (a load's time of day is a sequence, and a bare date is none)",
                 TimeType::Timestamp => "",
             };
-            return Err(Error::refused(format!(
-                "the sequences of {source} are {given}, and cannot be compared with the {has} that \
-                 the table has from {from} through {to}{or_no_time}; name a column of {has} with \
-                 --sequence-column, or withdraw the old facts with --replace"
-            )));
+            return Err(Error::refused(message!(
+                "the sequences of {source} are {given}, and cannot be compared with the {has} \
+                 that the table has from {from} through {to}{or_no_time}; name a column of \
+                 {has} with ",
+                SEQUENCE_COLUMN,
+                ", or withdraw the old facts with ",
+                REPLACE
+            ))
+            .because(Reason::SchemaMismatch)
+            .in_source(source));
         }
         self.0.push(new);
         self.0.sort_by_key(|span| span.times.start);

@@ -6,12 +6,15 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGua
 use std::time::Duration;
 
 use zstore_storage::fs::Lock;
+use zstore_storage::message;
+use zstore_txn::remedies::WAIT;
 use zstore_txn::{Journal, JournalWriter, Log, Numbered, Table};
 
 use super::entry::Entry;
 use super::lineage::{APPLIED, applied};
 use super::table::InboxTable;
 use super::version_1;
+use crate::remedies::LOAD;
 use crate::table::StoredTable;
 use crate::{Error, ErrorKind, Result};
 
@@ -42,11 +45,12 @@ impl LockedInbox {
             return Ok(held);
         }
         let lock = log.lock_inbox(table, wait)?.ok_or_else(|| {
-            let message = format!(
-                "another process has the inbox of table `{table}` open; try again, or allow more \
-                 time with --wait"
+            let message = message!(
+                "another process has the inbox of table `{table}` open; try again, or allow \
+                 more time with ",
+                WAIT
             );
-            Error::new(ErrorKind::Busy, message)
+            Error::new(ErrorKind::Busy, message).in_table(table)
         })?;
         let held = Arc::new(Self {
             table: table.to_owned(),
@@ -94,7 +98,7 @@ impl LockedInbox {
 
     pub fn append(&self, entry: &Entry) -> Result<()> {
         let entry = entry.encode().ok_or_else(|| {
-            Error::refused("the row is too large for an inbox; write it with `zstore load`")
+            Error::refused(message!("the row is too large for an inbox; write it with ", LOAD))
         })?;
         if let Some(writer) = self.shared().as_ref().filter(|writer| writer.is_usable()) {
             return writer.append(&entry);

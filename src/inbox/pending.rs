@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Cell, VectorBuilder};
+use zstore_storage::{Cell, VectorBuilder, message};
 use zstore_txn::Journal;
+use zstore_txn::remedies::INBOX_DISCARD;
 
 use super::LockedInbox;
 use super::entry::{Entry, Valued};
 use super::lineage::shared_ids;
 use super::table::InboxTable;
+use crate::remedies::{ALTER_ADD, ALTER_RENAME, ALTER_TYPE};
 use crate::scan::{Reader, Task, Tasks};
 use crate::table::TableColumn;
 use crate::values::{RowSet, fit, same_name, to_arrow, unused_name};
-use crate::{Column, ColumnType, Error, Result, Zone};
+use crate::{Column, ColumnType, Error, Message, Reason, Result, Zone};
 
 pub(crate) const DELETE: &str = "delete";
 const PUT: &str = "put";
@@ -91,10 +93,14 @@ impl Pending {
                             fit(&stored, false, column.column_type, &self.target.reading);
                         if let Some(misfit) = misfits.first() {
                             let (value, name) = (&misfit.value, &column.name);
-                            return Err(self.stuck(format!(
-                                "`{value}`, which no longer fits column `{name}`; widen it with \
-                                 `zstore alter --type`"
-                            )));
+                            return Err(self
+                                .stuck(message!(
+                                    "`{value}`, which no longer fits column `{name}`; widen it \
+                                 with ",
+                                    ALTER_TYPE
+                                ))
+                                .because(Reason::Misfit)
+                                .in_column(name));
                         }
                         builder.append(&fitted);
                     }
@@ -126,21 +132,28 @@ impl Pending {
                 Some(at) => arranged[at] = Some(value),
                 None if goes_by_id => {}
                 None => {
-                    return Err(self.stuck(format!(
-                        "a value for column `{name}`, which the table no longer has; if it has \
-                         another name now, first rename it back with `zstore alter --rename`; if \
-                         not, add it with `zstore alter --add`"
-                    )));
+                    return Err(self
+                        .stuck(message!(
+                            "a value for column `{name}`, which the table no longer has; if it \
+                         has another name now, first rename it back with ",
+                            ALTER_RENAME,
+                            "; if not, add it with ",
+                            ALTER_ADD
+                        ))
+                        .because(Reason::SchemaMismatch)
+                        .in_column(name));
                 }
             }
         }
         Ok(arranged)
     }
 
-    fn stuck(&self, problem: String) -> Error {
-        Error::refused(format!(
-            "the inbox of table `{}` holds {problem}, or empty the inbox with `zstore inbox discard`",
-            self.target.name
+    fn stuck(&self, problem: Message) -> Error {
+        Error::refused(message!(
+            format!("the inbox of table `{}` holds ", self.target.name),
+            problem,
+            ", or empty the inbox with ",
+            INBOX_DISCARD
         ))
     }
 }

@@ -7,6 +7,7 @@ use zstore_txn::Table;
 
 use super::entry::{Entry, Valued};
 use super::lineage::{LINEAGE, applied, origin};
+use crate::remedies::APPEND;
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
 use crate::{Error, Key, Reason, Result, Time};
@@ -30,10 +31,12 @@ impl InboxTable {
         let definition = table.definition()?;
         let zone = definition.zone()?;
         let Definition { schema, kind: Kind::History(options), .. } = definition else {
-            return Err(Error::refused(format!(
-                "table `{name}` is partitioned, and only a history table has an inbox; add rows \
-                 with `zstore append`"
-            )));
+            return Err(Error::refused(message!(
+                "table `{name}` is partitioned, and only a history table has an inbox; add \
+                 rows with ",
+                APPEND
+            ))
+            .because(Reason::SchemaMismatch));
         };
         options.check(&schema)?;
         let mut columns = schema.columns.clone();
@@ -65,22 +68,27 @@ impl InboxTable {
             let Some(at) = self.columns.iter().position(|own| own.id == column.id) else {
                 return Err(Error::refused(format!(
                     "column `{name}` is the table's surrogate key, which is generated; leave it out"
-                )));
+                ))
+                .because(Reason::SchemaMismatch)
+                .in_column(name));
             };
             let value = fit(value, column).map_err(|misfit| unfit(column, &misfit))?;
             if given[at].replace(value).is_some() {
-                return Err(Error::usage(format!("column `{name}` is given twice")));
+                return Err(Error::usage(format!("column `{name}` is given twice"))
+                    .because(Reason::Duplicate)
+                    .in_column(name));
             }
         }
         let mut values = Vec::new();
         for (column, value) in self.columns.iter().zip(given) {
             let name = &column.name;
-            let value = value.ok_or_else(|| {
-                Error::refused(format!(
+            let value =
+                value.ok_or_else(|| {
+                    Error::refused(format!(
                     "column `{name}` is missing, and a put states the whole row; give it a value, \
                      or NULL as in `{name}=`"
-                ))
-            })?;
+                )).because(Reason::SchemaMismatch).in_column(name)
+                })?;
             values.push(Valued::new(column, value.cell(0)));
         }
         let (mut key, mut values): (Vec<_>, Vec<_>) =
@@ -103,7 +111,8 @@ impl InboxTable {
     fn entry(&self, time: &Time, key: Vec<Valued>, values: Option<Vec<Valued>>) -> Result<Entry> {
         if key.iter().all(|part| part.cell() == Cell::Null) {
             let key = self.schema.names(&self.key).join(", ");
-            return Err(Error::refused(format!("the key ({key}) is NULL; give it a value")));
+            return Err(Error::refused(format!("the key ({key}) is NULL; give it a value"))
+                .because(Reason::Misfit));
         }
         let units = self.clock.resolve(time)?;
         if self.clock.is_open_end(units) {

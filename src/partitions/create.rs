@@ -1,10 +1,11 @@
 //! Making a partitioned table from a spec or an input, or checking those against the table.
 
 use arrow_array::StringArray;
+use zstore_storage::message;
 
 use super::{Partition, PartitionKey, Partitioned};
 use crate::input::Header;
-use crate::remedies::PARTITION_BY;
+use crate::remedies::{PARTITION_BY, SCHEMA};
 use crate::table::{
     Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
     StoredTable, option_differs, relative_time,
@@ -110,7 +111,7 @@ impl Partitioned {
         partition_by: &[String],
     ) -> Result<Self> {
         if columns.is_empty() {
-            return Err(Error::refused("a table needs columns: give them with --schema"));
+            return Err(Error::refused(message!("a table needs columns: give them with ", SCHEMA)));
         }
         let mut schema = Schema::default();
         schema.add_all(columns)?;

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
-use zstore_storage::{Cell, Vector};
+use zstore_storage::{Cell, Vector, message};
 
 use super::matching::Statics;
 use super::{PartitionKey, Partitioned, Piece, Splitter};
 use crate::input::{Fitted, Header};
+use crate::remedies::PARTITION;
 use crate::values::to_value;
 use crate::{Column, Result, Zone};
 
@@ -48,10 +49,11 @@ impl Partitioned {
         })?;
         day_doubt.iter().for_each(|doubt| header.warn(doubt));
         for (at, _) in statics.iter().filter(|(_, value)| value.cell(0) == Cell::Bytes(b"")) {
-            header.warn(format!(
-                "--partition {}= names the partition of the empty string; if a variable was not \
-                 set, write the rows again under the right value",
-                columns[*at].name()
+            let name = columns[*at].name();
+            header.warn(message!(
+                PARTITION.to(format!("{name}=")),
+                " names the partition of the empty string; if a variable was not set, write \
+                 the rows again under the right value"
             ));
         }
         let pieces = splitter.finish()?;
@@ -67,11 +69,14 @@ fn check_static(fitted: &Fitted, at: usize, column: &Column, value: &Vector) -> 
     let [own, wanted] =
         [own.cell(row), value.cell(0)].map(|cell| to_value(cell, column.column_type()));
     let name = column.name();
-    Err(fitted.refuse(
-        row,
-        format!(
-            "column `{name}` is `{own}`, but the write is for {name}={wanted}; leave the row out, \
-             or take the value from the rows with --partition {name}"
-        ),
-    ))
+    Err(fitted
+        .refuse(
+            row,
+            message!(
+                "column `{name}` is `{own}`, but the write is for {name}={wanted}; leave the row \
+             out, or take the value from the rows with ",
+                PARTITION.to(name)
+            ),
+        )
+        .in_column(name))
 }

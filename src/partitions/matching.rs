@@ -25,16 +25,19 @@ impl Partitioned {
         let mut statics = vec![None; columns.len()];
         for (at, (name, value)) in spec.columns.iter().enumerate() {
             if spec.columns[..at].iter().any(|(earlier, _)| same_name(earlier, name)) {
-                return Err(Error::usage(format!("--partition names `{name}` twice")));
+                return Err(Error::usage(message!(PARTITION, " names `{name}` twice")));
             }
             let Some(at) = columns.iter().position(|column| same_name(&column.name, name)) else {
                 let has = match self.schema.names(&self.options.partition_by).join(", ") {
                     names if names.is_empty() => "has none".into(),
                     names => format!("is partitioned by {names}"),
                 };
-                return Err(Error::refused(format!(
-                    "--partition names `{name}`, which is not a partition column: table `{table}` {has}"
-                )));
+                return Err(Error::refused(message!(
+                    PARTITION,
+                    " names `{name}`, which is not a partition column: table `{table}` {has}"
+                ))
+                .because(Reason::SchemaMismatch)
+                .in_column(name));
             };
             statics[at] =
                 value.as_ref().map(|value| self.fit_static(value, columns[at])).transpose()?;
@@ -55,9 +58,12 @@ impl Partitioned {
         })?;
         // An empty cell is NULL, but an empty argument is more often a variable that was not set.
         if fitted.is_null(0) && *value != Value::Null {
-            return Err(Error::refused(format!(
-                "--partition {name}= has no value; give one, or write {name}=\\N for NULL"
-            )));
+            return Err(Error::refused(message!(
+                PARTITION.to(format!("{name}=")),
+                " has no value; give one, or write {name}=\\N for NULL"
+            ))
+            .because(Reason::Misfit)
+            .in_column(name));
         }
         Ok(fitted)
     }
@@ -65,7 +71,9 @@ impl Partitioned {
     /// The partitions of a read or a removal, where a column with no value would be a mistake.
     pub(super) fn selected(&self, spec: &PartitionSpec) -> Result<Vec<PartitionKey>> {
         match spec.columns.iter().find(|(_, value)| value.is_none()) {
-            Some((name, _)) => Err(Error::usage(format!("give a value: --partition {name}=VALUE"))),
+            Some((name, _)) => {
+                Err(Error::usage(message!("give a value: ", PARTITION.to(format!("{name}=VALUE")))))
+            }
             None => self.matching(&self.statics(spec)?),
         }
     }

@@ -36,16 +36,17 @@ pub use remove::RemovalSummary;
 pub use series::{Coverage, Fill, FillMethod, FillSummary, SeriesCoverage, SlotCounts, Slots};
 pub(crate) use spans::Span;
 pub(crate) use split::Splitter;
-use zstore_storage::Field;
+use zstore_storage::{Field, message};
 use zstore_txn::Edit;
 
 use crate::partitions::series::{Cursor, SLOT_LENGTH};
+use crate::remedies::{AS_OF, LOAD};
 use crate::table::{
     Definition, Kind, PartitionOptions, Schema, SeriesOptions, StoredTable, TableColumn,
     encode_entry,
 };
 use crate::values::Reading;
-use crate::{Column, Error, Result};
+use crate::{Column, Error, Reason, Result};
 
 /// A partitioned table at one commit, or as a write is leaving it. Partitions are decoded only
 /// when they are asked for, so a write to one of many costs what a write to one of few does.
@@ -65,10 +66,17 @@ impl Partitioned {
     fn new(stored: StoredTable, definition: Definition) -> Result<Self> {
         let reading = Reading::in_zone(definition.zone()?);
         let Definition { schema, kind: Kind::Partitioned(options), .. } = definition else {
-            return Err(Error::refused(format!(
-                "table `{}` is a history table, which has no partitions; it is written with `zstore load`, and read with `zstore as-of`",
-                stored.name
-            )));
+            return Err(Error::refused(message!(
+                format!(
+                    "table `{}` is a history table, which has no partitions; it is written \
+                     with ",
+                    stored.name
+                ),
+                LOAD,
+                ", and read with ",
+                AS_OF
+            ))
+            .because(Reason::SchemaMismatch));
         };
         if !options.partition_by.iter().all(|&id| schema.has(id))
             || options.series.as_ref().is_some_and(|series| !series.fits(&schema))

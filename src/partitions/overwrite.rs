@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use zstore_storage::message;
+
 use super::plan::{Fate, Situation, fate};
 use super::{Partition, PartitionKey, Partitioned, Piece};
+use crate::remedies::{ON_EMPTY, SCHEMA};
 use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
-use crate::{Error, Input, OnEmpty, Result};
+use crate::{Error, Input, OnEmpty, Reason, Result};
 
 /// How to replace partitions with an input's rows, in one atomic swap.
 ///
@@ -103,8 +106,11 @@ impl Overwrite {
         input: &Input,
     ) -> Result<(Option<Partitioned>, OverwriteSummary)> {
         if matches!(self.on_empty, None | Some(OnEmpty::Fail)) {
-            input
-                .check_has_headers("if no rows are meant, say so with --on-empty keep or clear")?;
+            input.check_has_headers(message!(
+                "if no rows are meant, say so with ",
+                ON_EMPTY.to("keep"),
+                " or clear"
+            ))?;
         }
         let (mut table, header) =
             Partitioned::for_input(stored, &self.write.spec, &self.partitions, input)?;
@@ -141,19 +147,28 @@ impl Overwrite {
             }
             Fate::Refused => {
                 let source = input.sources.first().map_or("the input", |source| source.name());
-                return Err(Error::refused(format!(
-                    "{source} has no rows, and --on-empty is fail"
-                )));
+                return Err(Error::refused(message!(
+                    "{source} has no rows, and ",
+                    ON_EMPTY,
+                    " is fail"
+                ))
+                .because(Reason::Guard)
+                .in_source(source));
             }
         }
         table.swap_in(pieces)?;
         let has_written = summary.replaced + summary.emptied + summary.dropped > 0;
         if let Some(first) = header.valueless.first().filter(|_| has_written && !has_rows) {
-            header.warn(format!(
-                "the input has no rows to tell types by, so these new columns become strings: `{}`; \
-                 give their types with --schema, as in --schema '{first}:int', after dropping \
-                 what this write made",
-                header.valueless.join("`, `")
+            header.warn(message!(
+                format!(
+                    "the input has no rows to tell types by, so these new columns become \
+                     strings: `{}`; give their types with ",
+                    header.valueless.join("`, `")
+                ),
+                SCHEMA,
+                ", as in ",
+                SCHEMA.to(format!("'{first}:int'")),
+                ", after dropping what this write made"
             ));
         }
         Ok((has_written.then_some(table), summary))

@@ -1,8 +1,11 @@
 //! Emptying and dropping partitions.
 
+use zstore_storage::message;
+
 use super::{Partition, PartitionKey, Partitioned};
+use crate::remedies::PARTITIONS;
 use crate::table::PartitionSpec;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// What a truncate or a drop removed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,8 +58,11 @@ impl Partitioned {
             .iter()
             .filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
         let (name, values) = (&self.stored.name, values.collect::<Vec<_>>().join(", "));
-        Error::refused(format!(
-            "table `{name}` has no partition with {values}; `zstore partitions {name}` lists them"
+        Error::refused(message!(
+            "table `{name}` has no partition with {values}; ",
+            PARTITIONS.on(name),
+            " lists them"
         ))
+        .because(Reason::NotFound)
     }
 }

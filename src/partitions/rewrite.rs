@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Field, Selection, Vector};
+use zstore_storage::{Batch, Field, Selection, Vector, message};
 
 use super::piece_files::NewPiece;
 use super::{Partition, PartitionKey, Partitioned, Piece};
 use crate::context::Phase;
 use crate::partitions::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
+use crate::remedies::DROP;
 use crate::table::{Schema, TableColumn, tier_start};
 use crate::{Alter, Error, Result};
 
@@ -55,9 +56,7 @@ impl Partitioned {
             }
         }
         if schema.columns.is_empty() {
-            return Err(Error::refused(format!(
-                "table `{name}` needs a column; use `zstore drop`"
-            )));
+            return Err(Error::refused(message!("table `{name}` needs a column; use ", DROP)));
         }
         if self.schema.columns.iter().all(|old| schema.reads_as(old)) {
             self.schema = schema;

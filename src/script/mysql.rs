@@ -2,9 +2,12 @@
 //!
 //! In its statements, `v` is a version, `i` a row of the input, and `w` the copy of that row.
 
+use zstore_storage::message;
+
 use super::zipper::{Field, OpenEnd, Role, Zipper};
 use super::{in_backticks, join};
-use crate::{Column, ColumnType, Error, Result};
+use crate::remedies::{ALTER_TYPE, NAME};
+use crate::{Column, ColumnType, Error, Remedy, Result};
 
 const MAX_NAME_CHARACTERS: usize = 64;
 const LONGEST_SUFFIX: &str = "_load_increment";
@@ -120,26 +123,30 @@ pub(super) fn write(zipper: &Zipper) -> Result<String> {
 
 /// Refuses what MySQL cannot hold.
 fn check(zipper: &Zipper) -> Result<()> {
-    let check_name = |name: &str, limit: usize, remedy: &str| {
+    let check_name = |name: &str, limit: usize, remedy: Remedy| {
         // The client would also change line ends, and a name stands in a comment.
         let is_unfit = |c: char| c.is_control() || c.len_utf16() > 1;
         let has_length = (1..=limit).contains(&name.chars().count());
         match has_length && !name.contains(is_unfit) && !name.ends_with(' ') {
             true => Ok(()),
-            false => Err(Error::refused(format!(
-                "`{}` cannot be a name in MySQL: it must have 1 to {limit} characters, no control \
-                 character or emoji, and no space last; choose another with {remedy}",
-                name.escape_debug()
+            false => Err(Error::refused(message!(
+                format!(
+                    "`{}` cannot be a name in MySQL: it must have 1 to {limit} characters, no \
+                     control character or emoji, and no space last; choose another with ",
+                    name.escape_debug()
+                ),
+                remedy
             ))),
         }
     };
-    check_name(&zipper.name, MAX_NAME_CHARACTERS - LONGEST_SUFFIX.len(), "--name")?;
+    check_name(&zipper.name, MAX_NAME_CHARACTERS - LONGEST_SUFFIX.len(), NAME)?;
     for (name, remedy) in zipper.column_names() {
-        check_name(name, MAX_NAME_CHARACTERS, remedy)?;
+        check_name(name, MAX_NAME_CHARACTERS, remedy.clone())?;
         if name.eq_ignore_ascii_case(ROW_NUMBER) {
-            return Err(Error::refused(format!(
-                "the script for MySQL has a column `{ROW_NUMBER}` of its own; choose another name \
-                 with {remedy}"
+            return Err(Error::refused(message!(
+                "the script for MySQL has a column `{ROW_NUMBER}` of its own; choose another \
+                 name with ",
+                remedy
             )));
         }
     }
@@ -152,11 +159,14 @@ fn check(zipper: &Zipper) -> Result<()> {
     }
     for column in zipper.input_columns() {
         if matches!(column.column_type(), ColumnType::Decimal { scale, .. } if scale > MAX_SCALE) {
-            return Err(Error::refused(format!(
-                "column `{}` is a {}, and MySQL keeps at most {MAX_SCALE} digits after the point; \
-                 make it a string with `zstore alter --type`",
-                column.name(),
-                column.column_type()
+            return Err(Error::refused(message!(
+                format!(
+                    "column `{}` is a {}, and MySQL keeps at most {MAX_SCALE} digits after \
+                     the point; make it a string with ",
+                    column.name(),
+                    column.column_type()
+                ),
+                ALTER_TYPE
             )));
         }
     }

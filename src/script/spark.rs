@@ -1,7 +1,10 @@
 //! The script for Spark SQL, which writes the table anew and swaps it in.
 
+use zstore_storage::message;
+
 use super::zipper::{Field, OpenEnd, Role, Zipper};
 use super::{in_backticks, join};
+use crate::remedies::NAME;
 use crate::table::LAST_DAY;
 use crate::{Column, ColumnType, Error, Result};
 
@@ -80,20 +83,23 @@ fn check(zipper: &Zipper) -> Result<()> {
     let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     // The job's own subqueries start with `_`, and Hadoop's readers skip such folders.
     if !is_word || name.starts_with('_') || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
-        return Err(Error::refused(format!(
-            "`{}` cannot name a table on Spark; give --name up to {MAX_NAME_BYTES} ASCII letters, \
-             digits and `_`, with no `_` first",
-            name.escape_debug()
+        return Err(Error::refused(message!(
+            format!("`{}` cannot name a table on Spark; give ", name.escape_debug()),
+            NAME,
+            " up to {MAX_NAME_BYTES} ASCII letters, digits and `_`, with no `_` first"
         )));
     }
     // No quoting helps: Spark hands a schema to Parquet as a Hadoop setting, which is substituted
     // again. The column would be written under another name, and read as NULL.
     match zipper.column_names().find(|(name, _)| name.contains("${")) {
         None => Ok(()),
-        Some((name, remedy)) => Err(Error::refused(format!(
-            "`{}` cannot name a column on Spark, which takes `${{` for a variable; choose another \
-             with {remedy}",
-            name.escape_debug()
+        Some((name, remedy)) => Err(Error::refused(message!(
+            format!(
+                "`{}` cannot name a column on Spark, which takes `${{` for a variable; choose \
+                 another with ",
+                name.escape_debug()
+            ),
+            remedy
         ))),
     }
 }

@@ -1,10 +1,15 @@
 //! What a script needs to know of a table, in any dialect.
 
+use zstore_storage::message;
+
 use super::Script;
 use crate::history::History;
 use crate::history::{GUARDED_KEYS, GUARDED_PERCENT};
+use crate::remedies::{
+    ALTER_RENAME, END_COLUMN, EXCLUDE, EXPORT, FIRST_START, IMPORT, START_COLUMN, SURROGATE_KEY,
+};
 use crate::table::HistoryOptions;
-use crate::{Column, ColumnType, Error, Result};
+use crate::{Column, ColumnType, Error, Remedy, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
@@ -53,16 +58,23 @@ impl Zipper {
             max_deletes_percent,
         } = &history.options;
         let refused = [
-            first_start.map(|_| "--first-start (a re-run needs the real starts, which it hides)"),
-            surrogate.map(|_| "--surrogate-key (a re-run would use numbers again)"),
+            first_start.map(|_| {
+                message!(FIRST_START, " (a re-run needs the real starts, which it hides)")
+            }),
+            surrogate.map(|_| message!(SURROGATE_KEY, " (a re-run would use numbers again)")),
         ];
-        let refused = Vec::from_iter(refused.into_iter().flatten()).join(" or ");
-        if !refused.is_empty() {
-            return Err(Error::refused(format!(
-                "a script cannot honour {refused} of table `{}`; `zstore export` the table, \
-                 `import` that without the option (--exclude a surrogate key's column), and write \
-                 the script for the copy",
-                history.stored.name
+        let refused = refused.into_iter().flatten().reduce(|a, b| message!(a, " or ", b));
+        if let Some(refused) = refused {
+            return Err(Error::refused(message!(
+                "a script cannot honour ",
+                refused,
+                format!(" of table `{}`; ", history.stored.name),
+                EXPORT,
+                " the table, ",
+                IMPORT,
+                " that without the option (",
+                EXCLUDE,
+                " a surrogate key's column), and write the script for the copy"
             )));
         }
 
@@ -110,9 +122,9 @@ impl Zipper {
     }
 
     /// Each column's name, and what changes it.
-    pub fn column_names(&self) -> impl Iterator<Item = (&str, &'static str)> {
-        let own = self.input_columns().map(|column| (column.name(), "`zstore alter --rename`"));
-        own.chain([(self.start.name(), "--start-column"), (self.end.name(), "--end-column")])
+    pub fn column_names(&self) -> impl Iterator<Item = (&str, Remedy)> {
+        let own = self.input_columns().map(|column| (column.name(), ALTER_RENAME));
+        own.chain([(self.start.name(), START_COLUMN), (self.end.name(), END_COLUMN)])
     }
 
     pub fn has_timestamps(&self) -> bool {

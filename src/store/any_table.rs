@@ -5,7 +5,7 @@ use zstore_txn::Edit;
 use crate::history::History;
 use crate::partitions::Partitioned;
 use crate::table::{Kind, StoredTable};
-use crate::{Alter, Description, Error, HistoryTable, PartitionSpec, PartitionedTable};
+use crate::{Alter, Description, Error, HistoryTable, PartitionSpec, PartitionedTable, Reason};
 use crate::{RemovalSummary, Result, Scan, TableKind, TableSpec};
 
 impl StoredTable {
@@ -85,8 +85,14 @@ impl StoredTable {
         match partitions.is_empty() {
             true => History::open(self),
             false => {
-                Err(Error::refused(format!("history table `{}` has no partitions", self.name)))
+                Err(Error::refused(format!("history table `{}` has no partitions", self.name))
+                    .because(Reason::SchemaMismatch))
             }
         }
     }
+}
+
+/// Gives an error its table. The folders below leave that to the store's entry points.
+pub(super) fn in_table(table: &str) -> impl FnOnce(Error) -> Error {
+    move |error| error.in_table(table)
 }

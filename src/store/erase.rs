@@ -1,9 +1,13 @@
 //! Removing a key from everywhere.
 
+use zstore_storage::message;
+
+use super::any_table::in_table;
 use super::transaction::note;
 use crate::history::Past;
+use crate::remedies::VACUUM_KEEP;
 use crate::table::{StoredTable, check_table_name};
-use crate::{Error, Key, Result, Store};
+use crate::{Error, Key, Reason, Result, Store};
 
 /// What [`Store::erase`] did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,13 +29,13 @@ impl Store {
     /// It waits for the views that opened before it, this process's too, and is then
     /// [busy](crate::ErrorKind::Busy). After any failure, calling it again finishes the job.
     pub fn erase(&self, table: &str, key: impl Into<Key>) -> Result<EraseSummary> {
-        self.run_erase(table, &key.into(), false)
+        self.run_erase(table, &key.into(), false).map_err(in_table(table))
     }
 
     /// As [`erase`](Self::erase), but text is never read as a value that is written another way:
     /// `007` is not the integer 7. `erase` refuses such a key where the table's past has both types.
     pub fn erase_exact(&self, table: &str, key: impl Into<Key>) -> Result<EraseSummary> {
-        self.run_erase(table, &key.into(), true)
+        self.run_erase(table, &key.into(), true).map_err(in_table(table))
     }
 
     fn run_erase(&self, table: &str, key: &Key, is_exact: bool) -> Result<EraseSummary> {
@@ -55,10 +59,12 @@ impl Store {
             false => self.view()?.stored(table).map(|_| 0)?,
         };
         if !has_history && inbox_changes == 0 && self.log.view()?.table(table)?.is_some() {
-            return Err(Error::refused(format!(
-                "table `{table}` is partitioned and has no key; overwrite the partitions without \
-                 the rows, and then run `zstore vacuum --keep 0s`"
-            )));
+            return Err(Error::refused(message!(
+                "table `{table}` is partitioned and has no key; overwrite the partitions \
+                 without the rows, and then run ",
+                VACUUM_KEEP.to("0s")
+            ))
+            .because(Reason::SchemaMismatch));
         }
 
         let (erasure, past, newer_erased) = survey()?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use zstore_txn::Journal;
 
+use super::any_table::in_table;
 use super::scan_source::ScanSource;
 use crate::history::ErasedKey;
 use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, version_1, waiting};
@@ -57,7 +58,7 @@ pub struct ApplySummary {
 impl Store {
     /// Opens the inbox of a history table.
     pub fn inbox(&self, table: &str) -> Result<Inbox> {
-        InboxTable::new(&self.view()?.stored(table)?)?;
+        self.view()?.open(table, |stored| InboxTable::new(&stored))?;
         Ok(Inbox { store: self.clone(), held: self.lock_inbox(table)? })
     }
 
@@ -131,12 +132,14 @@ impl Inbox {
     /// Records that from `time` on, the row's key holds this row. The struct has a field for every
     /// column. The entry is durable when the call returns.
     pub fn put<T: Serialize>(&self, time: impl Into<Time>, row: &T) -> Result<()> {
-        let (target, row) = (self.target()?, crate::structs::to_batch(std::slice::from_ref(row))?);
+        let row = crate::structs::to_batch(std::slice::from_ref(row))?;
         let names = row.schema_ref().fields().iter().map(|field| field.name());
-        self.held.append(&target.put(&time.into(), names.zip(row.columns()), |value, column| {
-            let (fitted, mut misfits) = fit(value, false, column.column_type, &target.reading);
-            misfits.pop().map_or(Ok(fitted), Err)
-        })?)
+        self.append(|target| {
+            target.put(&time.into(), names.zip(row.columns()), |value, column| {
+                let (fitted, mut misfits) = fit(value, false, column.column_type, &target.reading);
+                misfits.pop().map_or(Ok(fitted), Err)
+            })
+        })
     }
 
     /// As [`put`](Self::put), with a value for each column by its name.
@@ -145,15 +148,16 @@ impl Inbox {
         time: impl Into<Time>,
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
     ) -> Result<()> {
-        let target = self.target()?;
-        self.held.append(&target.put(&time.into(), values.into_iter(), |value, column| {
-            fit_value(&value.into(), column.column_type, &target.reading)
-        })?)
+        self.append(|target| {
+            target.put(&time.into(), values.into_iter(), |value, column| {
+                fit_value(&value.into(), column.column_type, &target.reading)
+            })
+        })
     }
 
     /// Records that from `time` on, the key is absent. It is durable when the call returns.
     pub fn delete(&self, time: impl Into<Time>, key: impl Into<Key>) -> Result<()> {
-        self.held.append(&self.target()?.delete(&time.into(), &key.into())?)
+        self.append(|target| target.delete(&time.into(), &key.into()))
     }
 
     /// The entries that wait, oldest first: `time`, `operation` (`put` or `delete`), and then the
@@ -193,6 +197,11 @@ impl Inbox {
     /// number of those that could be read.
     pub fn discard(&self) -> Result<u64> {
         self.held.discard()
+    }
+
+    fn append(&self, entry: impl FnOnce(&InboxTable) -> Result<Entry>) -> Result<()> {
+        let entry = self.target().and_then(|target| entry(&target));
+        entry.and_then(|entry| self.held.append(&entry)).map_err(in_table(&self.held.table))
     }
 
     fn reader(&self, target: Arc<InboxTable>, journal: Option<Journal>) -> Pending {

@@ -15,7 +15,7 @@ impl Input {
     pub fn table(name: impl Into<String>, partitions: PartitionSpec) -> Self {
         let name = name.into();
         Self::from_view(move |view, _| {
-            let rows = view.stored(&name)?.into_input(&partitions)?;
+            let rows = view.open(&name, |stored| stored.into_input(&partitions))?;
             Ok(Box::new(ScanSource::new(format!("table `{name}`"), rows)?))
         })
     }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use zstore_storage::message;
+use zstore_txn::remedies::LIST_COMMITS;
 use zstore_txn::{Edit, Note};
 
 use crate::inbox::{is_same_table, restored_lineage};
 use crate::table::{Definition, StoredTable};
 use crate::values::nearest;
-use crate::{Error, Result, Transaction};
+use crate::{Error, Reason, Result, Transaction};
 
 impl Transaction {
     /// Makes a table what it was at `commit`, load ids included, even if it has been dropped since.
@@ -17,12 +19,15 @@ impl Transaction {
         let then = self.store.log.view_at(commit)?;
         if then.table(table)?.is_none() {
             let remedy = match nearest(table, then.table_names().iter().map(String::as_str)) {
-                Some(nearest) => format!("did you mean `{nearest}`?"),
-                None => "`zstore log` lists the commits of each table".into(),
+                Some(nearest) => message!("did you mean `{nearest}`?"),
+                None => message!(LIST_COMMITS, " lists the commits of each table"),
             };
-            return Err(Error::refused(format!(
-                "there was no table `{table}` in commit {commit}; {remedy}"
-            )));
+            return Err(Error::refused(message!(
+                "there was no table `{table}` in commit {commit}; ",
+                remedy
+            ))
+            .because(Reason::NotFound)
+            .in_table(table));
         }
         self.restore_tables([table.to_owned()].into(), commit).map(|tables| tables > 0)
     }

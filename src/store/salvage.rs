@@ -41,7 +41,8 @@ impl StoreOptions {
         let check = &mut context.segment_check(Phase::Copying);
         let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, lost_inboxes, commit } =
             zstore_txn::salvage(self.fs(), damaged, folder, check, version_1::read)?;
-        let lost_tables = lost_tables.into_iter().collect();
+        let lost_tables =
+            lost_tables.into_iter().map(|(name, why)| (name, why.spelled(context.spell))).collect();
         Ok(SalvageSummary { from_commit, lost_commits, lost_tables, lost_inboxes, commit })
     }
 }

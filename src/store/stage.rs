@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::log::{TableChange, instant};
 use crate::values::nearest;
-use crate::{Error, ErrorKind, Result, Store, Transaction, View};
+use crate::{Error, ErrorKind, Reason, Result, Store, Transaction, View};
 
 const MAX_NAME_BYTES: usize = 256;
 
@@ -85,7 +85,8 @@ impl Store {
             let name = name.escape_debug();
             return Error::refused(format!(
                 "there is no stage `{name}`; did you mean `{nearest}`?"
-            ));
+            ))
+            .because(Reason::NotFound);
         }
         error
     }

@@ -2,17 +2,20 @@
 
 use arrow_array::RecordBatch;
 use serde::Serialize;
+use zstore_storage::message;
 use zstore_txn::{Change, Edit, Note, Writer};
 
+use super::any_table::in_table;
 use crate::history::{ChangeSink, History};
 use crate::inbox::{LINEAGE, mark_applied};
 use crate::partitions::Partitioned;
+use crate::remedies::KEY;
 use crate::table::{StoredTable, check_table_name, no_such_table};
 use crate::values::nearest;
 use crate::{
     Alter, Append, AppendSummary, Error, Fill, FillSummary, Import, ImportSummary, Input, Load,
-    LoadSummary, Overwrite, OverwriteSummary, PartitionSpec, Period, RemovalSummary, Result, Store,
-    TableSpec, UnloadSummary, View,
+    LoadSummary, Overwrite, OverwriteSummary, PartitionSpec, Period, Reason, RemovalSummary,
+    Result, Store, TableSpec, UnloadSummary, View,
 };
 
 /// Writes to any tables that become one commit, or none: dropping a transaction discards them.
@@ -53,7 +56,7 @@ impl Transaction {
 
     /// Creates an empty table. Where it exists with the same columns and options, nothing changes.
     pub fn create_table(&mut self, table: &str, spec: TableSpec) -> Result<()> {
-        let edits = self.lock(table)?.create(&spec)?;
+        let edits = self.lock(table)?.create(&spec).map_err(in_table(table))?;
         self.record(table, edits, note("create", []));
         Ok(())
     }
@@ -103,9 +106,13 @@ impl Transaction {
             && load.spec_for(&stored, &input).key.is_none()
             && let Some(nearest) = nearest(table, self.tables()?.iter().map(String::as_str))
         {
-            return Err(Error::refused(format!(
-                "there is no table `{table}`; did you mean `{nearest}`? (--key would create it)"
-            )));
+            return Err(Error::refused(message!(
+                "there is no table `{table}`; did you mean `{nearest}`? (",
+                KEY,
+                " would create it)"
+            ))
+            .because(Reason::NotFound)
+            .in_table(table));
         }
         let summary =
             self.write(table, input, load.write.load_id.as_deref(), |stored, input| {
@@ -125,7 +132,7 @@ impl Transaction {
         last: u64,
     ) -> Result<LoadSummary> {
         let stored = self.existing(table)?;
-        let (history, summary) = load.run(stored.clone(), &input, None)?;
+        let (history, summary) = load.run(stored.clone(), &input, None).map_err(in_table(table))?;
         let mut edits = history.map_or_else(Vec::new, |history| history.edits());
         edits.extend(mark_applied(&stored.entries, last));
         self.record(
@@ -160,10 +167,11 @@ impl Transaction {
         period: Period,
         cap: Option<f64>,
     ) -> Result<UnloadSummary> {
-        let mut history = History::open(self.existing(table)?)?;
-        let summary = history.unload(period, cap)?;
-        self.record(table, history.edits(), note("unload", summary.counts()));
-        Ok(summary)
+        self.change(table, |stored| {
+            let mut history = History::open(stored)?;
+            let summary = history.unload(period, cap)?;
+            Ok((history.edits(), note("unload", summary.counts()), summary))
+        })
     }
 
     /// Adopts an existing zipper table as a new history table.
@@ -219,18 +227,20 @@ impl Transaction {
     /// Adds a row for each gap of a series table that has a donor. The table is locked before its
     /// gaps are sought, so no append can bring a real row for one of them meanwhile.
     pub fn fill(&mut self, table: &str, fill: Fill) -> Result<FillSummary> {
-        let mut partitioned = Partitioned::open(self.existing(table)?)?;
-        let summary = fill.run(&mut partitioned)?;
-        self.record(table, partitioned.edits(Edit::Put)?, note("fill", summary.counts()));
-        Ok(summary)
+        self.change(table, |stored| {
+            let mut partitioned = Partitioned::open(stored)?;
+            let summary = fill.run(&mut partitioned)?;
+            Ok((partitioned.edits(Edit::Put)?, note("fill", summary.counts()), summary))
+        })
     }
 
     /// Empties the partitions that match, which go on existing. With an empty spec it empties a
     /// table of either kind.
     pub fn truncate(&mut self, table: &str, partitions: PartitionSpec) -> Result<RemovalSummary> {
-        let (edits, summary) = self.existing(table)?.truncate(&partitions)?;
-        self.record(table, edits, note("truncate", summary.counts()));
-        Ok(summary)
+        self.change(table, |stored| {
+            let (edits, summary) = stored.truncate(&partitions)?;
+            Ok((edits, note("truncate", summary.counts()), summary))
+        })
     }
 
     /// Removes the partitions that match. The spec must give a value.
@@ -242,10 +252,11 @@ impl Transaction {
         if partitions.is_empty() {
             return Err(Error::usage("name the partitions to drop, or drop the table"));
         }
-        let mut partitioned = Partitioned::open(self.existing(table)?)?;
-        let summary = partitioned.drop_partitions(&partitions)?;
-        self.record(table, partitioned.edits(Edit::Put)?, note("drop", summary.counts()));
-        Ok(summary)
+        self.change(table, |stored| {
+            let mut partitioned = Partitioned::open(stored)?;
+            let summary = partitioned.drop_partitions(&partitions)?;
+            Ok((partitioned.edits(Edit::Put)?, note("drop", summary.counts()), summary))
+        })
     }
 
     /// Removes a table of either kind. Earlier commits keep it until vacuum forgets them. What
@@ -263,15 +274,13 @@ impl Transaction {
 
     /// Changes a table's columns or options.
     pub fn alter(&mut self, table: &str, alter: Alter) -> Result<()> {
-        let edits = self.existing(table)?.alter(&alter)?;
-        self.record(table, edits, note("alter", []));
-        Ok(())
+        self.change(table, |stored| Ok((stored.alter(&alter)?, note("alter", []), ())))
     }
 
     /// Merges a table's segments, which changes no answer. Writes do this by themselves as
     /// segments pile up, so it is needed only to make a table as small and fast as it can be.
     pub fn compact(&mut self, table: &str) -> Result<()> {
-        let edits = self.existing(table)?.compact()?;
+        let edits = self.existing(table)?.compact().map_err(in_table(table))?;
         self.apply(table, Change { edits, note: note("compact", []), upkeep: true });
         Ok(())
     }
@@ -280,6 +289,17 @@ impl Transaction {
     /// the writes went to a stage.
     pub fn commit(self) -> Result<Option<u64>> {
         self.writer.commit()
+    }
+
+    /// Runs a write that has no input, on a table that exists.
+    fn change<Summary>(
+        &mut self,
+        table: &str,
+        run: impl FnOnce(StoredTable) -> Result<(Vec<Edit>, Note, Summary)>,
+    ) -> Result<Summary> {
+        let (edits, note, summary) = run(self.existing(table)?).map_err(in_table(table))?;
+        self.record(table, edits, note);
+        Ok(summary)
     }
 
     /// Runs a write that has an input, unless the table has seen `load_id`. `run` returns no edits
@@ -292,12 +312,14 @@ impl Transaction {
         run: impl FnOnce(StoredTable, &Input) -> Result<(Option<Vec<Edit>>, Note, Summary)>,
     ) -> Result<Option<Summary>> {
         let stored = self.lock(table)?;
-        if load_id.map_or(Ok(false), |id| stored.has_seen(id))? {
+        if load_id.map_or(Ok(false), |id| stored.has_seen(id)).map_err(in_table(table))? {
             return Ok(None);
         }
         input.spell = Some(self.store.context.spell);
-        input.open_own_rows(|| View::of_writer(&self.writer, &self.store.context), table)?;
-        let (edits, note, summary) = run(stored.clone(), &input)?;
+        input
+            .open_own_rows(|| View::of_writer(&self.writer, &self.store.context), table)
+            .map_err(in_table(table))?;
+        let (edits, note, summary) = run(stored.clone(), &input).map_err(in_table(table))?;
         if let Some(mut edits) = edits {
             edits.extend(load_id.map_or(Ok(Vec::new()), |id| stored.remember(id))?);
             self.record(table, edits, Note { sources: input.source_names(), ..note });
@@ -307,8 +329,7 @@ impl Transaction {
 
     /// Locks a table, which need not exist.
     pub(crate) fn lock(&mut self, name: &str) -> Result<StoredTable> {
-        check_table_name(name)?;
-        self.writer.lock(name)?;
+        check_table_name(name).and_then(|()| self.writer.lock(name)).map_err(in_table(name))?;
         let entries = self.writer.entries(name);
         Ok(StoredTable::new(name, entries, self.writer.files(name), self.store.context.clone()))
     }
@@ -317,7 +338,7 @@ impl Transaction {
         let stored = self.lock(name)?;
         match stored.exists() {
             true => Ok(stored),
-            false => Err(no_such_table(name, &self.writer.table_names()?)),
+            false => Err(no_such_table(name, &self.writer.table_names()?).in_table(name)),
         }
     }
 

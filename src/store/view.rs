@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use zstore_txn::Writer;
 
+use super::any_table::in_table;
 use super::scan_source::ScanSource;
 use crate::context::Context;
 use crate::history::History;
@@ -64,22 +65,22 @@ impl View {
 
     /// Opens a history table. Keep the handle for many lookups: it caches what they touch.
     pub fn history(&self, table: &str) -> Result<HistoryTable> {
-        Ok(HistoryTable::new(History::open(self.stored(table)?)?))
+        self.open(table, History::open).map(HistoryTable::new)
     }
 
     /// Opens a partitioned table.
     pub fn partitioned(&self, table: &str) -> Result<PartitionedTable> {
-        Ok(PartitionedTable::new(Partitioned::open(self.stored(table)?)?))
+        self.open(table, Partitioned::open).map(PartitionedTable::new)
     }
 
     /// The kind of a table.
     pub fn kind(&self, table: &str) -> Result<TableKind> {
-        self.stored(table)?.kind()
+        self.open(table, |stored| stored.kind())
     }
 
     /// A table's columns, options and size.
     pub fn describe(&self, table: &str) -> Result<Description> {
-        self.stored(table)?.describe()
+        self.open(table, StoredTable::describe)
     }
 
     /// A table's rows at this commit, as the input of a [join](HistoryTable::join). It chooses rows
@@ -89,13 +90,14 @@ impl View {
         stored.context = stored.context.silent();
         // A source is pulled on the store's pool, whose threads must not wait for its own tasks.
         stored.context.workers = stored.context.workers.apart()?;
-        let source = ScanSource::new(format!("table `{table}`"), stored.into_input(&partitions)?)?;
+        let rows = stored.into_input(&partitions).map_err(in_table(table))?;
+        let source = ScanSource::new(format!("table `{table}`"), rows)?;
         Ok(Input::new([Box::new(source) as _]))
     }
 
     /// The time zone that a table's times are in, once it has one.
     pub fn time_zone(&self, table: &str) -> Result<Option<TimeZone>> {
-        Ok(self.stored(table)?.definition()?.zone()?.map(|zone| zone.rules().clone()))
+        Ok(self.open(table, |stored| stored.definition()?.zone())?.map(|zone| zone.rules().clone()))
     }
 
     /// The store's [memory budget](crate::StoreOptions::memory), for work that builds on its reads.
@@ -114,12 +116,20 @@ impl View {
         self.context.check_cancelled()
     }
 
+    pub(super) fn open<T>(
+        &self,
+        table: &str,
+        open: impl FnOnce(StoredTable) -> Result<T>,
+    ) -> Result<T> {
+        open(self.stored(table)?).map_err(in_table(table))
+    }
+
     pub(crate) fn stored(&self, name: &str) -> Result<StoredTable> {
-        let missing = || no_such_table(name, &self.tables());
+        let missing = || no_such_table(name, &self.tables()).in_table(name);
         if let Some(table) = self.locked.get(name) {
             return table.exists().then(|| table.clone()).ok_or_else(missing);
         }
-        let entries = self.view.table(name)?.ok_or_else(missing)?;
+        let entries = self.view.table(name).map_err(in_table(name))?.ok_or_else(missing)?;
         Ok(StoredTable::new(name, entries, self.view.files(name), self.context.clone()))
     }
 }

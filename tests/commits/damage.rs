@@ -57,7 +57,7 @@ fn erasures_hold_when_the_newest_record_is_damaged() {
     f.commit(|txn| load(txn, 2, "b=2"));
     let root = f.folder.path();
     fs::write(record(root, 3), "damaged").unwrap();
-    assert_fails(open(root).view(), ErrorKind::Damaged, &["3.commit", "--at-commit 2"]);
+    assert_fails(open(root).view(), ErrorKind::Damaged, &["3.commit", "view_at(2)"]);
     assert_eq!(current(open(root).view_at(1)), "1,a,1");
     assert_eq!(open(root).verify().unwrap().len(), 1);
 
@@ -83,7 +83,7 @@ fn vacuum_keeps_the_last_good_copy() {
     let mut bytes = fs::read(&compacted).unwrap();
     bytes[0] ^= 1;
     fs::write(&compacted, bytes).unwrap();
-    assert_fails(f.store.vacuum(Duration::ZERO), ErrorKind::Damaged, &["zstore restore"]);
+    assert_fails(f.store.vacuum(Duration::ZERO), ErrorKind::Damaged, &["Transaction::restore"]);
     fs::remove_file(compacted).unwrap();
     assert_fails(f.store.vacuum(Duration::ZERO), ErrorKind::Damaged, &["missing"]);
 

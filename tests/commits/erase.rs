@@ -86,7 +86,7 @@ fn a_spelling_that_names_two_keys_is_refused() {
     let columns = Column::parse_list("id:int,v:string").unwrap();
     let increment = Load::increment(may(1)).table(TableSpec::new().key(["id"]).columns(columns));
     f.commit(|txn| txn.load_rows("t", increment, &[row("7", "x")]));
-    assert_fails(f.store.erase("t", "007"), ErrorKind::Refused, &["`007`", "`7`", "--exact"]);
+    assert_fails(f.store.erase("t", "007"), ErrorKind::Refused, &["`007`", "`7`", "erase_exact"]);
     assert_eq!(current(f.store.view_at(1)), "1,007,a 2,7,b");
     f.store.erase_exact("t", "007").unwrap();
     assert_eq!([current(f.store.view_at(1)), f.current()], ["2,7,b", "7,x"]);

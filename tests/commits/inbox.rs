@@ -72,7 +72,7 @@ fn entries_for_a_column_that_a_restore_took_away_wait_until_discarded() {
     f.commit(|txn| txn.restore(1));
     // It gets the id that `w` had.
     f.commit(|txn| txn.alter("t", Alter::new().add_column(Column::new("x", ColumnType::Int))));
-    assert_fails(inbox.apply(), ErrorKind::Refused, &["`w`", "--rename", "inbox discard"]);
+    assert_fails(inbox.apply(), ErrorKind::Refused, &["`w`", "rename_column", "discard_inbox"]);
     assert_eq!(inbox.discard().unwrap(), 1);
     assert_eq!(inbox.apply().unwrap().commit, None);
 }
@@ -82,7 +82,7 @@ fn a_second_opening_is_busy_while_views_are_not() {
     let f = Fixture::with("a=1");
     let (inbox, other) = (f.store.inbox("t").unwrap(), open(f.folder.path()));
     inbox.put(may(2), &row("a", "2")).unwrap();
-    assert_fails(other.inbox("t"), ErrorKind::Busy, &["--wait"]);
+    assert_fails(other.inbox("t"), ErrorKind::Busy, &["StoreOptions::wait"]);
     assert_eq!(current(other.view()), "1,a,1");
     drop(inbox);
     assert_eq!(other.inbox("t").unwrap().pending().unwrap().count().unwrap(), 1);
@@ -108,7 +108,7 @@ fn only_discard_changes_a_damaged_inbox() {
         f.store.backup(&backup).map(drop),
         f.store.verify().unwrap().pop().map_or(Ok(()), Err),
     ] {
-        assert_fails(outcome, ErrorKind::Damaged, &[file.to_str().unwrap(), "inbox discard"]);
+        assert_fails(outcome, ErrorKind::Damaged, &[file.to_str().unwrap(), "discard_inbox"]);
     }
     assert!(fs::read(&file).unwrap() == bytes);
 

@@ -9,6 +9,7 @@ mod hard_links;
 mod inbox;
 #[cfg(unix)]
 mod privacy;
+mod reasons;
 mod restore;
 mod salvage;
 mod stages;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use zstore::ErrorKind;
+use zstore::{ErrorKind, Reason};
 use zstore_storage::fs::{Fault, Operation};
 
 use crate::process::{Process, record};
@@ -48,7 +48,7 @@ fn fail(scene: &Scene, recovery: &mut Recovery, number: u64, fault: Fault) -> Ch
     let is_unchanged = found == recovery.start.old;
     if let Err(error) = &outcome {
         ensure(error.kind() == ErrorKind::Io && fault != Fault::Short, || format!("{error:#}"))?;
-        let is_explained = scene.is_repeatable || error.to_string().contains("unknown");
+        let is_explained = scene.is_repeatable || error.reason() == Some(Reason::OutcomeUnknown);
         ensure(is_unchanged || is_explained, || format!("it took effect, and said: {error:#}"))?;
     }
     let crashed = disk.after_power_loss(0);

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use crate::claim::claim;
 use crate::folder::LOG;
 use crate::record::{Record, RecordHeader, TableChange};
+use crate::remedies::LIST_COMMITS;
 use crate::staging::prepare_publishing;
 use crate::state::State;
 use crate::{FileId, Log, checkpoint, head};
@@ -63,12 +64,20 @@ pub(crate) fn append(
 
     let pending = folder.write_pending(&path, &bytes)?;
     let unknown = |error| {
-        let message = format!(
-            "the outcome of commit {number} is unknown: cannot make {} durable; check `zstore log` \
-             before trying again",
-            path.display()
+        let message = message!(
+            format!(
+                "the outcome of commit {number} is unknown: cannot make {} durable; check ",
+                path.display()
+            ),
+            LIST_COMMITS,
+            " before trying again"
         );
-        Failure::Unknown(Error::new(ErrorKind::Io, message).caused_by(error))
+        Failure::Unknown(
+            Error::new(ErrorKind::Io, message)
+                .because(Reason::OutcomeUnknown)
+                .at_path(&path)
+                .caused_by(error),
+        )
     };
     folder.fs.rename_new(&pending, &path).map_err(unknown)?;
     folder.fs.sync_folder(&folder.join(LOG)).map_err(unknown)?;

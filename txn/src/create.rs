@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Result, message};
 
 use crate::FileId;
 use crate::folder::{
@@ -12,6 +12,7 @@ use crate::folder::{
 };
 use crate::locks::is_lock_name;
 use crate::manifest::{Manifest, Role};
+use crate::remedies::STORE_FOLDER;
 
 #[derive(PartialEq)]
 pub(crate) enum Contents {
@@ -24,7 +25,10 @@ pub(crate) enum Contents {
 pub(crate) fn inspect(folder: &Folder) -> Result<Contents> {
     if folder.root.as_os_str().is_empty() {
         // It lists as absent, yet joins as the working folder.
-        return Err(Error::usage("the store's path is empty; name a folder with --store"));
+        return Err(Error::usage(message!(
+            "the store's path is empty; name a folder with ",
+            STORE_FOLDER
+        )));
     }
     let Some(names) = list(folder, &folder.root)? else { return Ok(Contents::Foreign) };
     let has = |name| names.iter().any(|other| other == name);

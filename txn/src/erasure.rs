@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use zstore_storage::fs::Lock;
-use zstore_storage::{Error, Result};
+use zstore_storage::{Error, Reason, Result};
 
 use crate::folder::{SEGMENTS, TableTag};
 use crate::locks::busy;
@@ -156,6 +156,7 @@ impl Erasure {
         let commit = self.writer.commit()?;
         let unfinished = |reason: &str| {
             busy(&format!("no new read shows the key, but its files remain because {reason}"))
+                .because(Reason::Unfinished)
         };
         if self.log.is_read_unerased(tag, self.wait)? {
             return Err(unfinished("a read of an earlier commit is still open"));

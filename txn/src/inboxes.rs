@@ -9,13 +9,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use zstore_storage::fs::{Lock, Opening};
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use crate::claim::claim;
 use crate::create::create_if_absent;
 use crate::folder::{Folder, INBOXES, TableTag, optional};
 use crate::journal::{Journal, JournalWriter, Numbered, damaged};
 use crate::manifest::Manifest;
+use crate::remedies::INBOX_SHOW;
 use crate::state::State;
 use crate::{FileId, Log, Table};
 
@@ -99,8 +100,12 @@ impl Log {
         }
         let journal = folder.write_inbox(table, id, taken, entries)?;
         let unknown = |error| {
-            let message = "the outcome of changing the inbox is unknown; check `zstore inbox show`";
-            Error::new(ErrorKind::Io, message).caused_by(error)
+            let message =
+                message!("the outcome of changing the inbox is unknown; check ", INBOX_SHOW);
+            Error::new(ErrorKind::Io, message)
+                .because(Reason::OutcomeUnknown)
+                .in_table(table)
+                .caused_by(error)
         };
         folder.name_inbox(table, id).map_err(unknown)?;
         if listed.is_none() {

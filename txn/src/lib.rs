@@ -27,6 +27,8 @@ mod manifest;
 mod needed;
 mod readable;
 mod record;
+#[doc(hidden)]
+pub mod remedies;
 mod salvage;
 mod slots;
 mod stage;

@@ -7,10 +7,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use zstore_storage::fs::Lock;
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Result, message};
 
 use crate::create::create_if_absent;
 use crate::folder::{Folder, LOCKS, STAGES, TableTag, optional, parse_hex};
+use crate::remedies::WAIT;
 
 const STORE_LOCK: &str = "store";
 const VACUUM_LOCK: &str = "vacuum";
@@ -94,5 +95,5 @@ pub(crate) fn is_lock_name(name: &str) -> bool {
 }
 
 pub(crate) fn busy(reason: &str) -> Error {
-    Error::new(ErrorKind::Busy, format!("{reason}; try again, or allow more time with --wait"))
+    Error::new(ErrorKind::Busy, message!("{reason}; try again, or allow more time with ", WAIT))
 }

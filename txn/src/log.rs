@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use zstore_storage::fs::{FileSystem, Lock};
-use zstore_storage::{Error, Result};
+use zstore_storage::{Error, Reason, Result, message};
 
 use crate::create::{Contents, create, inspect};
 use crate::folder::{Folder, required};
 use crate::manifest::{Manifest, Role};
 use crate::record::Record;
+use crate::remedies::{BACKUP, LIST_COMMITS, SALVAGE, STORE_FOLDER};
 use crate::stage::{Stage, no_such_stage};
 use crate::state::State;
 use crate::{FileId, View, Writer, head};
@@ -37,10 +38,13 @@ impl Log {
     pub fn open(fs: Arc<dyn FileSystem>, path: &Path) -> Result<Self> {
         let folder = Folder { fs, root: path.to_owned() };
         if inspect(&folder)? != Contents::Store {
-            return Err(Error::refused(format!(
-                "there is no store at {}; name one with --store, or load a table to create it",
-                path.display()
-            )));
+            return Err(Error::refused(message!(
+                format!("there is no store at {}; name one with ", path.display()),
+                STORE_FOLDER,
+                ", or load a table to create it"
+            ))
+            .because(Reason::NotFound)
+            .at_path(path));
         }
         Self::over(folder)
     }
@@ -52,10 +56,14 @@ impl Log {
             Contents::Store => {}
             Contents::Nothing => create(&folder, None)?,
             Contents::Foreign => {
-                return Err(Error::refused(format!(
-                    "{} is neither a store nor an empty folder; name another with --store",
-                    path.display()
-                )));
+                return Err(Error::refused(message!(
+                    format!(
+                        "{} is neither a store nor an empty folder; name another with ",
+                        path.display()
+                    ),
+                    STORE_FOLDER
+                ))
+                .at_path(path));
             }
         }
         Self::over(folder)
@@ -63,11 +71,14 @@ impl Log {
 
     fn over(folder: Folder) -> Result<Self> {
         if Manifest::read(&folder)?.role == Role::UnfinishedBackup {
-            return Err(Error::refused(format!(
-                "{} holds a copy that has not finished; run `zstore backup` again, or delete it \
-                 and run `zstore salvage` again",
-                folder.root.display()
-            )));
+            return Err(Error::refused(message!(
+                format!("{} holds a copy that has not finished; run ", folder.root.display()),
+                BACKUP,
+                " again, or delete it and run ",
+                SALVAGE,
+                " again"
+            ))
+            .at_path(&folder.root));
         }
         Ok(Self { folder: Arc::new(folder), cache: Arc::default() })
     }
@@ -92,10 +103,13 @@ impl Log {
     pub fn view_at(&self, commit: u64) -> Result<View> {
         self.view_of_commit(|manifest, newest| {
             if commit == 0 || commit > newest {
-                return Err(Error::refused(format!(
-                    "there is no commit {commit}: commits count from 1, and the store has made \
-                     {newest}; `zstore log` lists them"
-                )));
+                return Err(Error::refused(message!(
+                    "there is no commit {commit}: commits count from 1, and the store has \
+                     made {newest}; ",
+                    LIST_COMMITS,
+                    " lists them"
+                ))
+                .because(Reason::NotFound));
             }
             if commit < manifest.floor {
                 return Err(forgotten(&format!("commit {commit}"), manifest));
@@ -106,14 +120,19 @@ impl Log {
 
     /// The last commit made at or before a time, in microseconds since 1970 in UTC.
     pub fn view_known_at(&self, micros: i64) -> Result<View> {
-        self.view_of_commit(|manifest, newest| match self.last_known_at(manifest, newest, micros)? {
-            Some(commit) => Ok(commit),
-            None if manifest.floor > 1 => {
-                Err(forgotten("every commit up to that time", manifest))
+        self.view_of_commit(|manifest, newest| {
+            match self.last_known_at(manifest, newest, micros)? {
+                Some(commit) => Ok(commit),
+                None if manifest.floor > 1 => {
+                    Err(forgotten("every commit up to that time", manifest))
+                }
+                None => Err(Error::refused(message!(
+                    "the store had no commit yet at that time; ",
+                    LIST_COMMITS,
+                    " lists the commits' times"
+                ))
+                .because(Reason::NotFound)),
             }
-            None => Err(Error::refused(
-                "the store had no commit yet at that time; `zstore log` lists the commits' times",
-            )),
         })
     }
 
@@ -241,6 +260,7 @@ fn forgotten(what: &str, manifest: &Manifest) -> Error {
         "vacuum removed {what}; the oldest commit that can be read is {}",
         manifest.floor
     ))
+    .because(Reason::NotFound)
 }
 
 impl fmt::Debug for Log {

@@ -4,12 +4,13 @@
 use std::collections::BTreeMap;
 
 use bincode::{Decode, Encode};
-use zstore_storage::{Error, Result, damaged_file, format, with_remedy};
+use zstore_storage::{Error, Result, damaged_file, format, message, with_remedy};
 
 use crate::FileId;
 use crate::folder::{Folder, STORE, required};
 use crate::frame::{Frame, Kind, seal};
 use crate::inboxes::Inboxes;
+use crate::remedies::SALVAGE;
 use crate::state::State;
 
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0S", version: 2 };
@@ -58,8 +59,10 @@ impl Role {
 pub(crate) fn damaged_manifest(error: Error) -> Error {
     with_remedy(
         error,
-        "a backup's STORE cannot replace it: copy the tables to a new store with `zstore salvage \
-         NEW`",
+        message!(
+            "a backup's STORE cannot replace it: copy the tables to a new store with ",
+            SALVAGE.on("NEW")
+        ),
     )
 }
 

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Result, message};
 
 use crate::Log;
 use crate::manifest::Manifest;
+use crate::remedies::{AT_COMMIT, SALVAGE};
 use crate::state::State;
 
 /// The newest state that can be read, for its replacements.
@@ -45,14 +46,19 @@ impl Log {
             return error;
         }
         match Manifest::read(&self.folder).and_then(|manifest| self.newest_readable(&manifest)) {
-            Ok(Readable { state, damage: Some(_) }) if state.commit > 0 => Error::new(
-                ErrorKind::Damaged,
-                format!(
-                    "{error}, or copy what can be saved to a new store with `zstore salvage NEW`; \
-                     --at-commit {} can still be read",
-                    state.commit
-                ),
-            ),
+            Ok(Readable { state, damage: Some(_) }) if state.commit > 0 => {
+                let commit = state.commit;
+                error.reworded(|said| {
+                    message!(
+                        said,
+                        ", or copy what can be saved to a new store with ",
+                        SALVAGE.on("NEW"),
+                        "; ",
+                        AT_COMMIT.to(commit),
+                        " can still be read"
+                    )
+                })
+            }
             _ => error,
         }
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use zstore_storage::fs::FileSystem;
-use zstore_storage::{Error, ErrorKind, Result, damaged_file};
+use zstore_storage::{Error, ErrorKind, Message, Reason, Result, damaged_file, message};
 
 use crate::create::{Contents, create, inspect};
 use crate::files::CheckSegment;
@@ -19,6 +19,7 @@ use crate::inboxes::Inboxes;
 use crate::manifest::{Manifest, Role};
 use crate::needed::Needed;
 use crate::record::{Record, RecordHeader, TableChange};
+use crate::remedies::STORE_FOLDER;
 use crate::state::State;
 use crate::{Note, ReadOldInbox, checkpoint, head};
 
@@ -30,7 +31,7 @@ pub struct Salvaged {
     /// How many later commits there is a sign of.
     pub lost_commits: u64,
     /// Why each table that was left out is damaged, by its name.
-    pub lost_tables: Vec<(String, String)>,
+    pub lost_tables: Vec<(String, Message)>,
     /// The tables whose inboxes were left out, though entries may wait in them.
     pub lost_inboxes: Vec<String>,
     /// The new store's one commit.
@@ -47,10 +48,12 @@ pub fn salvage(
 ) -> Result<Salvaged> {
     let source = Folder { fs, root: damaged.to_owned() };
     if source.length(&source.join(LOG))?.is_none() {
-        return Err(Error::refused(format!(
-            "{} has no folder `{LOG}`; name the damaged store with --store",
-            damaged.display()
-        )));
+        return Err(Error::refused(message!(
+            format!("{} has no folder `{LOG}`; name the damaged store with ", damaged.display()),
+            STORE_FOLDER
+        ))
+        .because(Reason::NotFound)
+        .at_path(damaged));
     }
     let files = source.list_log()?;
     let mut state = last_readable(&source, &files.checkpoints)?;
@@ -85,7 +88,7 @@ pub fn salvage(
         match copy_segments(&source, &target, &alone, check) {
             Err(error) if error.kind() == ErrorKind::Damaged => {
                 state.tables.remove(&name);
-                salvaged.lost_tables.push((name, error.to_string()));
+                salvaged.lost_tables.push((name, error.message().clone()));
             }
             outcome => outcome?,
         }

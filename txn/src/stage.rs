@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bincode::{Decode, Encode};
-use zstore_storage::{Error, Result, damaged_file};
+use zstore_storage::{Error, Reason, Result, damaged_file, message};
 
 use crate::FileId;
 use crate::folder::{Folder, required};
 use crate::frame::{Frame, Kind, seal};
 use crate::record::TableChange;
+use crate::remedies::STAGE_LIST;
 use crate::state::{LazyTable, State};
 
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0G", version: 1 };
@@ -80,5 +81,6 @@ impl Stage {
 
 pub(crate) fn no_such_stage(name: &str) -> Error {
     let name = name.escape_debug();
-    Error::refused(format!("there is no stage `{name}`; `zstore stage list` lists them"))
+    Error::refused(message!("there is no stage `{name}`; ", STAGE_LIST, " lists them"))
+        .because(Reason::NotFound)
 }

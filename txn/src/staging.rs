@@ -7,13 +7,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use crate::claim::claim;
 use crate::commit::Failure;
 use crate::folder::{Folder, STAGES};
 use crate::locks::busy;
 use crate::manifest::Manifest;
+use crate::remedies::{STAGE_DISCARD, STAGE_LIST};
 use crate::stage::{Stage, StagedTable, no_such_stage};
 use crate::state::State;
 use crate::{Change, Edit, FileId, Log, Note, head};
@@ -71,12 +72,13 @@ impl Log {
             return self.remove_stage(name, Some(stage.id), wait).map(|_| commit);
         }
         if let Some((table, commit)) = stage.conflict(&newest) {
-            let message = format!(
-                "stage `{name}` cannot be published: commit {commit} has changed table `{table}` \
-                 since the stage wrote it; the stage is kept: remove it with `zstore stage \
-                 discard`, and write it again"
+            let message = message!(
+                "stage `{name}` cannot be published: commit {commit} has changed table \
+                 `{table}` since the stage wrote it; the stage is kept: remove it with ",
+                STAGE_DISCARD,
+                ", and write it again"
             );
-            return Err(Error::new(ErrorKind::Conflict, message));
+            return Err(Error::new(ErrorKind::Conflict, message).in_table(table));
         }
         for (table, StagedTable { change, table: staged }) in stage.tables {
             let mut edits = writer.entries(&table).edits_to(&*staged.decoded()?);
@@ -171,10 +173,12 @@ impl Log {
 #[track_caller]
 fn record_stages(folder: &Folder, manifest: &Manifest, change: &str) -> Result<()> {
     let unknown = |error| {
-        let message = format!(
-            "the outcome of {change} is unknown; check `zstore stage list` before trying again"
+        let message = message!(
+            "the outcome of {change} is unknown; check ",
+            STAGE_LIST,
+            " before trying again"
         );
-        Error::new(ErrorKind::Io, message).caused_by(error)
+        Error::new(ErrorKind::Io, message).because(Reason::OutcomeUnknown).caused_by(error)
     };
     manifest.write(folder).map_err(unknown)?;
     folder.sync(&folder.root).map_err(unknown)

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use zstore_storage::{Result, with_remedy};
+use zstore_storage::{Result, message, with_remedy};
 
 use crate::folder::{Folder, LOG, PENDING, SEGMENTS, TableTag};
 use crate::locks::busy;
 use crate::manifest::Manifest;
 use crate::needed::Needed;
+use crate::remedies::{KEEP, RESTORE};
 use crate::state::State;
 use crate::sweep::Sweep;
 use crate::{CheckSegment, FileId, Log, ancestry, checkpoint, head};
@@ -112,8 +113,13 @@ impl Vacuum<'_> {
                     |error| {
                         with_remedy(
                             error,
-                            "vacuum has kept the earlier commits: restore the file from a backup, \
-                             or its table with `zstore restore`, and then vacuum with --keep 0s",
+                            message!(
+                                "vacuum has kept the earlier commits: restore the file from a \
+                                 backup, or its table with ",
+                                RESTORE,
+                                ", and then vacuum with ",
+                                KEEP.to("0s")
+                            ),
                         )
                     },
                 )?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use zstore_storage::fs::Lock;
-use zstore_storage::{Error, ErrorKind, Result, format};
+use zstore_storage::{Error, ErrorKind, Result, format, message};
 
 use crate::commit::{Failure, append};
 use crate::files::{Created, Owner};
@@ -14,6 +14,7 @@ use crate::folder::{LOCKS, SEGMENTS, TableTag};
 use crate::lasting::is_lasting;
 use crate::locks::busy;
 use crate::record::TableChange;
+use crate::remedies::WAIT;
 use crate::stage::StagedTable;
 use crate::state::LazyTable;
 use crate::table::UNCOMMITTED;
@@ -74,8 +75,12 @@ impl Writer {
             if in_order {
                 return Err(busy(&reason));
             }
-            let remedy = "try again; --wait applies only to tables written in name order";
-            return Err(Error::new(ErrorKind::Busy, format!("{reason}; {remedy}")));
+            let message = message!(
+                "{reason}; try again; ",
+                WAIT,
+                " applies only to tables written in name order"
+            );
+            return Err(Error::new(ErrorKind::Busy, message));
         };
         self.log.wait_for_repeat(self.wait)?;
         // This write does not depend on it, and after a failure it is still due at the next one.

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, mpsc};
 
-use zstore_storage::{Batch, Field, Vector, sorted_order};
+use zstore_storage::{Batch, Field, Vector, message, sorted_order};
 
 use crate::history::History;
 use crate::history::stored::{END, Fetch, HeldTimelines, START};
 use crate::input::Header;
+use crate::remedies::ON;
 use crate::scan::{Reader, Task, Tasks};
 use crate::table::Schema;
 use crate::values::{RowSet, unused_name};
@@ -36,14 +37,19 @@ impl JoinReader {
         key: &[String],
     ) -> Result<Self> {
         if key.len() != history.shape.key.len() {
-            return Err(Error::usage(format!(
-                "--on needs one column for each part of the key ({})",
-                history.schema.names(&history.options.key).join(", ")
+            return Err(Error::usage(message!(
+                ON,
+                format!(
+                    " needs one column for each part of the key ({})",
+                    history.schema.names(&history.options.key).join(", ")
+                )
             )));
         }
         let mut header = Header::new(input, &[], history.clock.zone, &history.stored.context)?;
         for name in key {
-            let name_it = |error| Error::refused(format!("{error} (--on names the key's columns)"));
+            let name_it = |error: Error| {
+                error.reworded(|said| message!(said, " (", ON, " names the key's columns)"))
+            };
             header.require(name).map_err(name_it)?;
         }
         header.require(time_column)?;

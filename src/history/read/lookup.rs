@@ -6,7 +6,7 @@ use zstore_storage::{Batch, Part};
 use crate::history::History;
 use crate::table::OPEN;
 use crate::values::{Reading, fit_value, to_value};
-use crate::{ColumnType, Error, Key, Result, Time, Value};
+use crate::{ColumnType, Error, Key, Reason, Result, Time, Value};
 
 /// A row, and the half-open interval in which it was valid.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,8 @@ impl History {
                     "`{}` cannot be a key: `{name}` is {column_type}",
                     misfit.value
                 ))
+                .because(Reason::Misfit)
+                .in_column(name)
             })
         });
         parts.collect()

@@ -18,14 +18,13 @@ pub use loaded::LoadedDay;
 pub use lookup::Version;
 use serde::de::DeserializeOwned;
 use versions::VersionReader;
+use zstore_storage::message;
 
 use super::History;
+use crate::remedies::{FROM, TO};
 use crate::scan::Reader;
 use crate::table::{Intervals, OPEN};
 use crate::{Column, Description, Error, Input, Key, Result, Scan, TableKind, TableOptions, Time};
-
-const EMPTY_RANGE: &str =
-    "--to is exclusive, and must be later than --from in the table's own unit";
 
 /// A history table at one commit. Its reads come in key order, and then in time order.
 ///
@@ -93,9 +92,14 @@ impl HistoryTable {
             };
             let times = resolve(from, i64::MIN)?..resolve(to, OPEN)?;
             match times.is_empty() {
-                true => Err(Error::usage(format!(
-                    "{EMPTY_RANGE} (this table has {}s)",
-                    history.clock.time_type
+                true => Err(Error::usage(message!(
+                    TO,
+                    " is exclusive, and must be later than ",
+                    FROM,
+                    format!(
+                        " in the table's own unit (this table has {}s)",
+                        history.clock.time_type
+                    )
                 ))),
                 false => Ok(times),
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector};
+use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector, message};
 
 use super::columns::{Extra, InputColumns};
 use super::pipeline::SortedWrite;
@@ -10,8 +10,9 @@ use super::plan::Statement;
 use crate::context::Phase;
 use crate::history::History;
 use crate::history::stored::{is_live_mark, merge_marks};
+use crate::remedies::TIME_ZONE;
 use crate::table::{OPEN, TableColumn, Units, check_percent};
-use crate::{Alter, Error, Result, Zone};
+use crate::{Alter, Error, Reason, Result, Zone};
 
 impl History {
     pub fn alter(self, alter: &Alter) -> Result<Self> {
@@ -71,13 +72,18 @@ impl History {
         }
         let convert = |&time: &i64| match self.time_in(altered, time) {
             new if time == OPEN || altered.clock.wall(new) == time => Ok(new),
-            _ => Err(Error::refused(format!(
-                "table `{}` has a fact at {}, a time that clocks in {} skipped; give the table a \
-                 --time-zone with one offset, such as UTC or +01:00, or unload that time",
-                self.stored.name,
-                self.clock.time(time),
-                altered.clock.zone.unwrap_or(Zone::UTC),
-            ))),
+            _ => Err(Error::refused(message!(
+                format!(
+                    "table `{}` has a fact at {}, a time that clocks in {} skipped; give the \
+                     table a ",
+                    self.stored.name,
+                    self.clock.time(time),
+                    altered.clock.zone.unwrap_or(Zone::UTC)
+                ),
+                TIME_ZONE,
+                " with one offset, such as UTC or +01:00, or unload that time"
+            ))
+            .because(Reason::Misfit)),
         };
         Ok(times.words().iter().map(convert).collect::<Result<Vec<_>>>()?.into())
     }

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Field, Layout, Sorter, Vector};
+use zstore_storage::{Batch, Field, Layout, Sorter, Vector, message};
 
 use super::columns::{Wanted, repeated};
 use super::load::{Load, OnDuplicate};
@@ -14,8 +14,9 @@ use super::operation::Operation;
 use crate::history::History;
 use crate::history::stored::{Fetch, HeldTimelines, Stack};
 use crate::input::{Header, InputFilter, Places, Unfiltered};
+use crate::remedies::WHERE;
 use crate::values::same_name;
-use crate::{Column, Error, Result};
+use crate::{Column, Error, Reason, Result};
 
 #[derive(Clone)]
 pub(super) struct Condition {
@@ -131,13 +132,22 @@ impl LogEntries {
             let dropped: Vec<u32> = winners.filter(|&row| is_kept[row as usize] == 0).collect();
             let dropped = entries.take(&dropped);
             if let Some(row) = self.condition.first_missed(after, &dropped)? {
-                return Err(Error::refused(format!(
-                    "{}: --where drops the change by which key {} stops meeting the condition, so \
-                     its old row would stay current; load the log without this condition and \
-                     filter on reading, or state the change as a delete that the condition keeps",
-                    places.name(dropped[key + RANK].words()[row].abs()),
-                    after.shape.name_key(&dropped, row),
-                )));
+                let place = dropped[key + RANK].words()[row].abs();
+                return Err(places.locate(
+                    place,
+                    Error::refused(message!(
+                        format!("{}: ", places.name(place)),
+                        WHERE,
+                        format!(
+                            " drops the change by which key {} stops meeting the condition, so \
+                         its old row would stay current; load the log without this condition \
+                         and filter on reading, or state the change as a delete that the \
+                         condition keeps",
+                            after.shape.name_key(&dropped, row)
+                        )
+                    ))
+                    .because(Reason::Guard),
+                ));
             }
         }
         Ok(())

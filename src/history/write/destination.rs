@@ -1,12 +1,13 @@
 //! The table that an input goes into: opened or created, with the input's new columns added.
 
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use crate::history::History;
 use crate::input::{Fitted, Header};
+use crate::remedies::KEY;
 use crate::table::{Schema, StoredTable};
 use crate::values::Clock;
-use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time, TimeType, Zone};
+use crate::{Column, ColumnType, Error, Input, Reason, Result, TableSpec, Time, TimeType, Zone};
 
 /// A table that may not exist yet, and the columns of an input for it.
 pub(super) struct Destination<'a> {
@@ -37,10 +38,14 @@ impl<'a> Destination<'a> {
                 (names.collect(), history.clock.zone)
             }
             None if spec.key.is_none() => {
-                return Err(Error::refused(format!(
-                    "there is no table `{}`; to create it, name its key with --key",
-                    stored.name
-                )));
+                return Err(Error::refused(message!(
+                    format!(
+                        "there is no table `{}`; to create it, name its key with ",
+                        stored.name
+                    ),
+                    KEY
+                ))
+                .because(Reason::NotFound));
             }
             None => {
                 (spec.columns.iter().map(|column| column.name().into()).collect(), spec.zone()?)
@@ -144,11 +149,12 @@ impl History {
         let is_bad = |&row: &usize| micros.is_null(row) || self.clock.is_open_end(times[row]);
         match (0..times.len()).find(is_bad) {
             None => Ok(times.into()),
-            Some(row) if micros.is_null(row) => {
-                Err(fitted
-                    .refuse(row, format!("column `{name}` is NULL, but every row needs a time")))
+            Some(row) if micros.is_null(row) => Err(fitted
+                .refuse(row, format!("column `{name}` is NULL, but every row needs a time"))
+                .in_column(name)),
+            Some(row) => {
+                Err(fitted.refuse(row, format!("column `{name}`: {YEAR_9999}")).in_column(name))
             }
-            Some(row) => Err(fitted.refuse(row, format!("column `{name}`: {YEAR_9999}"))),
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Several rows of one load for one key and one time.
 
+use zstore_storage::message;
+
 use super::columns::Extras;
 use super::load::OnDuplicate;
 use super::plan::WritePlan;
 use super::stated::Stated;
 use crate::input::Places;
-use crate::{Error, Result};
+use crate::remedies::{ON_DUPLICATE, SEQUENCE_COLUMN};
+use crate::{Error, Reason, Result};
 
 impl WritePlan {
     /// The row that stands, of `rivals` in the order of the input.
@@ -30,14 +33,22 @@ impl WritePlan {
             (a_is_absent, b_is_absent) => a_is_absent == b_is_absent,
         };
         match (on_duplicate, left.iter().find(|&&row| !agree(first, row))) {
-            (OnDuplicate::Fail, Some(&other)) => Err(Error::refused(format!(
-                "key {} has two different rows for {}: {} and {}; say which wins with \
-                 --on-duplicate first|last or --sequence-column",
-                self.history.shape.name_key(&stated.input, first as usize),
-                self.history.clock.time(extras.time(first)),
-                places.name(extras.place(first)),
-                places.name(extras.place(other)),
-            ))),
+            (OnDuplicate::Fail, Some(&other)) => Err(places.locate(
+                extras.place(other),
+                Error::refused(message!(
+                    format!(
+                        "key {} has two different rows for {}: {} and {}; say which wins with ",
+                        self.history.shape.name_key(&stated.input, first as usize),
+                        self.history.clock.time(extras.time(first)),
+                        places.name(extras.place(first)),
+                        places.name(extras.place(other))
+                    ),
+                    ON_DUPLICATE.to("first|last"),
+                    " or ",
+                    SEQUENCE_COLUMN
+                ))
+                .because(Reason::Duplicate),
+            )),
             (OnDuplicate::First, _) => Ok(first),
             _ => Ok(last),
         }

@@ -12,7 +12,7 @@ use crate::input::{Fitted, Header};
 use crate::remedies::OPEN_END;
 use crate::table::OPEN;
 use crate::values::{Clock, Reading, fit, to_arrow};
-use crate::{ColumnType, Error, Result, Time, TimeType};
+use crate::{ColumnType, Error, Reason, Result, Time, TimeType};
 
 const MILLISECOND: i64 = 1_000;
 const SECOND: i64 = 1_000 * MILLISECOND;
@@ -144,7 +144,7 @@ impl EndReader {
         if let Some(misfit) = misfits.first() {
             let error = fitted.misfit(column, misfit);
             return Err(error
-                .reworded(|own| message!(own, "; if it means no end, name it with ", OPEN_END)));
+                .reworded(|said| message!(said, "; if it means no end, name it with ", OPEN_END)));
         }
         let clock = &history.clock;
         self.has_only_midnight_starts &= self.unit == EndUnit::Day
@@ -200,10 +200,14 @@ impl EndReader {
         match self.far_ends.iter().max_by_key(|&(_, rows)| rows) {
             Some((&day, &rows)) if rows > 1 && rows * 4 >= all => {
                 let day = Clock::of(ColumnType::Date, clock.zone).time(day);
-                Err(Error::refused(format!(
-                    "{rows} rows end on {day}, which looks like a way to write no end; if so give \
-                     --open-end {day}, and if they really end then, --open-end ''"
-                )))
+                Err(Error::refused(message!(
+                    "{rows} rows end on {day}, which looks like a way to write no end; if so \
+                     give ",
+                    OPEN_END.to(day),
+                    ", and if they really end then, ",
+                    OPEN_END.to("''")
+                ))
+                .because(Reason::Guard))
             }
             _ => Ok(()),
         }

@@ -1,11 +1,14 @@
 //! Refusing a write that would take away more keys than its caller can have meant.
 
+use zstore_storage::message;
+
 use super::condition::Condition;
 use super::load::Load;
 use super::tally::Tally;
 use crate::history::History;
+use crate::remedies::{MAX_DELETES, SNAPSHOT, WHERE};
 use crate::table::{OPEN, OnEmpty};
-use crate::{Error, Result, Source};
+use crate::{Error, Reason, Remedy, Result, Source};
 
 /// The default guard holds for a table with more keys than this, so from 20.
 pub(crate) const GUARDED_KEYS: u64 = 19;
@@ -33,8 +36,8 @@ struct Excess {
 }
 
 impl Excess {
-    fn allowing_flag(&self) -> String {
-        format!("--max-deletes {}%", (self.lost * 100).div_ceil(self.keys))
+    fn allowance(&self) -> Remedy {
+        MAX_DELETES.to(format!("{}%", (self.lost * 100).div_ceil(self.keys)))
     }
 }
 
@@ -63,11 +66,12 @@ impl History {
             return Ok(());
         };
         let Excess { keys, percent, .. } = excess;
-        Err(Error::refused(format!(
-            "after the unload, {lost} of {keys} keys would no longer be current, which is more \
-             than {percent}%; check the dates, or allow it with {}",
-            excess.allowing_flag(),
-        )))
+        Err(Error::refused(message!(
+            "after the unload, {lost} of {keys} keys would no longer be current, which is \
+             more than {percent}%; check the dates, or allow it with ",
+            excess.allowance()
+        ))
+        .because(Reason::Guard))
     }
 }
 
@@ -89,13 +93,21 @@ impl Load {
         let &Written { before, tally, earliest, replaced, name, unended } = written;
         if tally.deleted_unseen > 0 {
             let (lost, keys) = (tally.held_keys_deleted, before.keys_at(earliest)?);
-            return Err(Error::refused(format!(
-                "{name} would delete keys whose rows --where does not cover ({} of them), since a \
-                 snapshot stands for the whole table; to load a part of the table leave out \
-                 --snapshot, or allow the deletes with {}",
-                tally.deleted_unseen,
-                Excess { lost, keys: keys.max(lost), percent: 0.0 }.allowing_flag(),
-            )));
+            let excess = Excess { lost, keys: keys.max(lost), percent: 0.0 };
+            return Err(Error::refused(message!(
+                "{name} would delete keys whose rows ",
+                WHERE,
+                format!(
+                    " does not cover ({} of them), since a snapshot stands for the whole \
+                     table; to load a part of the table leave out ",
+                    tally.deleted_unseen
+                ),
+                SNAPSHOT,
+                ", or allow the deletes with ",
+                excess.allowance()
+            ))
+            .because(Reason::Guard)
+            .in_source(name));
         }
         let unended = unended.filter(|_| self.is_snapshot);
         let percent = if unended.is_some() { UNENDED_PERCENT } else { GUARDED_PERCENT };
@@ -110,12 +122,16 @@ impl Load {
             let doubt = unended.map_or_else(String::new, |source| {
                 format!(", and the last line of {} has no end, as if cut short", source.name())
             });
-            return Err(Error::refused(format!(
-                "{name} would delete {lost} of {keys} keys at {}, which is more than \
-                 {percent}%{doubt}; check that the input is whole, or allow it with {}",
-                before.clock.time(time),
-                excess.allowing_flag(),
-            )));
+            return Err(Error::refused(message!(
+                format!(
+                    "{name} would delete {lost} of {keys} keys at {}, which is more than \
+                     {percent}%{doubt}; check that the input is whole, or allow it with ",
+                    before.clock.time(time)
+                ),
+                excess.allowance()
+            ))
+            .because(Reason::Guard)
+            .in_source(name));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Adopting an existing zipper table.
 
-use zstore_storage::{Batch, Sorter, Vector};
+use zstore_storage::{Batch, Sorter, Vector, message};
 
 use super::columns::{Extra, InputColumns};
 use super::destination::Destination;
@@ -10,9 +10,12 @@ use super::plan::Statement;
 use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
+use crate::remedies::{
+    END_COLUMN, EXCLUDE, INCLUSIVE_END, LOAD, REPAIR, START_COLUMN, SURROGATE_KEY,
+};
 use crate::table::StoredTable;
 use crate::values::same_name;
-use crate::{Column, ColumnType, Error, Input, Result, TableSpec, Time};
+use crate::{Column, ColumnType, Error, Input, Message, Reason, Result, TableSpec, Time};
 
 /// Leaves room for every number that the table will ever give out after the imported ones.
 const MAX_SURROGATE: i64 = i64::MAX / 2;
@@ -94,34 +97,45 @@ impl Import {
         let spelling = &self.spec.spelling;
         let says_exclusive = *spelling == spelling.clone().inclusive_end(false);
         if tally.inclusive_ends > tally.exclusive_ends && !says_exclusive {
-            return Err(Error::refused(format!(
-                "the ends look inclusive: {} of them lie a day or a second before the key's next \
-                 start, or in a day's last second; if a row holds through its end give \
-                 --inclusive-end, and if the key is absent from then on, --inclusive-end=false",
-                tally.inclusive_ends
-            )));
+            return Err(Error::refused(message!(
+                format!(
+                    "the ends look inclusive: {} of them lie a day or a second before the \
+                     key's next start, or in a day's last second; if a row holds through its \
+                     end give ",
+                    tally.inclusive_ends
+                ),
+                INCLUSIVE_END,
+                ", and if the key is absent from then on, ",
+                INCLUSIVE_END,
+                "=false"
+            ))
+            .because(Reason::Guard));
         }
         if tally.flaw_count > 0 && !self.repair {
             let unlisted = tally.flaw_count - tally.flaws.len() as u64;
             let more =
                 if unlisted > 0 { format!("\n  and {unlisted} more") } else { String::new() };
-            return Err(Error::refused(format!(
-                "the input is not a sound zipper table:\n  {}{more}\nmend it, or use --repair: an \
-                 overlapped row then ends where the next one starts, the last of equal starts \
-                 wins, and a row that ends before it starts is dropped",
-                tally.flaws.join("\n  "),
+            return Err(Error::refused(message!(
+                format!(
+                    "the input is not a sound zipper table:\n  {}{more}\nmend it, or use ",
+                    tally.flaws.join("\n  ")
+                ),
+                REPAIR,
+                ": an overlapped row then ends where the next one starts, the last of equal \
+                 starts wins, and a row that ends before it starts is dropped"
             )));
         }
         if let Some(id) = history.options.surrogate.filter(|_| unnumbered > 0) {
             let name = &history.schema.by_id(id).name;
-            input.warn(&match header.has(name) {
+            header.warn(match header.has(name) {
                 true => {
-                    format!("rows with no number in `{name}`, which get new ones: {unnumbered}")
+                    message!("rows with no number in `{name}`, which get new ones: {unnumbered}")
                 }
-                false => format!(
-                    "the input has no column `{name}`, so every version gets a new number; to keep \
-                     old numbers, name their column with --surrogate-key (the input has {})",
-                    header.names().collect::<Vec<_>>().join(", ")
+                false => message!(
+                    "the input has no column `{name}`, so every version gets a new number; to \
+                     keep old numbers, name their column with ",
+                    SURROGATE_KEY,
+                    format!(" (the input has {})", header.names().collect::<Vec<_>>().join(", "))
                 ),
             });
         }
@@ -146,18 +160,24 @@ impl Import {
                 history.options.spelling.clone()
             }
             Some(history) => {
-                return Err(Error::refused(format!(
-                    "table `{}` has history already, and an import makes a new table; choose \
-                     another name, or add to it with `zstore load`",
-                    history.stored.name
-                )));
+                return Err(Error::refused(message!(
+                    format!(
+                        "table `{}` has history already, and an import makes a new table; \
+                         choose another name, or add to it with ",
+                        history.stored.name
+                    ),
+                    LOAD
+                ))
+                .because(Reason::Duplicate));
             }
             None => Default::default(),
         };
         spelling.update(&self.spec.spelling);
         let (start, end) = (spelling.start_column.as_str(), spelling.end_column.as_str());
-        for (name, flag) in [(start, "--start-column"), (end, "--end-column")] {
-            let name_it = |error| Error::refused(format!("{error} ({flag} names this column)"));
+        for (name, option) in [(start, START_COLUMN), (end, END_COLUMN)] {
+            let name_it = |error: Error| {
+                error.reworded(|said| message!(said, " (", option, " names this column)"))
+            };
             destination.header.require(name).map_err(name_it)?;
         }
         let mut consumed = vec![start, end];
@@ -232,12 +252,17 @@ fn numbered_rows(fitted: &Fitted, numbers: &Vector) -> Result<Batch> {
         None => Ok(Batch::new(vec![numbers.clone(), fitted.places.clone().into()]).take(&rows)),
         Some(&row) => Err(fitted.refuse(
             row as usize,
-            format!("surrogate key {} is not from 1 to {MAX_SURROGATE}; {RENUMBER}", number(row)),
+            message!(
+                format!("surrogate key {} is not from 1 to {MAX_SURROGATE}; ", number(row)),
+                renumber()
+            ),
         )),
     }
 }
 
-const RENUMBER: &str = "mend it, or leave the column out with --exclude to get new numbers";
+fn renumber() -> Message {
+    message!("mend it, or leave the column out with ", EXCLUDE, " to get new numbers")
+}
 
 /// Refuses a number that stands twice.
 fn highest_number(numbers: Sorter, header: &Header) -> Result<i64> {
@@ -247,9 +272,14 @@ fn highest_number(numbers: Sorter, header: &Header) -> Result<i64> {
         for (&number, &place) in batch[0].words().iter().zip(batch[1].words()) {
             if number == highest {
                 let [first, second] = [its_place, place].map(|place| header.places.name(place));
-                return Err(Error::refused(format!(
-                    "surrogate key {number} stands twice: {first} and {second}; {RENUMBER}"
-                )));
+                return Err(header.places.locate(
+                    place,
+                    Error::refused(message!(
+                        "surrogate key {number} stands twice: {first} and {second}; ",
+                        renumber()
+                    ))
+                    .because(Reason::Duplicate),
+                ));
             }
             (highest, its_place) = (number, place);
         }

@@ -1,6 +1,13 @@
 //! What the caller asks of a load, and what it reports.
 
+use zstore_storage::message;
+
 use crate::history::History;
+use crate::input::Header;
+use crate::remedies::{
+    ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, ON_EMPTY, OP_COLUMN, REJECTS, REPLACE,
+    SNAPSHOT, TIME_COLUMN, TO,
+};
 use crate::table::{StoredTable, WriteOptions, check_percent, write_option_methods};
 use crate::values::same_name;
 use crate::{Error, Input, OnEmpty, Period, Result, TableSpec, Time};
@@ -229,15 +236,16 @@ impl Load {
     }
 
     /// Among the options of a first load, the cap alone does not stay with the table.
-    pub(super) fn warn_of_passing_cap(&self, history: &History, input: &Input) {
+    pub(super) fn warn_of_passing_cap(&self, history: &History, header: &Header) {
         if let Some(percent) = self.max_deletes
             && !history.stored.exists()
             && history.options.max_deletes_percent.is_none()
         {
-            input.warn(format!(
-                "--max-deletes holds for this load only; to keep it for the table, run `zstore \
-                 alter {} --max-deletes {percent}%`",
-                history.stored.name
+            let name = &history.stored.name;
+            header.warn(message!(
+                MAX_DELETES,
+                " holds for this load only; to keep it for the table, run ",
+                ALTER_MAX_DELETES.on(name).to(format!("{percent}%"))
             ));
         }
     }
@@ -246,18 +254,45 @@ impl Load {
         self.max_deletes.map(check_percent).transpose()?;
         let is_dated = matches!(self.timing, Timing::Dated);
         let problem = if self.on_empty.is_some() && !self.is_snapshot && !self.replaces {
-            "--on-empty goes with --snapshot or --replace: an increment with no rows changes nothing"
+            message!(
+                ON_EMPTY,
+                " goes with ",
+                SNAPSHOT,
+                " or ",
+                REPLACE,
+                ": an increment with no rows changes nothing"
+            )
         } else if is_dated && self.replaced_period.is_some() && self.on_empty == Some(OnEmpty::Keep)
         {
-            "--on-empty keep cannot keep a day that --from and --to replace: leave out one of them"
+            message!(
+                ON_EMPTY.to("keep"),
+                " cannot keep a day that ",
+                FROM,
+                " and ",
+                TO,
+                " replace: leave out one of them"
+            )
         } else if input.rejects.is_some() && self.is_snapshot {
-            "--rejects cannot go with --snapshot, where a lost row would become a delete"
+            message!(
+                REJECTS,
+                " cannot go with ",
+                SNAPSHOT,
+                ", where a lost row would become a delete"
+            )
         } else if !self.delete_values.is_empty() && self.op_column.is_none() {
-            "--delete-value needs --op-column"
+            message!(DELETE_VALUE, " needs ", OP_COLUMN)
         } else if self.replaces && self.replaced_period.is_none() && self.time_column().is_some() {
-            "--replace with --time-column needs the range to withdraw: give --from and --to"
+            message!(
+                REPLACE,
+                " with ",
+                TIME_COLUMN,
+                " needs the range to withdraw: give ",
+                FROM,
+                " and ",
+                TO
+            )
         } else if input.times.len() != if is_dated { input.sources.len() } else { 0 } {
-            "a dated input and a dated load go together"
+            "a dated input and a dated load go together".into()
         } else {
             return Ok(());
         };

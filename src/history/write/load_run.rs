@@ -1,7 +1,7 @@
 //! Running a load: one write for each of its times, each behind the guards.
 
 use arrow_array::RecordBatch;
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use super::change_log::{FactReader, StepRows};
 use super::condition::Condition;
@@ -13,9 +13,10 @@ use super::steps::Step;
 use super::tally::Tally;
 use crate::history::History;
 use crate::input::{Guess, Header};
+use crate::remedies::{EXCLUDE, ON_EMPTY, REPLACE};
 use crate::table::{OnEmpty, StoredTable};
 use crate::values::{RowSet, same_name, to_record_batch};
-use crate::{Column, ColumnType, Error, Input, Result, Time, TimeType};
+use crate::{Column, ColumnType, Error, Input, Reason, Result, Time, TimeType};
 
 impl Load {
     /// Returns the table as the load leaves it, unless the load had nothing to say.
@@ -55,9 +56,10 @@ impl Load {
         // A part whose writer died would turn into deletes. Where all are so, there are no rows.
         let removes = self.is_snapshot || self.replaces;
         if removes && self.on_empty.is_none() && destination.header.sources().next().is_some() {
-            input.check_has_headers(
-                "check that it was written whole, or go on without it with --on-empty keep",
-            )?;
+            input.check_has_headers(message!(
+                "check that it was written whole, or go on without it with ",
+                ON_EMPTY.to("keep")
+            ))?;
         }
         let (mut history, header, sequence) = self.prepare(destination, input)?;
         if let Some(sink) = &mut changes {
@@ -100,7 +102,7 @@ impl Load {
             has_written |= !is_empty || has_changed;
         }
         history.clock.zone = header.zone();
-        self.warn_of_passing_cap(&history, input);
+        self.warn_of_passing_cap(&history, &header);
         Ok((has_written.then_some(history), summary))
     }
 
@@ -176,10 +178,13 @@ impl Load {
 
         let surrogate = history.options.surrogate.map(|id| &history.schema.by_id(id).name);
         if let Some(name) = surrogate.filter(|name| header.has(name)) {
-            return Err(Error::refused(format!(
-                "column `{name}` is the table's surrogate key, which is generated; leave it out \
-                 with --exclude {name}"
-            )));
+            return Err(Error::refused(message!(
+                "column `{name}` is the table's surrogate key, which is generated; leave it \
+                 out with ",
+                EXCLUDE.to(name)
+            ))
+            .because(Reason::SchemaMismatch)
+            .in_column(name));
         }
         let instants = history.sequence_time_type();
         let sequence = match (sequence_column, time_column) {
@@ -212,11 +217,17 @@ impl Load {
             (None, false) if !self.replaces => return Ok(true),
             (_, false) => "only withdraw what it replaces",
         };
-        Err(Error::refused(format!(
-            "{} has no rows, so the load would {would}; if that is meant use --on-empty clear, or \
-             change nothing with --on-empty keep",
-            source_name(input, source),
-        )))
+        Err(Error::refused(message!(
+            format!(
+                "{} has no rows, so the load would {would}; if that is meant use ",
+                source_name(input, source)
+            ),
+            ON_EMPTY.to("clear"),
+            ", or change nothing with ",
+            ON_EMPTY.to("keep")
+        ))
+        .because(Reason::Guard)
+        .in_source(source_name(input, source)))
     }
 }
 
@@ -237,8 +248,10 @@ impl LoadSummary {
 }
 
 fn superseded(source: &str, day: Time) -> Message {
-    format!(
-        "{source} changes nothing, since the table has a later snapshot for {day}; to take its place, use --replace"
+    message!(
+        "{source} changes nothing, since the table has a later snapshot for {day}; to take \
+         its place, use ",
+        REPLACE
     )
 }
 

@@ -1,10 +1,11 @@
 //! What the operation column of a change log says of each row.
 
-use zstore_storage::Cell;
+use zstore_storage::{Cell, message};
 
 use super::load::Load;
 use crate::Result;
 use crate::input::{Fillers, Fitted};
+use crate::remedies::DELETE_VALUE;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Operation {
@@ -59,11 +60,12 @@ impl Load {
                 let name = self.op_column.as_deref().unwrap_or_default();
                 let text: String =
                     String::from_utf8_lossy(text_of(cell)).chars().take(40).collect();
-                let problem = format!(
+                let problem = message!(
                     "column `{name}`: `{text}` is not an operation such as insert, update or \
-                     delete; name the values that are deletes with --delete-value"
+                     delete; name the values that are deletes with ",
+                    DELETE_VALUE
                 );
-                fitted.refuse(row, problem)
+                fitted.refuse(row, problem).in_column(name)
             })
         };
         fitted.columns[column].cells().enumerate().map(operation).collect()

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use zstore_storage::message;
+
 use super::load::{Load, Timing};
 use crate::history::History;
 use crate::input::Header;
-use crate::{Error, Input, Result, Time};
+use crate::remedies::{FROM, TO};
+use crate::{Error, Input, Message, Result, Time};
 
 /// The sources for one time.
 pub(super) struct Step {
@@ -100,8 +103,8 @@ impl Load {
 }
 
 impl History {
-    pub(super) fn outside_range(&self, time: i64, range: &Range<i64>) -> String {
+    pub(super) fn outside_range(&self, time: i64, range: &Range<i64>) -> Message {
         let [time, from, to] = [time, range.start, range.end].map(|time| self.clock.time(time));
-        format!("{time} is outside the replaced range [{from}, {to}); widen --from and --to")
+        message!("{time} is outside the replaced range [{from}, {to}); widen ", FROM, " and ", TO)
     }
 }

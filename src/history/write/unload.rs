@@ -1,13 +1,16 @@
 //! Withdrawing facts.
 
+use zstore_storage::message;
+
 use super::columns::InputColumns;
 use super::guard::{CURRENT, Watch};
 use super::load::OnDuplicate;
 use super::pipeline::SortedWrite;
 use super::plan::Statement;
 use crate::history::History;
+use crate::remedies::DESCRIBE;
 use crate::table::check_percent;
-use crate::{Error, Period, Result};
+use crate::{Error, Period, Reason, Result};
 
 /// What an unload withdrew.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,10 +35,12 @@ impl History {
         let withdrawn = period.resolve(&self.clock)?;
         if !self.has_facts(&withdrawn)? {
             let name = &self.stored.name;
-            return Err(Error::refused(format!(
-                "table `{name}` has nothing loaded for {period}; `zstore describe {name}` lists \
-                 the loaded dates"
-            )));
+            return Err(Error::refused(message!(
+                "table `{name}` has nothing loaded for {period}; ",
+                DESCRIBE.on(name),
+                " lists the loaded dates"
+            ))
+            .because(Reason::NotFound));
         }
         let snapshots =
             self.snapshots.iter().filter(|time| withdrawn.contains(time)).count() as u64;

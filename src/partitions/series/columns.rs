@@ -1,13 +1,14 @@
 //! Where a series table's special columns stand, and how times are kept in them.
 
-use zstore_storage::{Cell, Field, Layout, Vector, VectorBuilder};
+use zstore_storage::{Cell, Field, Layout, Vector, VectorBuilder, message};
 
 use super::DAY;
 use super::days::Days;
 use crate::partitions::Partitioned;
+use crate::remedies::{APPEND, FROM_TABLE, SERIES, SERIES_TIME};
 use crate::table::TableColumn;
 use crate::values::{Clock, to_value};
-use crate::{ColumnType, Error, Result, Value};
+use crate::{ColumnType, Error, Reason, Result, Value};
 
 /// The hidden last column: the length of a filled row's slot, which starts at the row's time.
 /// It is 0 in a real row.
@@ -46,11 +47,18 @@ impl Partitioned {
 
     pub(super) fn needed_series(&self) -> Result<SeriesColumns> {
         self.series().ok_or_else(|| {
-            Error::refused(format!(
-                "table `{0}` has no series; make one that has with `zstore append NEW --from-table \
-                 {0} --series-time COL --series COLS`",
-                self.stored.name
+            let name = &self.stored.name;
+            Error::refused(message!(
+                "table `{name}` has no series; make one that has with ",
+                APPEND.on("NEW"),
+                " and ",
+                FROM_TABLE.to(name),
+                " ",
+                SERIES_TIME.to("COL"),
+                " ",
+                SERIES.to("COLS")
             ))
+            .because(Reason::SchemaMismatch)
         })
     }
 }

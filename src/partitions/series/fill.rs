@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::SignedDuration;
+use zstore_storage::message;
 
 use super::clusters::{Clusters, horizon};
 use super::copies::Copier;
@@ -16,9 +17,11 @@ use super::steps::Steps;
 use super::survey::{Needs, Survey};
 use super::words::WordRows;
 use super::{Cursor, DAY, SeriesColumns, Slots};
+use crate::context::Context;
 use crate::context::Phase;
 use crate::partitions::{Partitioned, Splitter};
-use crate::{ColumnType, Error, Result};
+use crate::remedies::{ALTER_TYPE, LAG, METHOD, NEW_ID};
+use crate::{ColumnType, Error, Message, Reason, Result};
 
 /// Where a fill finds the row to copy into a gap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,8 +73,9 @@ impl FillSummary {
         vec![("filled", self.filled), ("unfilled", self.unfilled)]
     }
 
-    fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
+    fn warn(&mut self, context: &Context, warnings: impl IntoIterator<Item = Message>) {
         for warning in warnings {
+            let warning = warning.spelled(context.spell);
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
@@ -166,7 +170,7 @@ impl Fill {
             };
             let mut survey =
                 Survey::new(columns.clone(), pieces.unopened(), &steps, window, &needs)?;
-            summary.warn(uneven_lag(&survey, &needs.lags));
+            summary.warn(&table.stored.context, uneven_lag(&survey, &needs.lags));
             let plan = WordRows::new(&table.stored, planned::SIDES + 2 * needs.measured.len(), 1);
             let max_gap = self.max_gap.unwrap_or(u64::MAX);
             let mut planner = Planner::new(plan, needs.lags, self.chains, max_gap);
@@ -174,7 +178,7 @@ impl Fill {
                 let readings = Readings { columns: &columns, pieces: &pieces };
                 for (days, warning) in readings.long_silences(&clusters, &survey)? {
                     planner.barred.push(days);
-                    summary.warn([warning]);
+                    summary.warn(&table.stored.context, [warning]);
                 }
             }
             survey.sweep(|pair| match self.method {
@@ -222,9 +226,9 @@ impl Fill {
             (FillMethod::Lag, None) => Ok(vec![7 * DAY]),
             (FillMethod::Lag, Some(lags)) => (lags.iter().map(micros).collect::<Option<Vec<_>>>())
                 .filter(|lags| !lags.is_empty())
-                .ok_or_else(|| Error::usage("--lag must be more than zero")),
+                .ok_or_else(|| Error::usage(message!(LAG, " must be more than zero"))),
             (_, None) => Ok(Vec::new()),
-            (_, Some(_)) => Err(Error::usage("--lag is only for --method lag")),
+            (_, Some(_)) => Err(Error::usage(message!(LAG, " is only for ", METHOD.to("lag")))),
         }
     }
 
@@ -232,15 +236,19 @@ impl Fill {
         let Some(name) = &self.new_id else { return Ok(None) };
         let column = table.schema.named(&table.stored.name, name)?;
         if table.kept_columns().contains(&column.id) {
-            return Err(Error::refused(format!(
-                "--new-id cannot be `{name}`, which is a series or partition column"
+            return Err(Error::refused(message!(
+                NEW_ID,
+                " cannot be `{name}`, which is a series or partition column"
             )));
         } else if !matches!(column.column_type, ColumnType::String | ColumnType::Binary) {
-            return Err(Error::refused(format!(
-                "--new-id writes UUIDs, and `{name}` is {}; widen it with `zstore alter {} --type \
-                 {name}:string`",
-                column.column_type, table.stored.name
-            )));
+            let table = &table.stored.name;
+            return Err(Error::refused(message!(
+                NEW_ID,
+                format!(" writes UUIDs, and `{name}` is {}; widen it with ", column.column_type),
+                ALTER_TYPE.on(table).to(format!("{name}:string"))
+            ))
+            .because(Reason::SchemaMismatch)
+            .in_column(name));
         }
         Ok(columns.all.iter().position(|own| own == column))
     }
@@ -267,10 +275,10 @@ fn schedule(
         (clusters.windows(from, to), table.cursor.as_ref().filter(|_| is_default));
     if from.and(to).is_none() {
         let times = from.unwrap_or(i64::MIN)..to.unwrap_or(i64::MAX);
-        summary.warn(readings.warn_of_clusters(&clusters, times, cursor)?);
+        summary.warn(&table.stored.context, readings.warn_of_clusters(&clusters, times, cursor)?);
     }
     if to.is_none() {
-        summary.warn(readings.warn_of_future(horizon)?);
+        summary.warn(&table.stored.context, readings.warn_of_future(horizon)?);
     }
     let mut passes = Vec::new();
     for window in &windows {
@@ -307,7 +315,7 @@ fn write(table: &mut Partitioned, planner: Planner, mut copier: Copier) -> Resul
 }
 
 /// A warning about the first lag that leads into the middle of a slot.
-fn uneven_lag(survey: &Survey, lags: &[i64]) -> Option<String> {
+fn uneven_lag(survey: &Survey, lags: &[i64]) -> Option<Message> {
     let mut grids = survey.lenses.iter().flatten().map(|lens| &lens.grid);
     let (lag, step) = grids
         .find_map(|grid| Some((*lags.iter().find(|&&lag| !grid.divides(lag))?, grid.step())))?;
@@ -315,8 +323,10 @@ fn uneven_lag(survey: &Survey, lags: &[i64]) -> Option<String> {
         0 => format!("{}d", micros / DAY),
         _ => format!("{:#}", SignedDuration::from_micros(micros)).replace(' ', ""),
     });
-    Some(format!(
-        "the lag {lag} is no multiple of the step {step}, so each donor is from the slot that the \
-         lag falls in; give --lag a multiple"
+    Some(message!(
+        "the lag {lag} is no multiple of the step {step}, so each donor is from the slot that \
+         the lag falls in; give ",
+        LAG,
+        " a multiple"
     ))
 }

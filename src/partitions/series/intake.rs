@@ -1,11 +1,12 @@
 //! Making an input's rows into real readings.
 
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use super::SeriesColumns;
-use crate::Result;
 use crate::input::Fitted;
+use crate::remedies::{EXCLUDE, FILL, WHERE};
 use crate::values::to_value;
+use crate::{Message, Result};
 
 impl SeriesColumns {
     /// Whether an input may lack the column at this place.
@@ -27,13 +28,19 @@ impl SeriesColumns {
         }
         if let Some(row) = (0..donors.len()).find(|&row| !donors.is_null(row)) {
             let name = &self.all[self.filled_from].name;
-            return Err(fitted.refuse(
-                row,
-                format!(
-                    "column `{name}` has a value, and only `zstore fill` makes filled rows; leave \
-                     them out with --where '{name} is null', or take them for real with --exclude {name}"
-                ),
-            ));
+            return Err(fitted
+                .refuse(
+                    row,
+                    message!(
+                        "column `{name}` has a value, and only ",
+                        FILL,
+                        " makes filled rows; leave them out with ",
+                        WHERE.to(format!("'{name} is null'")),
+                        ", or take them for real with ",
+                        EXCLUDE.to(name)
+                    ),
+                )
+                .in_column(name));
         }
         if let Some(day) = self.day.filter(|&day| fitted.columns[day].nulls().is_some()) {
             let (given, rows) = (&fitted.columns[day], times.len());
@@ -46,20 +53,24 @@ impl SeriesColumns {
     }
 
     /// A warning about the first admitted row whose day is not that of its time.
-    pub fn doubt_day(&self, fitted: &Fitted) -> Option<String> {
+    pub fn doubt_day(&self, fitted: &Fitted) -> Option<Message> {
         let day = self.day.filter(|&day| fitted.has(day))?;
         let (given, column) = (&fitted.columns[day], &self.all[day]);
         let derived = self.day_values(day, &self.micros(&fitted.columns[self.time]));
         let row = given.cells().zip(derived.cells()).position(|(own, derived)| own != derived)?;
         let [given, derived] =
             [given, &derived].map(|own| to_value(own.cell(row), column.column_type));
-        Some(format!(
-            "{}: column `{name}` is `{}`, but the day of `{}` is `{derived}`; such rows are stored \
-             as given, while gaps and filled rows go by the time; --exclude {name} derives the day",
-            fitted.place(row),
-            given.to_string().escape_debug(),
-            self.all[self.time].name,
-            name = column.name,
+        let name = &column.name;
+        Some(message!(
+            format!(
+                "{}: column `{name}` is `{}`, but the day of `{}` is `{derived}`; such rows \
+                 are stored as given, while gaps and filled rows go by the time; ",
+                fitted.place(row),
+                given.to_string().escape_debug(),
+                self.all[self.time].name
+            ),
+            EXCLUDE.to(name),
+            " derives the day"
         ))
     }
 }

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
+use zstore_storage::message;
+
 use super::clusters::{Clusters, ENOUGH_READINGS, LONGEST_SILENCE_DAYS};
 use super::cursor::Cursor;
 use super::gather::{Depth, Gatherer};
 use super::pieces::Pieces;
 use super::survey::Survey;
 use super::{DAY, SeriesColumns};
-use crate::Result;
+use crate::remedies::{FROM, TO};
+use crate::{Message, Result};
 
 const MINUTE: i64 = DAY / 1440;
 /// A reading that is less far ahead waits for its time too, but is not worth a warning.
@@ -36,7 +39,7 @@ impl Readings<'_> {
         clusters: &Clusters,
         times: Range<i64>,
         cursor: Option<&Cursor>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Message>> {
         let (mut warnings, mut follows_trusted) = (Vec::new(), false);
         for cluster in clusters
             .list
@@ -49,20 +52,30 @@ impl Readings<'_> {
             } else if !cluster.is_trusted
                 && cursor.is_none_or(|c| c.is_news(cluster.first..cluster.last + 1))
             {
-                warnings.push(format!(
-                    "{} is left out, with any near it: they are fewer than {ENOUGH_READINGS}, and \
-                     more than {LONGEST_SILENCE_DAYS} days from the others; if their times are \
-                     right, fill around them with --from and --to",
-                    self.name(cluster.first)?
+                warnings.push(message!(
+                    format!(
+                        "{} is left out, with any near it: they are fewer than \
+                         {ENOUGH_READINGS}, and more than {LONGEST_SILENCE_DAYS} days from \
+                         the others; if their times are right, fill around them with ",
+                        self.name(cluster.first)?
+                    ),
+                    FROM,
+                    " and ",
+                    TO
                 ));
             } else if cluster.is_trusted
                 && follows_trusted
                 && cursor.is_none_or(|c| !c.done.meets(first))
             {
-                warnings.push(format!(
-                    "{} follows more than {LONGEST_SILENCE_DAYS} days with none, so each side is \
-                     filled on its own; to fill across, give --from and --to",
-                    self.name(cluster.first)?
+                warnings.push(message!(
+                    format!(
+                        "{} follows more than {LONGEST_SILENCE_DAYS} days with none, so each \
+                         side is filled on its own; to fill across, give ",
+                        self.name(cluster.first)?
+                    ),
+                    FROM,
+                    " and ",
+                    TO
                 ));
             }
             follows_trusted |= cluster.is_trusted;
@@ -70,17 +83,20 @@ impl Readings<'_> {
         Ok(warnings)
     }
 
-    pub fn warn_of_future(&self, horizon: i64) -> Result<Option<String>> {
+    pub fn warn_of_future(&self, horizon: i64) -> Result<Option<Message>> {
         let runs = self.pieces.extents().flat_map(|extent| &extent.real);
         let limit = horizon.saturating_add(QUIET_MINUTES_AHEAD * MINUTE);
         let ahead = runs.flat_map(|run| [run.0, run.1]).filter(|&time| time > limit).min();
         let Some(time) = ahead else { return Ok(None) };
-        Ok(Some(format!(
-            "{} is ahead of the clock, which shows {}, and is left out until its time, with any \
-             others that are; if its time is right, give --to, or set TZ to the readings' zone \
-             where the table has none",
-            self.name(time)?,
-            self.columns.time_value(horizon - horizon.rem_euclid(MINUTE)),
+        Ok(Some(message!(
+            format!(
+                "{} is ahead of the clock, which shows {}, and is left out until its time, \
+                 with any others that are; if its time is right, give ",
+                self.name(time)?,
+                self.columns.time_value(horizon - horizon.rem_euclid(MINUTE))
+            ),
+            TO,
+            ", or set TZ to the readings' zone where the table has none"
         )))
     }
 
@@ -90,7 +106,7 @@ impl Readings<'_> {
         &self,
         clusters: &Clusters,
         survey: &Survey,
-    ) -> Result<Vec<(Range<i64>, String)>> {
+    ) -> Result<Vec<(Range<i64>, Message)>> {
         let mut found = Vec::new();
         for (before, after) in clusters.silences() {
             let days = self.columns.days.next_midnight(before)..self.columns.days.midnight(after);
@@ -102,12 +118,17 @@ impl Readings<'_> {
             });
             let slots = slots.fold(0, i64::saturating_add);
             if slots > MOST_SILENT_SLOTS {
-                let warning = format!(
-                    "the days between {} and {} stay missing: they have no reading, and {slots} \
-                     slots, where the limit is {MOST_SILENT_SLOTS}; if both times are right, fill \
-                     them with --from and --to",
-                    self.name(before)?,
-                    self.name(after)?,
+                let warning = message!(
+                    format!(
+                        "the days between {} and {} stay missing: they have no reading, and \
+                         {slots} slots, where the limit is {MOST_SILENT_SLOTS}; if both times \
+                         are right, fill them with ",
+                        self.name(before)?,
+                        self.name(after)?
+                    ),
+                    FROM,
+                    " and ",
+                    TO
                 );
                 found.push((days, warning));
             }

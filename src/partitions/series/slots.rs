@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use zstore_storage::message;
+
 use super::SeriesColumns;
 use super::clusters::{Clusters, horizon};
 use super::extent::hull;
@@ -10,6 +12,7 @@ use super::steps::Step;
 use super::survey::{Needs, Survey};
 use super::window::Window;
 use crate::partitions::Partitioned;
+use crate::remedies::{FROM, TO};
 use crate::values::Clock;
 use crate::{Error, Result, Time, Zone};
 
@@ -56,11 +59,15 @@ impl Slots {
         let [from, to] =
             [self.from, self.to].map(|end| end.map(|time| clock.resolve(&time)).transpose());
         match (from?, to?) {
-            (Some(from), Some(to)) if to < from => Err(Error::usage(format!(
-                "the window ends before it starts: --to {} is earlier than --from {}",
-                clock.time(to),
-                clock.time(from)
-            ))),
+            (Some(from), Some(to)) if to < from => {
+                let (from, to) = (clock.time(from), clock.time(to));
+                Err(Error::usage(message!(
+                    "the window ends before it starts: ",
+                    TO.to(to),
+                    " is earlier than ",
+                    FROM.to(from)
+                )))
+            }
             ends => Ok(ends),
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use foldhash::HashMap;
-use zstore_storage::Cell;
+use zstore_storage::{Cell, message};
 
 use super::DAY;
 use super::first_days::first_readings;
@@ -13,9 +13,10 @@ use super::interpolate::is_number;
 use super::survey::Needs;
 use super::wall_grid::{LONGEST_STEP, WallGrid};
 use crate::partitions::Partitioned;
+use crate::remedies::{EVERY, EVERY_COLUMN};
 use crate::table::TableColumn;
 use crate::values::to_value;
-use crate::{Error, Result, Value};
+use crate::{Error, Reason, Result, Value};
 
 /// The step, as the caller gave it.
 #[derive(Clone, Debug)]
@@ -35,12 +36,15 @@ impl Step {
         match self {
             Step::Every(step) => WallGrid::new(step.as_micros() as i128, unit)
                 .map(Steps::Fixed)
-                .map_err(|problem| Error::usage(format!("--every {problem}"))),
+                .map_err(|problem| Error::usage(message!(EVERY, " {problem}"))),
             Step::Column(name) => match table.schema.named(&table.stored.name, name)? {
                 column if is_number(column) => Ok(Steps::Column(column.clone())),
-                TableColumn { name, column_type, .. } => Err(Error::refused(format!(
-                    "--every-column needs a number of seconds, and `{name}` is {column_type}"
-                ))),
+                TableColumn { name, column_type, .. } => Err(Error::refused(message!(
+                    EVERY_COLUMN,
+                    " needs a number of seconds, and `{name}` is {column_type}"
+                ))
+                .because(Reason::SchemaMismatch)
+                .in_column(name)),
             },
         }
     }
@@ -91,12 +95,15 @@ fn wall_grids(gatherer: &mut Gatherer, steps: &Steps, series: &[usize]) -> Resul
         };
         let columns = &gatherer.columns;
         WallGrid::new(micros.unwrap_or(0), columns.unit).map_err(|problem| {
-            Error::refused(format!(
-                "the newest reading of {}, at {}, has `{}` {value}, and a step {problem}; append a \
-                 reading with the right number of seconds, or give --every",
-                gatherer.numbering.name(columns, series[row] as u32),
-                columns.time_value(times[row]),
-                column.name,
+            Error::refused(message!(
+                format!(
+                    "the newest reading of {}, at {}, has `{}` {value}, and a step {problem}; \
+                     append a reading with the right number of seconds, or give ",
+                    gatherer.numbering.name(columns, series[row] as u32),
+                    columns.time_value(times[row]),
+                    column.name
+                ),
+                EVERY
             ))
         })
     };

@@ -32,7 +32,8 @@ impl Remedy {
         self.option
     }
 
-    /// The option's value as text, or a word in capitals that stands for one.
+    /// The option's value as text, or a word in capitals that stands for one. Choices that
+    /// would all do are parted by `|`.
     pub fn value(&self) -> Option<&str> {
         self.value.as_deref()
     }
@@ -88,9 +89,12 @@ impl fmt::Display for Remedy {
             (None, _) => write!(f, "`{method}`"),
             (Some(value), None) => write!(f, "`{method}({value})`"),
             (Some(value), Some(choices)) => {
-                let mut letters = value.chars();
-                let initial = String::from_iter(letters.next()).to_uppercase();
-                write!(f, "`{method}({choices}::{initial}{})`", letters.as_str())
+                let calls = value.split('|').map(|choice| {
+                    let mut letters = choice.chars();
+                    let initial = String::from_iter(letters.next()).to_uppercase();
+                    format!("`{method}({choices}::{initial}{})`", letters.as_str())
+                });
+                f.write_str(&Vec::from_iter(calls).join(" or "))
             }
         }
     }

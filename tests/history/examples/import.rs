@@ -26,7 +26,7 @@ fn flaws_are_listed_and_repair_mends_them() {
     let rows =
         "1,a,20240501,20240505; 1,b,20240503,; 2,a,20240501,; 2,b,20240501,; 3,a,20240502,20240501";
     let rows = text(&format!("{HEADER}; {rows}"));
-    let words = ["row 1", "row 2", "row 3", "row 4", "row 5", "--repair"];
+    let words = ["row 1", "row 2", "row 3", "row 4", "row 5", "Import::repair"];
     fixture.fails(Refused, &words, |txn| txn.import("t", Import::new(spec()), rows.clone()));
     let summary = fixture.commit(|txn| txn.import("t", Import::new(spec()).repair(), rows));
     assert_eq!((summary.repaired, summary.dropped), (3, 2));

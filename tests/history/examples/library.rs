@@ -129,7 +129,7 @@ fn a_read_says_what_is_wrong_with_its_request() {
         (ErrorKind::Refused, "did you mean `name`?"),
         (ErrorKind::Usage, "one value for each part"),
         (ErrorKind::Refused, "`one` cannot be a key"),
-        (ErrorKind::Usage, "--to is exclusive"),
+        (ErrorKind::Usage, "`to` is exclusive"),
     ];
     for (error, (kind, words)) in errors.map(Option::unwrap).iter().zip(expected) {
         assert_eq!((error.kind(), error.to_string().contains(words)), (kind, true), "{error}");

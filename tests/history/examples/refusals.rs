@@ -16,7 +16,7 @@ fn with_keys(keys: i64) -> Fixture {
 fn an_empty_snapshot_is_refused_unless_the_caller_says_what_it_means() {
     let fixture = with_keys(200);
     let snapshot = || Load::snapshot(may(2));
-    fixture.refuses(snapshot(), "id,name", &["has no rows", "--on-empty clear", "--on-empty keep"]);
+    fixture.refuses(snapshot(), "id,name", &["has no rows", "OnEmpty::Clear", "OnEmpty::Keep"]);
     assert_eq!(fixture.load(snapshot().on_empty(OnEmpty::Keep), "id,name").deleted, 0);
     assert_eq!(fixture.table().loaded_days().unwrap().len(), 1);
     assert_eq!(fixture.load(snapshot().on_empty(OnEmpty::Clear), "id,name").deleted, 200);
@@ -29,7 +29,7 @@ fn a_snapshot_may_not_delete_over_half_of_twenty_keys_or_more() {
             txn.load_rows("t", Load::snapshot(may(2)), &named(0..keys, "a"))
         }
     };
-    with_keys(102).fails(Refused, &["delete 52 of 102 keys", "--max-deletes 51%"], keep(50));
+    with_keys(102).fails(Refused, &["delete 52 of 102 keys", "max_deletes(51%)"], keep(50));
     assert_eq!(with_keys(102).commit(keep(51)).deleted, 51);
     with_keys(20).fails(Refused, &["delete 11 of 20 keys"], keep(9));
     assert_eq!(with_keys(19).commit(keep(1)).deleted, 18);
@@ -49,7 +49,7 @@ fn the_callers_cap_holds_for_any_load_and_any_size() {
 #[test]
 fn differing_duplicates_are_refused_with_the_key_and_both_places() {
     let fixture = Fixture::new();
-    let words = ["77", "row 1", "row 3", "--on-duplicate", "--sequence-column"];
+    let words = ["77", "row 1", "row 3", "OnDuplicate::Last", "sequence_column"];
     fixture.refuses(Load::increment(may(1)), "id,name; 77,a; 2,a; 77,b", &words);
     assert_eq!(fixture.load(Load::increment(may(1)), "id,name; 77,a; 77,a").inserted, 1);
 }
@@ -62,7 +62,7 @@ fn a_bad_row_is_refused_with_its_place() {
     fixture.refuses(
         load().op_column("op"),
         "id,name,op; 1,a,x",
-        &["row 1", "`x`", "--delete-value"],
+        &["row 1", "`x`", "delete_values"],
     );
     let log = || Load::change_log("at");
     fixture.refuses(log(), "id,name,at; 1,a,", &["row 1", "every row needs a time"]);
@@ -87,7 +87,9 @@ fn an_unknown_or_missing_column_names_the_flag_that_accepts_it() {
 #[test]
 fn a_refused_first_load_leaves_no_table() {
     let (fixture, rows) = (Fixture::new(), || text("id,name; 1,a; 1,b"));
-    fixture.fails(Refused, &["--key"], |txn| txn.load("new", Load::increment(may(1)), rows()));
+    fixture.fails(Refused, &["TableSpec::key"], |txn| {
+        txn.load("new", Load::increment(may(1)), rows())
+    });
     let load = Load::increment(may(1)).table(TableSpec::new().key(["id"]));
     fixture.fails(Refused, &["two different rows"], |txn| txn.load("new", load, rows()));
 }
@@ -115,10 +117,10 @@ fn unloading_nothing_is_refused() {
 fn settings_that_contradict_each_other_are_usage_errors() {
     let fixture = Fixture::new();
     for (load, words) in [
-        (Load::increment(may(1)).on_empty(OnEmpty::Clear), "--on-empty goes with --snapshot"),
-        (Load::increment(may(1)).delete_values(["x"]), "needs --op-column"),
+        (Load::increment(may(1)).on_empty(OnEmpty::Clear), "`on_empty` goes with `Load::snapshot`"),
+        (Load::increment(may(1)).delete_values(["x"]), "needs `Load::op_column`"),
         (Load::increment(may(1)).max_deletes(101.0), "0% to 100%"),
-        (Load::change_log("at").replace(), "--from and --to"),
+        (Load::change_log("at").replace(), "`from` and `to`"),
         (Load::dated_increments(), "a dated input"),
     ] {
         fixture.fails(Usage, &[words], |txn| txn.load("t", load, text("id,name; 1,a")));
@@ -136,7 +138,7 @@ fn options_that_differ_from_the_tables_are_refused() {
 #[test]
 fn a_load_cannot_bring_its_own_surrogates() {
     let fixture = Fixture::with(Store::options(), spec().surrogate_key("number"));
-    fixture.refuses(Load::increment(may(1)), "number,id,name; 5,1,a", &["--exclude number"]);
+    fixture.refuses(Load::increment(may(1)), "number,id,name; 5,1,a", &["exclude(number)"]);
 }
 
 #[test]

@@ -14,7 +14,8 @@ fn a_dropped_transaction_stores_nothing_and_frees_its_locks() {
     let mut txn = fixture.store.begin();
     txn.load_rows("t", Load::increment(may(1)), &named([1], "a")).unwrap();
     txn.create_table("u", spec()).unwrap();
-    fixture.fails(ErrorKind::Busy, &["another writer", "--wait"], |txn| txn.compact("t"));
+    fixture
+        .fails(ErrorKind::Busy, &["another writer", "StoreOptions::wait"], |txn| txn.compact("t"));
     drop(txn);
     fixture.load(Load::increment(may(2)), "id,name; 2,b");
     assert_eq!(fixture.history(), "2b[2,)");

@@ -12,10 +12,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 pub use writer::JournalWriter;
 use zstore_storage::fs::OpenFile;
-use zstore_storage::{Error, Result, damaged_file, format, with_remedy};
+use zstore_storage::{Error, Result, damaged_file, format, message, with_remedy};
 
 use crate::FileId;
 use crate::frame::{Frame, Kind, header_bytes, seal};
+use crate::remedies::INBOX_DISCARD_YES;
 
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0I", version: 1 };
 /// More than the header and the marks take, in any version.
@@ -220,7 +221,10 @@ pub fn damaged(path: &Path, problem: impl std::fmt::Display) -> Error {
 fn inbox_remedy(error: Error) -> Error {
     with_remedy(
         error,
-        "copy it out of the store if you want to keep it, run `zstore inbox discard TABLE --yes`, \
-         and send its entries again",
+        message!(
+            "copy it out of the store if you want to keep it, run ",
+            INBOX_DISCARD_YES.on("TABLE"),
+            ", and send its entries again"
+        ),
     )
 }

@@ -2,9 +2,10 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use super::{Journal, MARK_BYTES, mark, sealed};
+use crate::remedies::INBOX_SHOW;
 
 /// Adds entries to an inbox, from any number of threads, which share their syncs.
 pub struct JournalWriter {
@@ -105,11 +106,16 @@ impl JournalWriter {
     }
 
     fn unknown(&self) -> Error {
-        let message = format!(
-            "the outcome is unknown: cannot make {} durable; check `zstore inbox show`",
-            self.opened.path.display()
+        let message = message!(
+            format!(
+                "the outcome is unknown: cannot make {} durable; check ",
+                self.opened.path.display()
+            ),
+            INBOX_SHOW
         );
         Error::new(ErrorKind::Io, message)
+            .because(Reason::OutcomeUnknown)
+            .at_path(&self.opened.path)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -191,7 +191,7 @@ fn a_failed_operation_changes_nothing_or_says_that_the_outcome_is_unknown() {
                 Ok(commit) => (commit.max(scene.commits), commit.max(scene.commits)),
                 Err(error) => {
                     assert_eq!(error.kind(), ErrorKind::Io, "{} at {number}: {error}", scene.name);
-                    let unknown = error.to_string().contains("unknown");
+                    let unknown = error.reason() == Some(zstore_storage::Reason::OutcomeUnknown);
                     if !unknown && scene.name == "commit" {
                         assert_eq!(files(&disk), files(&scene.disk), "at {number}");
                     }

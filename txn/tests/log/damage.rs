@@ -138,7 +138,7 @@ fn a_head_far_past_the_log_is_damage_and_no_endless_search() {
 
     let log = open(&disk).unwrap();
     let error = log.view().unwrap_err().to_string();
-    assert!(error.contains("--at-commit 2"), "{error}");
+    assert!(error.contains("view_at(2)"), "{error}");
     assert_eq!(log.view_at(2).unwrap().commit(), 2);
     assert_eq!(vacuum(&log).unwrap_err().kind(), ErrorKind::Damaged);
 }

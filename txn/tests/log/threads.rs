@@ -74,7 +74,7 @@ fn a_locked_table_holds_up_only_its_own_writers() {
 
     let error = log.begin(Duration::from_millis(10)).lock("m").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Busy);
-    assert!(error.to_string().contains("--wait"));
+    assert!(error.to_string().contains("StoreOptions::wait"));
     assert_eq!(commit_text(&log, "other", "free").unwrap(), 1);
     assert_eq!(log.view().unwrap().table_names(), ["other"]);
 
