@@ -6,7 +6,7 @@ use super::History;
 use crate::remedies::{IMPORT, SURROGATE_KEY};
 use crate::table::{Definition, HistoryOptions, Kind, Schema, StoredTable, option_differs};
 use crate::values::same_name;
-use crate::{Alter, Column, ColumnType, Error, Reason, Result, TableSpec};
+use crate::{Column, ColumnType, Error, Reason, Result, TableSpec};
 
 impl History {
     pub fn create(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
@@ -21,13 +21,10 @@ impl History {
 
     /// Opens the table for a write, which may be the first to need a zone.
     pub(super) fn open_for(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
-        let mut history = Self::open(stored)?;
+        let history = Self::open(stored)?;
         match spec.zone()?.filter(|_| history.clock.zone.is_none()) {
-            Some(zone) if zone.shifts() => history.alter(&Alter::new().time_zone(zone.name())),
-            zone => {
-                history.clock.zone = history.clock.zone.or(zone);
-                Ok(history)
-            }
+            Some(zone) => history.with_zone(zone),
+            None => Ok(history),
         }
     }
 

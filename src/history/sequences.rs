@@ -37,6 +37,10 @@ impl SequenceSpans {
         Self(self.0.iter().map(span).collect())
     }
 
+    pub fn has_times(&self) -> bool {
+        self.0.iter().any(|span| span.is_time)
+    }
+
     /// Whether the facts at `time` may have sequences that are times.
     pub fn are_times_at(&self, time: i64) -> bool {
         self.0.iter().any(|span| span.is_time && span.times.contains(&time))

@@ -13,12 +13,16 @@ use crate::{ColumnType, Result};
 pub(crate) struct Entry {
     /// The table's [`LINEAGE`](super::LINEAGE) when the entry was made.
     pub lineage: u64,
-    /// Civil microseconds since 1970.
+    /// Microseconds since 1970: of UTC if it [is an instant](Self::is_instant), and else of the
+    /// table's wall clock.
     pub time_micros: i64,
     pub is_delete: bool,
     pub key: Vec<Valued>,
     /// Those that are not NULL.
     pub values: Vec<Valued>,
+    pub is_instant: bool,
+    /// The zone that it gives a table that has none.
+    pub zone: Option<String>,
 }
 
 #[derive(Encode, Decode)]
@@ -36,10 +40,14 @@ enum Stored {
 }
 
 impl format::Versioned for Entry {
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
 
-    fn decode_layout(_: u32, bytes: &[u8]) -> Option<Self> {
-        format::decode(bytes)
+    fn decode_layout(version: u32, bytes: &[u8]) -> Option<Self> {
+        if version > 1 {
+            return format::decode(bytes);
+        }
+        let (lineage, time_micros, is_delete, key, values) = format::decode(bytes)?;
+        Some(Self { lineage, time_micros, is_delete, key, values, is_instant: false, zone: None })
     }
 }
 

@@ -78,7 +78,7 @@ impl Pending {
         entries.retain(|entry| self.target.owns(entry));
         let count = entries.len();
         for entry in entries {
-            builders[0].push(Cell::Word(self.target.clock.from_wall(entry.time_micros)));
+            builders[0].push(Cell::Word(self.target.time_of(&entry)));
             builders[1].push(Cell::Bytes(if entry.is_delete { DELETE } else { PUT }.as_bytes()));
             let values = self.arrange(&entry)?.into_iter().zip(&self.target.columns);
             for ((value, column), builder) in values.zip(&mut builders[2..]) {

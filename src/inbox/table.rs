@@ -1,17 +1,19 @@
 //! The table behind an inbox: checking an entry against its columns on the way in.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use zstore_storage::{Cell, Vector, message};
-use zstore_txn::Table;
+use zstore_txn::{Journal, Table};
 
 use super::entry::{Entry, Valued};
 use super::lineage::{LINEAGE, applied, origin};
-use crate::remedies::APPEND;
+use crate::remedies::{ALTER_TIME_ZONE, APPEND};
 use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
-use crate::{Error, Key, Reason, Result, Time};
+use crate::{ColumnType, Error, Key, Reason, Result, Time, TimeType, Zone};
 
+#[derive(Clone)]
 pub(crate) struct InboxTable {
     pub name: String,
     pub schema: Schema,
@@ -55,14 +57,50 @@ impl InboxTable {
             || origin(&self.entries, entry.lineage) == origin(&self.entries, self.lineage)
     }
 
-    /// A put of a value for every column. `fit` reads a value as one row of its column.
+    /// The zone that the table is to get, if it has none: that of the first waiting entry that
+    /// needs one.
+    pub fn needed_zone(&self, journal: Option<&Journal>) -> Result<Option<Zone>> {
+        let Some(journal) = journal.filter(|_| self.clock.zone.is_none()) else { return Ok(None) };
+        for stored in journal.entries() {
+            let (number, bytes) = stored?;
+            let entry = Entry::decode(&bytes, journal.path())?;
+            if let Some(zone) =
+                entry.zone.as_ref().filter(|_| number > self.applied && self.owns(&entry))
+            {
+                return zone.parse().map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The table as it will be once it has been given `zone`.
+    pub fn with_zone(&self, zone: Zone) -> Self {
+        let column_type = match self.clock.time_type {
+            TimeType::Timestamp if zone.shifts() => ColumnType::Instant(zone),
+            _ => self.clock.column_type(),
+        };
+        let (clock, reading) = (Clock::of(column_type, Some(zone)), Reading::in_zone(Some(zone)));
+        Self { clock, reading, ..self.clone() }
+    }
+
+    /// An entry's time, in the table's units.
+    pub fn time_of(&self, entry: &Entry) -> i64 {
+        match self.clock.column_type() {
+            _ if !entry.is_instant => self.clock.from_wall(entry.time_micros),
+            ColumnType::Instant(_) => entry.time_micros,
+            _ => self.clock.from_wall(instants_in(self.clock.zone).wall(entry.time_micros)),
+        }
+    }
+
+    /// A put of a value for every column. `fit` reads a value as one row of a type.
     pub fn put<T>(
         &self,
         time: &Time,
         values: impl Iterator<Item = (impl AsRef<str>, T)>,
-        fit: impl Fn(T, &TableColumn) -> Result<Vector, Misfit>,
+        fit: impl Fn(T, ColumnType, &Reading) -> Result<Vector, Misfit>,
     ) -> Result<Entry> {
-        let mut given: Vec<Option<Vector>> = vec![None; self.columns.len()];
+        let mut given = Vec::from_iter(self.columns.iter().map(|_| None));
+        let mut has_offset = false;
         for (name, value) in values {
             let (name, column) = (name.as_ref(), self.schema.named(&self.name, name.as_ref())?);
             let Some(at) = self.columns.iter().position(|own| own.id == column.id) else {
@@ -72,7 +110,8 @@ impl InboxTable {
                 .because(Reason::SchemaMismatch)
                 .in_column(name));
             };
-            let value = fit(value, column).map_err(|misfit| unfit(column, &misfit))?;
+            let value =
+                self.valued(time, column, &mut has_offset, |to, reading| fit(value, to, reading))?;
             if given[at].replace(value).is_some() {
                 return Err(Error::usage(format!("column `{name}` is given twice"))
                     .because(Reason::Duplicate)
@@ -89,41 +128,100 @@ impl InboxTable {
                      or NULL as in `{name}=`"
                 )).because(Reason::SchemaMismatch).in_column(name)
                 })?;
-            values.push(Valued::new(column, value.cell(0)));
+            values.push(value);
         }
         let (mut key, mut values): (Vec<_>, Vec<_>) =
             values.into_iter().partition(|value| self.key.contains(&value.column.id));
         key.sort_by_key(|part| self.key.iter().position(|&id| id == part.column.id));
         values.retain(|value| value.cell() != Cell::Null);
-        self.entry(time, key, Some(values))
+        self.entry(time, key, Some(values), has_offset)
     }
 
     pub fn delete(&self, time: &Time, key: &Key) -> Result<Entry> {
         self.schema.check_key_parts(&self.name, &self.key, key)?;
+        let mut has_offset = false;
         let parts = self.key.iter().zip(key.parts()).map(|(&id, value)| {
-            let column = self.schema.by_id(id);
-            let fitted = fit_value(value, column.column_type, &self.reading);
-            Ok(Valued::new(column, fitted.map_err(|misfit| unfit(column, &misfit))?.cell(0)))
+            let fit = |to, reading: &Reading| fit_value(value, to, reading);
+            self.valued(time, self.schema.by_id(id), &mut has_offset, fit)
         });
-        self.entry(time, parts.collect::<Result<_>>()?, None)
+        let key = parts.collect::<Result<_>>()?;
+        self.entry(time, key, None, has_offset)
     }
 
-    fn entry(&self, time: &Time, key: Vec<Valued>, values: Option<Vec<Valued>>) -> Result<Entry> {
+    /// A value of an entry at `time`. Sets `has_offset` if it has one and the table has no zone.
+    /// Such a timestamp is kept as an instant, for the table may yet get any zone.
+    fn valued(
+        &self,
+        time: &Time,
+        column: &TableColumn,
+        has_offset: &mut bool,
+        fit: impl FnOnce(ColumnType, &Reading) -> Result<Vector, Misfit>,
+    ) -> Result<Valued> {
+        let implied = time.implied_zone().filter(|_| column.column_type == ColumnType::Date);
+        let reading = Reading::in_zone(self.clock.zone.or(implied));
+        let fitted = fit(column.column_type, &reading).map_err(|misfit| unfit(column, &misfit))?;
+        let mut value = Valued::new(column, fitted.cell(0));
+        if self.clock.zone.is_none() && reading.has_met_offset.load(Relaxed) {
+            *has_offset = true;
+            if column.column_type == ColumnType::Timestamp {
+                value.column.column_type = ColumnType::Instant(Zone::UTC);
+            }
+        }
+        Ok(value)
+    }
+
+    /// The zone that an entry at `time` needs, as a load would choose it.
+    fn zone_for(&self, time: &Time, has_offset: bool) -> Result<Option<Zone>> {
+        match time.implied_zone() {
+            Some(zone)
+                if has_offset && zone != Zone::UTC && self.entries.segments().next().is_some() =>
+            {
+                Err(Error::refused(message!(
+                    "the table has no time zone yet, and this entry implies two: UTC by its values \
+                     with an offset, and {zone} by its time; say which the table's times are in, \
+                     with ",
+                    ALTER_TIME_ZONE.on(&self.name).to("ZONE")
+                )))
+            }
+            implied => Ok(implied.or(has_offset.then_some(Zone::UTC))),
+        }
+    }
+
+    fn entry(
+        &self,
+        time: &Time,
+        key: Vec<Valued>,
+        values: Option<Vec<Valued>>,
+        has_offset: bool,
+    ) -> Result<Entry> {
         if key.iter().all(|part| part.cell() == Cell::Null) {
             let key = self.schema.names(&self.key).join(", ");
             return Err(Error::refused(format!("the key ({key}) is NULL; give it a value"))
                 .because(Reason::Misfit));
         }
-        let units = self.clock.resolve(time)?;
-        if self.clock.is_open_end(units) {
+        let needs_zone = time.implied_zone().is_some() && !time.is_date();
+        let (clock, zone) = match self.clock.zone {
+            None if needs_zone => (instants_in(None), self.zone_for(time, has_offset)?),
+            None => (self.clock, self.zone_for(time, has_offset)?),
+            Some(_) => (self.clock, None),
+        };
+        let units = clock.resolve_exactly(time)?;
+        if clock.is_open_end(units) {
             return Err(Error::refused(format!(
                 "{time}: the year 9999 stands for an open end, and is no fact's time"
             )));
         }
-        let time_micros = self.clock.wall(units);
+        let is_instant = clock.column_type().zone().is_some();
+        let time_micros = if is_instant { units } else { clock.wall(units) };
+        // A restore may take the table's own zone away again.
+        let zone = zone.or(clock.zone.filter(|_| is_instant)).map(|zone| zone.to_string());
         let (is_delete, values) = (values.is_none(), values.unwrap_or_default());
-        Ok(Entry { lineage: self.lineage, time_micros, is_delete, key, values })
+        Ok(Entry { lineage: self.lineage, time_micros, is_delete, key, values, is_instant, zone })
     }
+}
+
+fn instants_in(zone: Option<Zone>) -> Clock {
+    Clock::of(ColumnType::Instant(zone.unwrap_or(Zone::UTC)), None)
 }
 
 fn unfit(column: &TableColumn, misfit: &Misfit) -> Error {

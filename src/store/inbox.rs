@@ -135,8 +135,8 @@ impl Inbox {
         let row = crate::structs::to_batch(std::slice::from_ref(row))?;
         let names = row.schema_ref().fields().iter().map(|field| field.name());
         self.append(|target| {
-            target.put(&time.into(), names.zip(row.columns()), |value, column| {
-                let (fitted, mut misfits) = fit(value, false, column.column_type, &target.reading);
+            target.put(&time.into(), names.zip(row.columns()), |value, to, reading| {
+                let (fitted, mut misfits) = fit(value, false, to, reading);
                 misfits.pop().map_or(Ok(fitted), Err)
             })
         })
@@ -149,8 +149,8 @@ impl Inbox {
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
     ) -> Result<()> {
         self.append(|target| {
-            target.put(&time.into(), values.into_iter(), |value, column| {
-                fit_value(&value.into(), column.column_type, &target.reading)
+            target.put(&time.into(), values.into_iter(), |value, to, reading| {
+                fit_value(&value.into(), to, reading)
             })
         })
     }
@@ -164,6 +164,8 @@ impl Inbox {
     /// table's columns. Where the table has either name, it gets `_` before it.
     pub fn pending(&self) -> Result<Scan> {
         let (target, journal) = (self.target()?, self.held.journal()?);
+        let zone = target.needed_zone(journal.as_ref())?;
+        let target = zone.map_or(target.clone(), |zone| target.with_zone(zone).into());
         Ok(Scan::new(self.reader(target, journal), &self.store.context, None))
     }
 
@@ -171,11 +173,15 @@ impl Inbox {
     /// the later wins. Each is applied exactly once, even if the process dies midway.
     pub fn apply(&self) -> Result<ApplySummary> {
         let (table, mut transaction) = (&self.held.table, self.store.begin());
-        let target = InboxTable::new(&transaction.existing(table)?)?.into();
+        let mut target = InboxTable::new(&transaction.existing(table)?)?;
         let Some((journal, last)) = self.held.journal_to_apply()? else {
             return Ok(Default::default());
         };
-        let pending = self.reader(target, Some(journal));
+        if let Some(zone) = target.needed_zone(Some(&journal))? {
+            transaction.give_zone(table, zone)?;
+            target = InboxTable::new(&transaction.existing(table)?)?;
+        }
+        let pending = self.reader(target.into(), Some(journal));
         let columns = pending.columns();
         let scan = Scan::new(pending, &self.store.context.clone().silent(), None);
         let mut summary = ApplySummary { changes: scan.clone().count()?, ..Default::default() };

@@ -15,7 +15,7 @@ use crate::values::nearest;
 use crate::{
     Alter, Append, AppendSummary, Error, Fill, FillSummary, Import, ImportSummary, Input, Load,
     LoadSummary, Overwrite, OverwriteSummary, PartitionSpec, Period, Reason, RemovalSummary,
-    Result, Store, TableSpec, UnloadSummary, View,
+    Result, Store, TableSpec, UnloadSummary, View, Zone,
 };
 
 /// Writes to any tables that become one commit, or none: dropping a transaction discards them.
@@ -121,6 +121,13 @@ impl Transaction {
                 Ok((history.map(|history| history.edits()), note, summary))
             })?;
         Ok(summary.unwrap_or(LoadSummary { already_loaded: true, ..Default::default() }))
+    }
+
+    /// Gives a history table the zone that the entries of its inbox need.
+    pub(super) fn give_zone(&mut self, table: &str, zone: Zone) -> Result<()> {
+        self.change(table, |stored| {
+            Ok((History::open(stored)?.with_zone(zone)?.edits(), note("alter", []), ()))
+        })
     }
 
     /// Loads an inbox's entries, and records that those up to `last` are applied.

@@ -7,6 +7,7 @@ mod fixture;
 #[cfg(unix)]
 mod hard_links;
 mod inbox;
+mod late_zones;
 #[cfg(unix)]
 mod privacy;
 mod reasons;

@@ -94,7 +94,7 @@ fn a_newer_table_is_refused_and_the_others_are_not() {
 #[test]
 fn a_newer_inbox_entry_is_refused_and_never_discarded() {
     let golden = Golden::copy();
-    let entries = [Ok((5, vec![2, 0xff]))].into_iter();
+    let entries = [Ok((5, vec![3, 0xff]))].into_iter();
     let writer = golden.log().replace_inbox("customers", 5, entries, Duration::ZERO).unwrap();
     let file = writer.journal().path().to_owned();
     let assert_all_refuse = |refusal: String| {
@@ -103,7 +103,8 @@ fn a_newer_inbox_entry_is_refused_and_never_discarded() {
         assert_refused(store.discard_inbox("customers"), &[&refusal]);
         assert_refused(store.verify(), &[&refusal]);
     };
-    assert_all_refuse(format!("an entry of the inbox in {} {NEWER}", file.display()));
+    let newer = "has format version 3, and this zstore reads up to version 2";
+    assert_all_refuse(format!("an entry of the inbox in {} {newer}", file.display()));
     make_newer(&file, 2);
     assert_all_refuse(format!("{} {NEWER}", file.display()));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, KeyRange, KeyRanges, Layout, Part, Vector, message};
+use zstore_storage::{Batch, Cell, KeyRange, KeyRanges, Layout, Part, Vector, message};
 
 use super::columns::{Extra, InputColumns};
 use super::pipeline::SortedWrite;
@@ -12,12 +12,27 @@ use crate::history::History;
 use crate::history::stored::{is_live_mark, merge_marks};
 use crate::remedies::TIME_ZONE;
 use crate::table::{OPEN, TableColumn, Units, check_percent};
-use crate::{Alter, Error, Reason, Result, Zone};
+use crate::values::Clock;
+use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
 
 impl History {
     pub fn alter(self, alter: &Alter) -> Result<Self> {
+        let (zone, wants_instants) = alter.zone(&self.stored.name, self.clock.zone)?;
+        self.alter_in_zone(alter, zone, wants_instants)
+    }
+
+    /// Gives a table that has no zone the one that a write needs.
+    pub fn with_zone(self, zone: Zone) -> Result<Self> {
+        self.alter_in_zone(&Alter::new(), Some(zone), zone.shifts())
+    }
+
+    fn alter_in_zone(
+        self,
+        alter: &Alter,
+        zone: Option<Zone>,
+        wants_instants: bool,
+    ) -> Result<Self> {
         let name = &self.stored.name;
-        let (zone, wants_instants) = alter.zone(name, self.clock.zone)?;
         let schema = alter.apply(name, &self.schema, &self.options.key, "part of the key", zone)?;
         let mut options = self.options.clone();
         options.untracked.extend(schema.ids(name, &alter.untracked)?);
@@ -38,10 +53,15 @@ impl History {
             schema.reads_as(old)
                 && options.untracked.contains(&old.id) == self.options.untracked.contains(&old.id)
         };
-        let must_rewrite =
-            options.units != self.options.units || !self.schema.columns.iter().all(reads_as_before);
+        let moved = self.sequence_clock(zone);
+        let must_rewrite = options.units != self.options.units
+            || !self.schema.columns.iter().all(reads_as_before)
+            || moved.is_some() && self.sequences.has_times();
 
-        let snapshot_instants = self.snapshot_instants.clone();
+        let mut snapshot_instants = self.snapshot_instants.clone();
+        if let Some(clock) = moved {
+            snapshot_instants.values_mut().for_each(|time| *time = clock.from_wall(*time));
+        }
         let mut altered = self.clone();
         altered.clock.zone = zone;
         altered.redefine(schema, options)?;
@@ -52,9 +72,28 @@ impl History {
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
             let sorted = self.restate(&altered)?;
             altered.write_with_snapshots(sorted, snapshots, None)?;
-            altered.snapshot_instants = snapshot_instants;
         }
+        altered.snapshot_instants = snapshot_instants;
         Ok(altered)
+    }
+
+    /// A table with no zone keeps the times that order its facts as they were written. If it is now
+    /// to get a `zone` in which those are other instants, this is the clock that finds them.
+    fn sequence_clock(&self, zone: Option<Zone>) -> Option<Clock> {
+        let zone = zone.filter(|&zone| self.clock.zone.is_none() && zone != Zone::UTC)?;
+        Some(Clock::of(ColumnType::Instant(zone), None))
+    }
+
+    /// The sequences of the marks at `times`, as `altered` counts them.
+    fn sequences_in(&self, altered: &History, times: &Vector, sequences: &Vector) -> Vector {
+        let Some(clock) = self.sequence_clock(altered.clock.zone) else { return sequences.clone() };
+        let cells = sequences.cells().zip(times.words()).map(|(cell, &time)| match cell {
+            Cell::Word(wall) if self.sequences.are_times_at(time) => {
+                Cell::Word(clock.from_wall(wall))
+            }
+            cell => cell,
+        });
+        Vector::from_cells(Layout::Word, cells)
     }
 
     /// A time of this table in the units of `altered`.
@@ -133,7 +172,9 @@ impl History {
         let marks = merge_marks(&self.stack.marks, &self.shape, range)?;
         let live = (0..marks.len() as u32).filter(|&row| is_live_mark(&marks, row as usize));
         let marks = marks.take(&live.collect::<Vec<_>>());
-        let times = self.times_in(altered, &marks[self.shape.key.len()])?;
+        let (times, sequences) = (&marks[self.shape.key.len()], &marks[self.shape.key.len() + 1]);
+        let sequences = self.sequences_in(altered, times, sequences);
+        let times = self.times_in(altered, times)?;
         let key = self.shape.key.iter().zip(&altered.shape.key).zip(marks.columns());
         let key = key.map(|((old, new), part)| old.widen(part.clone(), new.column_type));
         let values =
@@ -141,7 +182,7 @@ impl History {
         let marks =
             columns.arrange(key.chain(values).collect::<Result<_>>()?, |extra| match extra {
                 Extra::Time => times.clone(),
-                Extra::Sequence => marks[self.shape.key.len() + 1].clone(),
+                Extra::Sequence => sequences.clone(),
                 _ => Vector::null(Layout::Word, marks.len()),
             });
         Ok([versions, marks])
