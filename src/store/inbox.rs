@@ -164,7 +164,8 @@ impl Inbox {
     /// table's columns. Where the table has either name, it gets `_` before it.
     pub fn pending(&self) -> Result<Scan> {
         let (target, journal) = (self.target()?, self.held.journal()?);
-        let zone = target.needed_zone(journal.as_ref())?;
+        // The scan reports any damage, after the entries that come before it.
+        let zone = target.needed_zone(journal.as_ref()).unwrap_or_default();
         let target = zone.map_or(target.clone(), |zone| target.with_zone(zone).into());
         Ok(Scan::new(self.reader(target, journal), &self.store.context, None))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use zstore::jiff::civil::date;
-use zstore::{Column, Error, ErrorKind, Load, Reason, Store, TableSpec};
+use zstore::{Column, Error, ErrorKind, Load, Store, TableSpec};
 
 #[derive(Serialize)]
 struct Item {

@@ -16,7 +16,7 @@ use crate::input::{Guess, Header};
 use crate::remedies::{EXCLUDE, ON_EMPTY, REPLACE};
 use crate::table::{OnEmpty, StoredTable};
 use crate::values::{RowSet, same_name, to_record_batch};
-use crate::{Column, ColumnType, Error, Input, Reason, Result, Time, TimeType};
+use crate::{Column, ColumnType, Error, Input, Message, Reason, Result, Time, TimeType};
 
 impl Load {
     /// Returns the table as the load leaves it, unless the load had nothing to say.

@@ -11,7 +11,7 @@
 //! another holds the `same_series`. Where a series' first and last row of each day are enough, it
 //! reads only those (`day_bounds`).
 //!
-//! Which slots a fill looks at is decided by `clusters`, which sets aside readings that lie far from
+//! Which slots a fill looks at is decided by `clusters`, which sets aside readings far from
 //! all others, and by `passes`, which takes away what the `cursor` says is done.
 //!
 //! Times are microseconds throughout, also where the time column holds dates: of UTC where it holds

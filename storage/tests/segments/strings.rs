@@ -6,7 +6,7 @@ use zstore_storage::{Batch, Cell, Field, FlatStrings, Layout, Strings, Values, V
 use crate::generate::{config, part};
 
 /// Coded rows, and the same rows flat. Entries repeat, and some are not used.
-fn coded_and_flat() -> impl Strategy<Value = (Vector, Vector)> {
+fn both_ways() -> impl Strategy<Value = (Vector, Vector)> {
     let entries = prop::collection::vec("[ab]{0,2}|c{40}", 1..12);
     let rows = prop::collection::vec(prop::option::weighted(0.9, 0..100_u32), 1..80);
     (entries, rows).prop_map(|(entries, rows)| {
@@ -32,7 +32,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn joining_picking_and_storing_give_the_same_rows((a, flat_a) in coded_and_flat(), (b, flat_b) in coded_and_flat()) {
+    fn joining_picking_and_storing_give_the_same_rows((a, flat_a) in both_ways(), (b, flat_b) in both_ways()) {
         let joined = Vector::concat(&[&flat_b, &a, &b, &flat_a, &a.slice(0..1)]);
         let expected = Vector::concat(&[&flat_b, &flat_a, &flat_b, &flat_a, &flat_a.slice(0..1)]);
         prop_assert_eq!(&joined, &expected);
@@ -47,7 +47,7 @@ proptest! {
     }
 
     #[test]
-    fn rows_differ_just_where_their_values_do((a, flat_a) in coded_and_flat(), (b, flat_b) in coded_and_flat()) {
+    fn rows_differ_just_where_their_values_do((a, flat_a) in both_ways(), (b, flat_b) in both_ways()) {
         let pairs = (0..a.len() as u32).flat_map(|row| (0..b.len() as u32).map(move |other| (row, other)));
         let (rows, others): (Vec<u32>, Vec<u32>) = pairs.clone().unzip();
         let expected: Vec<_> = pairs.map(|(x, y)| flat_a.cell(x as usize) != flat_b.cell(y as usize)).collect();
