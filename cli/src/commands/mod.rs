@@ -1,116 +1,91 @@
-//! The commands. Each is a file with its `Arguments` and their `run`.
+//! The commands. Each is a request of `zstore-jobs`, and a way to show what it returns.
 
-mod alter;
-mod append;
-mod as_of;
-mod backup;
-mod compact;
+mod answers;
 mod completions;
-mod create;
-mod describe;
-mod diff;
-mod drop;
-mod erase;
-mod export;
-mod fill;
-mod gaps;
-mod history;
-mod import;
 mod inbox;
-mod join;
-mod load;
 mod log;
-mod overwrite;
-mod partitions;
-mod query;
-mod restore;
-mod salvage;
-mod script;
-mod sql;
+mod read;
 mod stage;
-mod tables;
-mod truncate;
-mod unload;
-mod vacuum;
-mod verify;
 
 use zstore::Result;
+use zstore_jobs::{self as jobs, WriteRequest};
 
 use crate::app::App;
 
 /// In the order that help lists them.
 #[derive(clap::Subcommand)]
 pub enum Command {
-    Load(Box<load::Arguments>),
-    Unload(unload::Arguments),
-    Import(Box<import::Arguments>),
-    Overwrite(Box<overwrite::Arguments>),
-    Append(Box<append::Arguments>),
-    Create(Box<create::Arguments>),
-    Alter(alter::Arguments),
-    Truncate(truncate::Arguments),
-    Drop(drop::Arguments),
-    AsOf(as_of::Arguments),
-    Query(query::Arguments),
-    History(history::Arguments),
-    Diff(diff::Arguments),
-    Join(Box<join::Arguments>),
-    Sql(sql::Arguments),
-    Partitions(partitions::Arguments),
-    Gaps(gaps::Arguments),
-    Fill(fill::Arguments),
-    Export(export::Arguments),
-    Script(script::Arguments),
-    Tables(tables::Arguments),
-    Describe(describe::Arguments),
-    Log(log::Arguments),
+    Load(Box<jobs::LoadRequest>),
+    Unload(jobs::UnloadRequest),
+    Import(Box<jobs::ImportRequest>),
+    Overwrite(Box<jobs::OverwriteRequest>),
+    Append(Box<jobs::AppendRequest>),
+    Create(Box<jobs::CreateRequest>),
+    Alter(jobs::AlterRequest),
+    Truncate(jobs::TruncateRequest),
+    Drop(jobs::DropRequest),
+    AsOf(jobs::AsOfRequest),
+    Query(jobs::QueryRequest),
+    History(jobs::HistoryRequest),
+    Diff(jobs::DiffRequest),
+    Join(Box<jobs::JoinRequest>),
+    Sql(jobs::SqlRequest),
+    Partitions(jobs::PartitionsRequest),
+    Gaps(jobs::GapsRequest),
+    Fill(jobs::FillRequest),
+    Export(jobs::ExportRequest),
+    Script(jobs::ScriptRequest),
+    Tables(jobs::TablesRequest),
+    Describe(jobs::DescribeRequest),
+    Log(jobs::LogRequest),
     Stage(stage::Arguments),
     Inbox(inbox::Arguments),
-    Restore(restore::Arguments),
-    Erase(erase::Arguments),
-    Compact(compact::Arguments),
-    Vacuum(vacuum::Arguments),
-    Verify(verify::Arguments),
-    Backup(backup::Arguments),
-    Salvage(salvage::Arguments),
+    Restore(jobs::RestoreRequest),
+    Erase(jobs::EraseRequest),
+    Compact(jobs::CompactRequest),
+    Vacuum(jobs::VacuumRequest),
+    Verify(jobs::VerifyRequest),
+    Backup(jobs::BackupRequest),
+    Salvage(jobs::SalvageRequest),
     Completions(completions::Arguments),
 }
 
 impl Command {
     pub fn run(&self, app: &App) -> Result<()> {
+        let session = &app.session;
         match self {
-            Self::Load(command) => command.run(app),
-            Self::Unload(command) => command.run(app),
-            Self::Import(command) => command.run(app),
-            Self::Overwrite(command) => command.run(app),
-            Self::Append(command) => command.run(app),
-            Self::Create(command) => command.run(app),
-            Self::Alter(command) => command.run(app),
-            Self::Truncate(command) => command.run(app),
-            Self::Drop(command) => command.run(app),
-            Self::AsOf(command) => command.run(app),
-            Self::Query(command) => command.run(app),
-            Self::History(command) => command.run(app),
-            Self::Diff(command) => command.run(app),
-            Self::Join(command) => command.run(app),
-            Self::Sql(command) => command.run(app),
-            Self::Partitions(command) => command.run(app),
-            Self::Gaps(command) => command.run(app),
-            Self::Fill(command) => command.run(app),
-            Self::Export(command) => command.run(app),
-            Self::Script(command) => command.run(app),
-            Self::Tables(command) => command.run(app),
-            Self::Describe(command) => command.run(app),
-            Self::Log(command) => command.run(app),
+            Self::Load(request) => app.report(&request.run(session)?),
+            Self::Unload(request) => app.report(&request.run(session)?),
+            Self::Import(request) => app.report(&request.run(session)?),
+            Self::Overwrite(request) => app.report(&request.run(session)?),
+            Self::Append(request) => app.report(&request.run(session)?),
+            Self::Create(request) => app.report(&request.run(session)?),
+            Self::Alter(request) => app.report(&request.run(session)?),
+            Self::Truncate(request) => app.report(&request.run(session)?),
+            Self::Drop(request) => app.report(&request.run(session)?),
+            Self::AsOf(request) => read::scan(app, &request.read, || request.run(session)),
+            Self::Query(request) => read::scan(app, &request.read, || request.run(session)),
+            Self::History(request) => read::history(app, request),
+            Self::Diff(request) => read::scan(app, &request.read, || request.run(session)),
+            Self::Join(request) => read::join(app, request),
+            Self::Sql(request) => read::sql(app, request),
+            Self::Partitions(request) => read::rows(app, &request.rows, || request.run(session)),
+            Self::Gaps(request) => read::gaps(app, request),
+            Self::Fill(request) => app.report(&request.run(session)?),
+            Self::Export(request) => answers::export(app, request),
+            Self::Script(request) => answers::script(app, request),
+            Self::Tables(request) => read::list(app, &request.rows, || request.run(session)),
+            Self::Describe(request) => answers::describe(app, request),
+            Self::Log(request) => log::print(app, request),
             Self::Stage(command) => command.run(app),
             Self::Inbox(command) => command.run(app),
-            Self::Restore(command) => command.run(app),
-            Self::Erase(command) => command.run(app),
-            Self::Compact(command) => command.run(app),
-            Self::Vacuum(command) => command.run(app),
-            Self::Verify(command) => command.run(app),
-            Self::Backup(command) => command.run(app),
-            Self::Salvage(command) => command.run(app),
+            Self::Restore(request) => app.report(&request.run(session)?),
+            Self::Erase(request) => app.report(&request.run(session)?),
+            Self::Compact(request) => app.report(&request.run(session)?),
+            Self::Vacuum(request) => app.report(&request.run(session)?),
+            Self::Verify(request) => answers::verify(app, request),
+            Self::Backup(request) => app.report(&request.run(session)?),
+            Self::Salvage(request) => app.report(&request.run(session)?),
             Self::Completions(command) => command.run(),
         }
     }

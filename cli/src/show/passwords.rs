@@ -1,47 +1,24 @@
-//! Keeping passwords out of messages that repeat an argument.
-//!
-//! The database source never shows one. But a URL that is mistyped, or given where a time or a
-//! file belongs, never gets that far.
+//! Keeping the passwords in the command's arguments out of its messages.
 
-use std::env;
 use std::ffi::OsString;
+use std::sync::{Mutex, PoisonError};
 
-/// `word` without what may be a password, if it has `USER:PASSWORD@` or `password=`.
-pub fn mask(word: &str) -> Option<String> {
-    let (start, end) = span(word)?;
-    Some(format!("{}***{}", &word[..start], &word[end..]))
+use zstore_jobs::passwords;
+
+static ARGUMENTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Notes the arguments for [`hide_in`].
+pub fn remember(arguments: &[OsString]) {
+    let words = arguments.iter().map(|word| word.to_string_lossy().into_owned());
+    ARGUMENTS.lock().unwrap_or_else(PoisonError::into_inner).extend(words);
 }
 
-fn span(word: &str) -> Option<(usize, usize)> {
-    const PARAMETER: &str = "password=";
-    let parameter = word.to_ascii_lowercase().find(PARAMETER).map(|at| at + PARAMETER.len());
-    let login = word.rfind('@').and_then(|end| {
-        let user = word[..end].find("://").map_or(0, |at| at + "://".len());
-        let colon = user + word[user..end].find(':')?;
-        // A condition or a query may well have a time and then an e-mail address.
-        (!word[..colon].trim_start().contains([' ', '\'', '"'])).then_some((colon + 1, end))
-    });
-    match (login, parameter) {
-        (Some((start, _)), Some(other)) => Some((start.min(other), word.len())),
-        (None, Some(start)) => Some((start, word.len())),
-        (login, None) => login,
-    }
+pub fn masked(argument: &OsString) -> OsString {
+    passwords::mask(&argument.to_string_lossy()).map_or_else(|| argument.clone(), Into::into)
 }
 
-/// The program's arguments, masked.
-pub fn masked_arguments() -> Vec<OsString> {
-    env::args_os().map(|word| mask(&word.to_string_lossy()).map_or(word, Into::into)).collect()
-}
-
-/// `message` without the passwords of the program's arguments.
+/// `message` without the passwords of the arguments.
 pub fn hide_in(message: &str) -> String {
-    env::args_os().fold(message.into(), |message, word| {
-        let word = word.to_string_lossy();
-        let Some((start, end)) = span(&word) else { return message };
-        // With the marks around it, a password such as `a` leaves the other words alone.
-        let (before, after) = (&word[start - 1..start], word.get(end..=end).unwrap_or_default());
-        let secret = format!("{before}{}{after}", &word[start..end]);
-        let mask = format!("{before}***{after}");
-        message.replace(&secret, &mask).replace(&secret.escape_debug().to_string(), &mask)
-    })
+    let arguments = ARGUMENTS.lock().unwrap_or_else(PoisonError::into_inner);
+    arguments.iter().fold(message.into(), |message, word| passwords::hide_in(&message, word))
 }

@@ -14,6 +14,7 @@ use crate::interrupt;
 const DELAY: Duration = Duration::from_millis(500);
 
 /// A bar on standard error, if that is a terminal. It holds nothing once it has stopped.
+#[derive(Clone)]
 pub struct ProgressBar(Arc<Mutex<Option<Running>>>);
 
 struct Running {

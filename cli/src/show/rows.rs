@@ -1,16 +1,18 @@
 //! Writing rows to standard output or a file.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use zstore::Result;
 use zstore::arrow_array::RecordBatch;
 use zstore::arrow_schema::SchemaRef;
+use zstore::{Error, Result, Scan};
 use zstore_formats::{Format, RowWriter, WriteOptions};
+use zstore_jobs::Listed;
+use zstore_jobs::settings::{OutputSettings, RowSettings};
 
 use super::terminal;
 use crate::app::App;
-use crate::flags::{WrittenFile, set};
 
 pub struct Destination {
     /// Standard output where there is none.
@@ -22,17 +24,16 @@ pub struct Destination {
 }
 
 impl Destination {
+    pub fn new(app: &App, rows: &RowSettings) -> Result<Self> {
+        let (file, null) = (rows.output.output.clone(), rows.null.null.clone());
+        Ok(Self { file, format: format(&rows.output, app.json)?, null, may_shorten: true })
+    }
+
     pub fn open(&self, app: &App, schema: SchemaRef) -> Result<RowWriter<'static>> {
-        let options = set(WriteOptions::new(), self.null.as_ref(), WriteOptions::null);
         if let Some(file) = &self.file {
-            WrittenFile::new("--output", file).check_spares("the store", &app.flags.store)?;
-            return RowWriter::create(
-                file,
-                self.format,
-                schema,
-                &options.private_as(&app.flags.store),
-            );
+            return app.session.create_output(file, self.format, self.null.as_deref(), schema);
         }
+        let options = self.null.iter().fold(WriteOptions::new(), WriteOptions::null);
         // A bar would be drawn among the rows, or over the pager that shows them.
         if !fs::metadata("/dev/stdout").is_ok_and(|stdout| stdout.is_file()) {
             app.progress.stop();
@@ -41,10 +42,26 @@ impl Destination {
             return RowWriter::new(terminal::stdout(), self.format, schema, &options);
         }
         // A table escapes its cells itself, and its colors must get through.
-        let options =
-            set(options, terminal::width().filter(|_| self.may_shorten), WriteOptions::width);
+        let width = terminal::width().filter(|_| self.may_shorten);
+        let options = width.into_iter().fold(options, WriteOptions::width);
         let options = options.color(terminal::has_color(&io::stdout()));
         RowWriter::new(io::stdout(), self.format, schema, &options)
+    }
+
+    pub fn write_scan(&self, app: &App, scan: Scan) -> Result<()> {
+        let batches = scan.batches()?;
+        self.write_all(app, batches.schema(), batches)
+    }
+
+    /// Writes a list of things other than a table's rows.
+    pub fn write_list(mut self, app: &App, list: Listed) -> Result<()> {
+        if self.format == Format::Table {
+            // Here NULL only means "does not apply".
+            self.null.get_or_insert_default();
+            // Names and times get copied into the next command.
+            self.may_shorten = false;
+        }
+        self.write_all(app, list.schema(), list)
     }
 
     pub fn write_all(
@@ -56,5 +73,21 @@ impl Destination {
         let mut writer = self.open(app, schema)?;
         batches.try_for_each(|batch| writer.write(&batch?))?;
         writer.finish()
+    }
+}
+
+fn format(output: &OutputSettings, json: bool) -> Result<Format> {
+    let to_terminal = output.output.is_none() && io::stdout().is_terminal();
+    match output.chosen_format()? {
+        Some(Format::Json) if json && output.format.is_none() => Ok(Format::JsonLines),
+        None | Some(Format::JsonLines) if json => Ok(Format::JsonLines),
+        Some(format) if json => Err(Error::usage(format!(
+            "--json means --format jsonl, but the output is to be {format}; leave --json out"
+        ))),
+        Some(format) if format.is_binary() && to_terminal => Err(Error::usage(format!(
+            "a terminal cannot show {format}; give --output FILE, or use a pipe"
+        ))),
+        None if to_terminal => Ok(Format::Table),
+        _ => output.format_or_csv(),
     }
 }

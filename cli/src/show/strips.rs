@@ -3,8 +3,7 @@
 use console::{Alignment, measure_text_width, pad_str};
 use indicatif::HumanCount;
 use zstore::{Coverage, SeriesCoverage, SlotCounts, Value};
-
-use super::terminal::escape;
+use zstore_jobs::text::escape;
 
 const MOST_BINS: usize = 120;
 const LEAST_CELLS: usize = 10;

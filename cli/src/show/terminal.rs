@@ -4,28 +4,7 @@ use std::env;
 use std::io::{self, IsTerminal, Write};
 
 use zstore::{Error, ErrorKind, Result};
-
-/// Whether a character would move the cursor, command the terminal or reorder the line.
-pub fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Spells out every unsafe character, so that `text` stays on one line.
-pub fn escape(text: &str) -> String {
-    escape_except(text, &[])
-}
-
-fn escape_except(text: &str, kept: &[char]) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_unsafe(character) && !kept.contains(&character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
-}
+use zstore_jobs::text::escape_except;
 
 /// Escapes text but for its line ends and tabs. Each write must hold whole characters.
 struct Escaping<W>(W);
@@ -106,11 +85,6 @@ pub fn width() -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn commands_to_the_terminal_are_spelled_out() {
-        assert_eq!(escape("张\x1b[2J\u{9b}\u{202e}\n"), r"张\u{1b}[2J\u{9b}\u{202e}\n");
-    }
 
     #[test]
     fn delimited_text_keeps_its_tabs_and_line_ends() {

@@ -61,3 +61,36 @@ fn completions_know_the_flags() {
         assert!(z.run(&format!("completions {shell}")).contains("date-from-name"), "{shell}");
     }
 }
+
+#[test]
+fn with_json_an_error_is_one_object() {
+    let z = Scratch::with_two_days();
+    let failure = |code: i32, command: &str| {
+        let output = z.attempt(command, "id,name,age|1,a,2");
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(code), 0), "{command}");
+        let text = String::from_utf8(output.stderr).unwrap();
+        assert!(text.lines().count() == 1 && !text.contains("hunter2"), "{text}");
+        serde_json::from_str::<serde_json::Value>(&text).unwrap()
+    };
+    assert_eq!(
+        failure(USAGE, "--json load t {} --date D3 --delete-value x"),
+        serde_json::json!({
+            "kind": "usage",
+            "reason": null,
+            "message": "--delete-value needs --op-column",
+            "place": {
+                "table": null, "source": null, "line": null, "row": null, "column": null, "path": null
+            },
+            "remedies": [
+                { "command": null, "subject": null, "option": "delete_value", "value": null },
+                { "command": null, "subject": null, "option": "op_column", "value": null },
+            ],
+        })
+    );
+    for command in ["query t --jsn --json", "--json as-of t mysql://me:hunter2@host/db"] {
+        assert_eq!(failure(USAGE, command)["kind"], "usage");
+    }
+    z.write("append p {}", "id|1");
+    let refusal = failure(1, "query p --current --json");
+    assert_eq!([&refusal["kind"], &refusal["place"]["table"]], ["refused", "p"]);
+}

@@ -1,0 +1,83 @@
+//! The commands that print rows.
+
+use std::io;
+
+use zstore::{Column, Result, Scan};
+use zstore_formats::Format;
+use zstore_jobs::settings::{ReadSettings, RowSettings};
+use zstore_jobs::{
+    GapsRequest, HistoryRequest, JoinRequest, KeyHistory, Listed, SqlPlan, SqlRequest,
+};
+
+use crate::app::App;
+use crate::show::rows::Destination;
+use crate::show::strips::Strips;
+use crate::show::terminal;
+use crate::show::timeline::{self, Timeline};
+
+/// Prints a table's rows, or their number.
+pub fn scan(app: &App, read: &ReadSettings, run: impl FnOnce() -> Result<Scan>) -> Result<()> {
+    let scan = run()?;
+    count_or_write(app, read, scan, &Destination::new(app, &read.rows)?)
+}
+
+pub fn rows(app: &App, rows: &RowSettings, run: impl FnOnce() -> Result<Scan>) -> Result<()> {
+    Destination::new(app, rows)?.write_scan(app, run()?)
+}
+
+pub fn list(app: &App, rows: &RowSettings, run: impl FnOnce() -> Result<Listed>) -> Result<()> {
+    Destination::new(app, rows)?.write_list(app, run()?)
+}
+
+pub fn join(app: &App, request: &JoinRequest) -> Result<()> {
+    let mut destination = Destination::new(app, &request.read.rows)?;
+    destination.null = request.output_null(destination.format);
+    let scan = request.run(&app.session, None, destination.format)?;
+    count_or_write(app, &request.read, scan, &destination)
+}
+
+pub fn history(app: &App, request: &HistoryRequest) -> Result<()> {
+    let read = &request.read;
+    let destination = Destination::new(app, &read.rows)?;
+    let KeyHistory { versions, plain, loaded_columns } = request.run(&app.session)?;
+    // A timeline tells how each version follows from the one before, so it needs them all.
+    let is_whole = !read.scan.count && !read.scan.unordered && read.scan.r#where.is_none();
+    if destination.format != Format::Table || !is_whole {
+        return count_or_write(app, read, versions, &destination);
+    }
+    let events = timeline::events(plain.batches()?)?;
+    let compared: Vec<&str> = loaded_columns.iter().map(Column::name).collect();
+    let batches = versions.open_end_as_text().batches()?;
+    let timeline = Timeline::new(&batches.schema(), &compared, read.scan.columns.is_none());
+    timeline.write(destination.open(app, timeline.schema())?, batches, &events)
+}
+
+pub fn gaps(app: &App, request: &GapsRequest) -> Result<()> {
+    let destination = Destination::new(app, &request.rows)?;
+    if destination.format != Format::Table || request.rows.output.is_given() {
+        return destination.write_scan(app, request.run(&app.session)?);
+    }
+    let strips = Strips {
+        width: terminal::width().unwrap_or(80),
+        has_color: terminal::has_color(&io::stdout()),
+        null: destination.null.unwrap_or_else(|| "NULL".into()),
+    };
+    let coverage = request.coverage(&app.session, strips.most_bins())?;
+    app.progress.stop();
+    strips.lines(&coverage).try_for_each(|line| terminal::print_styled(&line))
+}
+
+pub fn sql(app: &App, request: &SqlRequest) -> Result<()> {
+    let destination = Destination::new(app, &request.rows)?;
+    match request.plan(&app.session)? {
+        SqlPlan::Query(rows) => destination.write_all(app, rows.schema(), rows),
+        SqlPlan::Insert(insert) => app.report(&insert.commit()?),
+    }
+}
+
+fn count_or_write(app: &App, read: &ReadSettings, scan: Scan, to: &Destination) -> Result<()> {
+    if read.scan.count {
+        return app.print(&scan.count()?.to_string());
+    }
+    to.write_scan(app, if to.format.is_binary() { scan } else { scan.open_end_as_text() })
+}

@@ -1,0 +1,76 @@
+//! Writing a table as Parquet folders.
+
+use std::path::PathBuf;
+
+use zstore::plumbing::same_name;
+use zstore::{PartitionSpec, Result, TableKind, View};
+use zstore_formats::Export;
+
+use crate::request::request;
+use crate::settings::{ScanSettings, switch};
+use crate::{Request, Session, Summary};
+
+request! {
+    /// Write a table as Hive-style Parquet folders
+    #[command(after_help = "\
+Spark, Trino and DuckDB read them, and with --for-hive so does Hive. A history table gives every \
+version, with its start and end.
+
+Example:
+  zstore export orders lake/orders
+  zstore export customers lake/customers --partition-by country")]
+    pub struct ExportRequest {
+        /// The table
+        pub table: String,
+        /// A new or empty folder, or an earlier export, which is replaced
+        #[arg(value_name = "DIR")]
+        pub folder: PathBuf,
+        /// Make COL=VALUE folders for these columns, or none for '' [default: the table's partition columns]
+        #[arg(long, value_name = "COLS", value_delimiter = ',')]
+        pub partition_by: Option<Vec<String>>,
+        /// Write timestamps as INT96, which Hive needs and other programs may misread
+        #[arg(long)]
+        pub for_hive: bool,
+        #[command(flatten)]
+        pub read: ScanSettings,
+    }
+}
+
+impl ExportRequest {
+    /// Writes the folders. With `count`, it only counts their `rows`.
+    pub fn run(&self, session: &Session) -> Result<Summary> {
+        self.check()?;
+        let view = self.read.commit.view(session)?;
+        let scan = match view.kind(&self.table)? {
+            TableKind::History => view.history(&self.table)?.versions(),
+            _ => self.read.partitioned(&view, &self.table, PartitionSpec::new())?,
+        };
+        if self.read.count {
+            return Ok(
+                Summary::upkeep(&self.table).counts([("rows", self.read.narrow(scan).count()?)])
+            );
+        }
+        let export = Export::new()
+            .partition_by(self.partition_by(&view)?)
+            .memory(session.settings().memory.0);
+        let export = switch(export, self.for_hive, Export::for_hive);
+        let exported = export.write(self.read.narrow(scan), &self.folder)?;
+        let counts = [("rows", exported.rows), ("files", exported.files)];
+        Ok(Summary::upkeep(&self.table).did("exported").counts(counts).in_stage_of(session))
+    }
+
+    /// By default, those of the table's partition columns that are exported.
+    fn partition_by(&self, view: &View) -> Result<Vec<String>> {
+        if let Some(names) = &self.partition_by {
+            return Ok(names.iter().filter(|name| !name.is_empty()).cloned().collect());
+        }
+        if view.kind(&self.table)? == TableKind::History {
+            return Ok(Vec::new());
+        }
+        let mut own = view.partitioned(&self.table)?.partition_by();
+        if let Some(shown) = &self.read.columns {
+            own.retain(|own| shown.iter().any(|name| same_name(name, own)));
+        }
+        Ok(own)
+    }
+}

@@ -1,0 +1,28 @@
+//! The requests that read. Most return a lazy [`Scan`](zstore::Scan), which the front end counts,
+//! writes out or hands on, as the request's `count` and output settings say.
+
+mod as_of;
+mod describe;
+mod diff;
+mod export;
+mod gaps;
+mod history;
+mod join;
+mod log;
+mod partitions;
+mod query;
+mod script;
+mod tables;
+
+pub use as_of::AsOfRequest;
+pub use describe::DescribeRequest;
+pub use diff::DiffRequest;
+pub use export::ExportRequest;
+pub use gaps::GapsRequest;
+pub use history::{HistoryRequest, KeyHistory};
+pub use join::JoinRequest;
+pub use log::{LogEntry, LogRequest};
+pub use partitions::PartitionsRequest;
+pub use query::QueryRequest;
+pub use script::ScriptRequest;
+pub use tables::TablesRequest;

@@ -1,0 +1,151 @@
+//! What requests run in: a store's settings, and the front end's ways to follow the work.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use tempfile::TempDir;
+use zstore::arrow_schema::SchemaRef;
+use zstore::plumbing::message;
+use zstore::{Error, Result, Store, StoreOptions, Transaction, View};
+use zstore_formats::{Format, RowWriter, WriteOptions};
+
+use crate::remedies::{OUTPUT, STAGE};
+use crate::settings::{StoreSettings, WrittenFile, set};
+
+type Warn = dyn Fn(&str) + Send + Sync;
+type Check = dyn Fn() -> Result<()> + Send + Sync;
+type Configure = dyn Fn(StoreOptions) -> StoreOptions + Send + Sync;
+
+/// Where requests run. It opens the store only when a request needs it.
+#[derive(Clone)]
+pub struct Session {
+    settings: StoreSettings,
+    configure: Arc<Configure>,
+    warn: Arc<Warn>,
+    before_commit: Arc<Check>,
+}
+
+impl Session {
+    /// A session that shows no progress, and drops the warnings of sources.
+    pub fn new(settings: StoreSettings) -> Self {
+        Self {
+            settings,
+            configure: Arc::new(|options| options),
+            warn: Arc::new(|_| ()),
+            before_commit: Arc::new(|| Ok(())),
+        }
+    }
+
+    /// Adds to the options that the store is opened with, such as its progress callback.
+    pub fn configure(
+        self,
+        add: impl Fn(StoreOptions) -> StoreOptions + Send + Sync + 'static,
+    ) -> Self {
+        Self { configure: Arc::new(add), ..self }
+    }
+
+    /// Takes the warnings that come while a source is read.
+    pub fn on_warning(self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { warn: Arc::new(sink), ..self }
+    }
+
+    /// Gives the front end a last chance to cancel each commit.
+    pub fn before_commit(self, check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        Self { before_commit: Arc::new(check), ..self }
+    }
+
+    /// What it was made with.
+    pub fn settings(&self) -> &StoreSettings {
+        &self.settings
+    }
+
+    /// The store, which must exist.
+    pub fn open(&self) -> Result<Store> {
+        self.options().open(&self.settings.store)
+    }
+
+    /// The store, which is created if it is missing.
+    pub fn open_or_create(&self) -> Result<Store> {
+        self.options().open_or_create(&self.settings.store)
+    }
+
+    /// The newest commit, or the stage that was named.
+    pub fn view(&self) -> Result<View> {
+        let store = self.open()?;
+        self.settings.stage.as_ref().map_or_else(|| store.view(), |stage| store.view_stage(stage))
+    }
+
+    /// Starts a transaction, in the stage if one was named.
+    pub fn begin(&self, store: &Store) -> Result<Transaction> {
+        let stage = self.settings.stage.as_ref();
+        stage.map_or_else(|| Ok(store.begin()), |stage| store.begin_in_stage(stage))
+    }
+
+    /// Commits a transaction, unless the front end cancels it.
+    pub fn commit(&self, txn: Transaction) -> Result<Option<u64>> {
+        (self.before_commit)()?;
+        txn.commit()
+    }
+
+    /// Runs writes and discards them. It creates no store.
+    pub fn dry_run<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        let scratch = self.has_no_store().then(scratch_folder).transpose()?;
+        let store = match &scratch {
+            Some(folder) => self.options().open_or_create(folder)?,
+            None => self.open()?,
+        };
+        write(&mut self.begin(&store)?)
+    }
+
+    /// Starts a file of rows, which may not lie in the store, and is as private as that is.
+    pub fn create_output(
+        &self,
+        file: &Path,
+        format: Format,
+        null: Option<&str>,
+        schema: SchemaRef,
+    ) -> Result<RowWriter<'static>> {
+        WrittenFile::new(OUTPUT, file).check_spares("the store", &self.settings.store)?;
+        let options = set(WriteOptions::new(), null, WriteOptions::null);
+        RowWriter::create(file, format, schema, &options.private_as(&self.settings.store))
+    }
+
+    /// The store, which must exist, for work that no stage can hold.
+    pub(crate) fn store(&self) -> Result<Store> {
+        self.refuse_stage().and_then(|()| self.open())
+    }
+
+    pub(crate) fn refuse_stage(&self) -> Result<()> {
+        match self.settings.stage {
+            Some(_) => Err(Error::usage(message!(
+                STAGE,
+                " is for reading and writing tables; leave it out here"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn warnings(&self) -> impl Fn(&str) + Send + Sync + use<> {
+        let warn = Arc::clone(&self.warn);
+        move |warning| warn(warning)
+    }
+
+    pub(crate) fn options(&self) -> StoreOptions {
+        let StoreSettings { memory, threads, wait, .. } = self.settings;
+        let threads = threads.map_or(0, |threads| threads.0.get());
+        (self.configure)(Store::options().memory(memory.0).threads(threads).wait(wait))
+    }
+
+    fn has_no_store(&self) -> bool {
+        match fs::read_dir(&self.settings.store) {
+            Ok(mut entries) => entries.next().is_none(),
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        }
+    }
+}
+
+fn scratch_folder() -> Result<TempDir> {
+    TempDir::with_prefix("zstore-")
+        .map_err(|error| Error::io("create a folder in", &env::temp_dir(), error))
+}

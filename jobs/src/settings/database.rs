@@ -1,0 +1,80 @@
+//! Telling a database's URL from a file, and making a source of it.
+
+use std::path::PathBuf;
+
+use zstore::plumbing::message;
+use zstore::{Error, Result};
+use zstore_formats::{DatabaseOptions, DatabaseSource};
+
+use crate::Session;
+use crate::passwords;
+use crate::remedies::{SOURCE_QUERY, SOURCE_TABLE};
+use crate::request::request;
+use crate::settings::{FILE_OPTIONS, NullSettings, set};
+
+pub(crate) const DATABASE_OPTIONS: &[&str] = &["source_table", "source_query"];
+
+request! {
+    /// What to read from a database.
+    pub struct DatabaseSettings {
+        /// A database's table or view: NAME or SCHEMA.NAME
+        #[arg(long, value_name = "NAME")]
+        pub source_table: Option<String>,
+        /// The SELECT to run in a database instead
+        #[arg(long, value_name = "SQL", allow_hyphen_values = true)]
+        pub source_query: Option<String>,
+    }
+    rules [
+        Conflicts("source_table", &["source_query"]),
+        Conflicts("source_table", FILE_OPTIONS),
+        Conflicts("source_query", FILE_OPTIONS),
+    ]
+}
+
+impl DatabaseSettings {
+    pub(crate) fn is_given(&self) -> bool {
+        self.source_table.is_some() || self.source_query.is_some()
+    }
+
+    /// Connects, unless the sources are files.
+    pub(crate) fn open(
+        &self,
+        session: &Session,
+        sources: &[PathBuf],
+        null: &NullSettings,
+    ) -> Result<Option<DatabaseSource>> {
+        let options = match (&self.source_table, &self.source_query) {
+            (Some(table), _) => DatabaseOptions::table(table),
+            (None, Some(sql)) => DatabaseOptions::query(sql),
+            (None, None) => return check_are_files(sources).map(|()| None),
+        };
+        let [url] = sources else {
+            return Err(Error::usage(message!(
+                SOURCE_TABLE,
+                " and ",
+                SOURCE_QUERY,
+                " take one database URL"
+            )));
+        };
+        let url = url.to_str().ok_or_else(|| Error::usage("a database URL must be UTF-8"))?;
+        let options =
+            set(options, null.null.as_ref(), DatabaseOptions::null).wait(session.settings().wait);
+        DatabaseSource::open(url, &options.warnings(session.warnings())).map(Some)
+    }
+}
+
+pub(super) fn check_are_files(sources: &[PathBuf]) -> Result<()> {
+    let is_url = |path: &PathBuf| {
+        let text = path.to_string_lossy();
+        DatabaseSource::is_url(&text) || passwords::mask(&text).is_some() && !path.exists()
+    };
+    match sources.iter().any(is_url) {
+        true => Err(Error::usage(message!(
+            "a database is read from a mysql://, postgres:// or sqlite:// URL, with ",
+            SOURCE_TABLE.to("NAME"),
+            " or ",
+            SOURCE_QUERY.to("SQL")
+        ))),
+        false => Ok(()),
+    }
+}

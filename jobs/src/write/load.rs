@@ -1,0 +1,168 @@
+//! Loading facts into a history table.
+
+use zstore::arrow_schema::SchemaRef;
+use zstore::plumbing::message;
+use zstore::{Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
+use zstore_formats::RowWriter;
+
+use crate::remedies::REPLACE;
+use crate::request::{Percent, request};
+use crate::settings::Written;
+use crate::settings::{
+    DATABASE_OPTIONS, OutputSettings, RangeSettings, TableSettings, WriteSettings, set, switch,
+};
+use crate::{Prepared, Request, Session, Summary, WriteRequest};
+
+request! {
+    /// Load a day's rows, a snapshot or a change log, in any order
+    #[command(
+        override_usage = "zstore load <TABLE> <SOURCE>... --date <TIME> [OPTIONS]",
+        group = clap::ArgGroup::new("time").required(true),
+        mut_arg("output", |output| output.help("Write a dry run's changes here, as diff does")),
+        after_help = "\
+Example:
+  zstore load customers 2024-05-10.csv --key id --date 2024-05-10
+  zstore load customers exports/ --snapshot --date-from-name
+  zstore load customers corrected.csv --date 2024-05-10 --replace
+  zstore load items mysql://host/shop --source-table items --snapshot --date now"
+    )]
+    pub struct LoadRequest {
+        /// The table, which a first load with --key creates
+        pub table: String,
+        /// When the rows were true: 2024-05-11, today, now
+        #[arg(long, value_name = "TIME", group = "time")]
+        pub date: Option<Time>,
+        /// Or date each file by the last date in its path
+        #[arg(long, group = "time")]
+        pub date_from_name: bool,
+        /// Or date each row by this column
+        #[arg(long, value_name = "COL", group = "time")]
+        pub time_column: Option<String>,
+        /// The source is the whole table: delete other keys
+        #[arg(long)]
+        pub snapshot: bool,
+        /// With no rows: fail (the default), keep or clear
+        #[arg(long, value_name = "ACTION", hide_possible_values = true)]
+        #[arg(value_parser = crate::parse::choice::<OnEmpty>())]
+        pub on_empty: Option<OnEmpty>,
+        /// Refuse to delete more of the keys, such as 20%
+        #[arg(long, value_name = "PERCENT")]
+        pub max_deletes: Option<Percent>,
+        /// The column that marks deletes: d, delete or -D
+        #[arg(long, value_name = "COL")]
+        pub op_column: Option<String>,
+        /// The value that marks one instead; repeatable
+        #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+        pub delete_value: Vec<String>,
+        /// For one key and time, the higher value wins
+        #[arg(long, value_name = "COL")]
+        pub sequence_column: Option<String>,
+        /// Where no sequence decides: fail, first or last
+        #[arg(long, value_name = "ACTION", hide_possible_values = true)]
+        #[arg(value_parser = crate::parse::choice::<OnDuplicate>())]
+        pub on_duplicate: Option<OnDuplicate>,
+        /// First withdraw the loads of that time, or range
+        #[arg(long)]
+        pub replace: bool,
+        #[command(flatten)]
+        pub range: RangeSettings,
+        #[command(flatten)]
+        pub changes: OutputSettings,
+        #[command(flatten)]
+        pub write: WriteSettings,
+        #[command(flatten)]
+        pub options: TableSettings,
+    }
+    rules [
+        OneOf(&["date", "date_from_name", "time_column"]),
+        Conflicts("date_from_name", &["from_table", "sql"]),
+        Conflicts("date_from_name", DATABASE_OPTIONS),
+        Conflicts("snapshot", &["time_column"]),
+        Requires("delete_value", "op_column"),
+        Requires("from", "replace"),
+        Requires("output", "dry_run"),
+        Requires("format", "output"),
+    ]
+}
+
+impl WriteRequest for LoadRequest {
+    fn prepare<'a>(
+        &'a self,
+        session: &'a Session,
+        supplied: Option<Input>,
+    ) -> Result<Prepared<'a>> {
+        self.check()?;
+        let WriteSettings { input, rejects, .. } = &self.write;
+        if let Some(output) = self.changes.written_file() {
+            input.source.check_spared_by(&output)?;
+            rejects.written_file().iter().try_for_each(|file| output.check_differs(file))?;
+        }
+        let format =
+            self.changes.output.as_ref().map(|_| self.changes.format_or_csv()).transpose()?;
+        let [input_null, output_null] = input.null.split(input.source.takes_null(), format);
+        let input = match supplied {
+            None if self.date_from_name => input.open_dated(session, &input_null)?,
+            supplied => input.open(session, &input_null, supplied)?,
+        };
+        self.write.prepare_opened(session, input, move |txn, input| {
+            let loaded = match self.changes.output.as_ref().zip(format) {
+                None => txn.load(&self.table, self.load(), input)?,
+                Some((file, format)) => self.load_with_changes(txn, input, |schema| {
+                    session.create_output(file, format, output_null.null.as_deref(), schema)
+                })?,
+            };
+            Ok(self.written(&loaded))
+        })
+    }
+}
+
+impl LoadRequest {
+    fn load(&self) -> Load {
+        let load = match (self.date, &self.time_column, self.snapshot) {
+            (Some(time), _, true) => Load::snapshot(time),
+            (Some(time), _, false) => Load::increment(time),
+            (None, Some(column), _) => Load::change_log(column),
+            (None, None, true) => Load::dated_snapshots(),
+            (None, None, false) => Load::dated_increments(),
+        };
+        let load = set(load, self.on_empty, Load::on_empty);
+        let load = set(load, self.write.load_id.as_ref(), Load::load_id);
+        let load = set(load, self.on_duplicate, Load::on_duplicate);
+        let load = set(load, self.max_deletes.map(f64::from), Load::max_deletes);
+        let load = set(load, self.op_column.as_ref(), Load::op_column);
+        let load = set(load, self.sequence_column.as_ref(), Load::sequence_column);
+        let load = switch(load, self.replace, Load::replace);
+        let load = set(load, self.range.period(), Load::replace_period);
+        load.delete_values(&self.delete_value).table(self.options.spec())
+    }
+
+    fn load_with_changes(
+        &self,
+        txn: &mut Transaction,
+        input: Input,
+        create: impl Fn(SchemaRef) -> Result<RowWriter<'static>>,
+    ) -> Result<LoadSummary> {
+        let mut writer = None;
+        let loaded =
+            txn.load_with_changes(&self.table, self.load(), input, |batch| match &mut writer {
+                None => writer.insert(create(batch.schema())?).write(&batch),
+                Some(writer) => writer.write(&batch),
+            })?;
+        writer.map(|writer| writer.finish()).transpose()?;
+        Ok(loaded)
+    }
+
+    fn written(&self, loaded: &LoadSummary) -> Written {
+        let added = message!(
+            "that time was loaded before, and this load adds to it; to take its place instead, use ",
+            REPLACE
+        );
+        let withdrew =
+            message!("the input had no rows, so ", REPLACE, " only withdrew what was loaded");
+        let summary = Summary::new(&self.table)
+            .counts(loaded.counts())
+            .note("added_to_earlier_load", loaded.added_to_earlier_load, added)
+            .note("withdrew_without_rows", loaded.withdrew_without_rows, withdrew);
+        Written { summary, rejected: loaded.rejected, already_loaded: loaded.already_loaded }
+    }
+}
