@@ -39,7 +39,8 @@ impl App {
         let progress = ProgressBar::new(!quiet);
         let bar = progress.clone();
         let session = Session::new(settings)
-            .configure(move |options| bar.follow(options.spell_remedies(exit::spell)))
+            .configure(move |options| bar.follow(options))
+            .spell_remedies(exit::spell)
             .on_warning(terminal::print_warning)
             .before_commit(interrupt::check);
         Ok(Self { json, quiet, session, progress })

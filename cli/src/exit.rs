@@ -88,23 +88,23 @@ pub fn is_closed_pipe(error: &Error) -> bool {
 /// A remedy as it is typed: `--on-empty clear`, or a whole command in backticks.
 pub fn spell(remedy: &Remedy) -> String {
     let flag = remedy.option().map(|option| format!("--{}", option.replace('_', "-")));
-    let words = [
-        remedy.command().map(String::from),
-        remedy.subject().map(quoted),
-        flag,
-        remedy.value().map(quoted),
-    ];
+    let option = match (flag, remedy.value()) {
+        // After a space, a value such as `-infinity` would be taken for a flag.
+        (Some(flag), Some(value)) if value.starts_with('-') => {
+            Some(format!("{flag}={}", quoted(value)))
+        }
+        (Some(flag), Some(value)) => Some(format!("{flag} {}", quoted(value))),
+        (flag, value) => flag.or(value.map(quoted)),
+    };
+    let words = [remedy.command().map(String::from), remedy.subject().map(quoted), option];
     let words = Vec::from_iter(words.into_iter().flatten()).join(" ");
-    // After a space, a value such as `-infinity` would be taken for a flag.
-    let is_like_flag = remedy.value().is_some_and(|value| value.starts_with("'-"));
-    let words = if is_like_flag { words.replacen(" '-", "='-", 1) } else { words };
     if remedy.command().is_some() { format!("`zstore {words}`") } else { words }
 }
 
 /// `word` as a shell takes it for one word, and leaves it alone.
 fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "_-+=:,./%@…".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
+    match !word.is_empty() && !word.starts_with(['-', '=']) && word.chars().all(is_plain) {
         true => word.into(),
         false => format!("'{}'", word.replace('\'', r"'\''")),
     }
@@ -120,6 +120,7 @@ mod tests {
     fn a_remedy_can_be_pasted_into_a_shell() {
         assert_eq!(spell(&ON_EMPTY.to("clear")), "--on-empty clear");
         assert_eq!(spell(&OPEN_END.to("")), "--open-end ''");
+        assert_eq!(spell(&OPEN_END.to("-infinity")), "--open-end='-infinity'");
         let spelled = spell(&ALTER_TYPE.on("Bo's $table").to("net price:decimal(12,2)"));
         assert_eq!(
             shlex::split(spelled.trim_matches('`')).unwrap(),

@@ -7,7 +7,7 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 use zstore::arrow_schema::SchemaRef;
 use zstore::plumbing::message;
-use zstore::{Error, Result, Store, StoreOptions, Transaction, View};
+use zstore::{Error, Remedy, Result, Store, StoreOptions, Transaction, View};
 use zstore_formats::{Format, RowWriter, WriteOptions};
 
 use crate::remedies::{OUTPUT, STAGE};
@@ -23,6 +23,7 @@ pub struct Session {
     settings: StoreSettings,
     configure: Arc<Configure>,
     warn: Arc<Warn>,
+    pub(crate) spell: fn(&Remedy) -> String,
     before_commit: Arc<Check>,
 }
 
@@ -33,6 +34,7 @@ impl Session {
             settings,
             configure: Arc::new(|options| options),
             warn: Arc::new(|_| ()),
+            spell: Remedy::to_string,
             before_commit: Arc::new(|| Ok(())),
         }
     }
@@ -48,6 +50,11 @@ impl Session {
     /// Takes the warnings that come while a source is read.
     pub fn on_warning(self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { warn: Arc::new(sink), ..self }
+    }
+
+    /// How those warnings, and the reasons in a file of rejects, spell their remedies.
+    pub fn spell_remedies(self, spell: fn(&Remedy) -> String) -> Self {
+        Self { spell, ..self }
     }
 
     /// Gives the front end a last chance to cancel each commit.
@@ -134,7 +141,8 @@ impl Session {
     pub(crate) fn options(&self) -> StoreOptions {
         let StoreSettings { memory, threads, wait, .. } = self.settings;
         let threads = threads.map_or(0, |threads| threads.0.get());
-        (self.configure)(Store::options().memory(memory.0).threads(threads).wait(wait))
+        let options = Store::options().memory(memory.0).threads(threads).wait(wait);
+        (self.configure)(options.spell_remedies(self.spell))
     }
 
     fn has_no_store(&self) -> bool {

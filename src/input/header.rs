@@ -213,7 +213,7 @@ impl Header {
                     ", leave them out with ",
                     EXCLUDE,
                     ", or map them with ",
-                    RENAME.to(format!("'{name}={meant}'"))
+                    RENAME.to(format!("{name}={meant}"))
                 );
                 Err(self.mismatch(*source, name, problem))
             }

@@ -135,7 +135,7 @@ impl Export {
                  with ",
                 PARTITION_BY,
                 ", or none with ",
-                PARTITION_BY.to("''")
+                PARTITION_BY.to("")
             )));
         }
         Ok(columns)

@@ -29,7 +29,7 @@ pub(super) fn folder_name(column: &str, value: Option<&str>) -> Result<String> {
             ", or name other columns with ",
             PARTITION_BY,
             ", or none with ",
-            PARTITION_BY.to("''")
+            PARTITION_BY.to("")
         );
         Error::refused(message).because(Reason::Misfit).in_column(column)
     };

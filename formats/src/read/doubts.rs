@@ -67,7 +67,7 @@ impl Doubts {
                 let line = lines[row];
                 let message = message!(
                     "{file}, line {line}: column `{name}`: `\\N` is read as text; if it means NULL, pass ",
-                    NULL.to("'\\N'")
+                    NULL.to(r"\N")
                 );
                 self.raise(&self.of_null, &message);
             }

@@ -123,7 +123,7 @@ impl SourceSettings {
     }
 
     fn options(&self, session: &Session, null: &NullSettings) -> ReadOptions {
-        let options = ReadOptions::new().warnings(session.warnings());
+        let options = ReadOptions::new().warnings(session.warnings()).spell_remedies(session.spell);
         let options = switch(options, self.no_header, ReadOptions::no_header);
         let options = switch(options, self.no_quotes, ReadOptions::no_quotes);
         let options = switch(options, self.allow_short_rows, ReadOptions::allow_short_rows);
