@@ -117,7 +117,7 @@ fn a_mistyped_name_suggests_the_nearest() {
     ] {
         z.fails(REFUSED, command, "id,city|1,Rome", &[&format!("did you mean `{meant}`?")]);
     }
-    z.fails(REFUSED, "load people {} --date D2", "id,ctiy|1,Rome", &["--rename 'ctiy=city'"]);
+    z.fails(REFUSED, "load people {} --date D2", "id,ctiy|1,Rome", &["--rename ctiy=city"]);
     z.fails(REFUSED, "stage publish other", "", &["zstore stage list"]);
 }
 

@@ -60,7 +60,7 @@ fn a_value_that_its_column_cannot_hold_is_refused_unless_it_is_the_null_text() {
     let cases = [("infinity", "date"), ("-infinity", "timestamptz"), ("NaN", "numeric(5,2)")];
     for (value, of) in cases {
         let query = DatabaseOptions::query(format!("SELECT 1 id, '{value}'::{of} v -- comment"));
-        refuses(stored(&db.url, query.clone()), &format!("`null('{value}')`"));
+        refuses(stored(&db.url, query.clone()), &format!("`null({value})`"));
         assert!(stored(&db.url, query.null(value)).unwrap()[0].ends_with(": NULL"));
     }
     let query = DatabaseOptions::query("SELECT 1 id, '10000-01-01'::date v");
