@@ -102,8 +102,12 @@ mod tests {
     fn every_remedy_names_a_real_command_and_flag() {
         let mut definition = CommandLine::command();
         definition.build();
-        let all =
-            [zstore::remedies::ALL, zstore_formats::remedies::ALL, zstore_jobs::remedies::ALL];
+        let all = [
+            zstore::remedies::ALL,
+            zstore_formats::remedies::ALL,
+            zstore_jobs::remedies::ALL,
+            zstore_txn::remedies::ALL,
+        ];
         for remedy in all.concat() {
             let names = remedy.command().into_iter().flat_map(|names| names.split(' '));
             let command = names.fold(&definition, |command, name| {

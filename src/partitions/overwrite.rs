@@ -167,7 +167,7 @@ impl Overwrite {
                 ),
                 SCHEMA,
                 ", as in ",
-                SCHEMA.to(format!("'{first}:int'")),
+                SCHEMA.to(format!("{first}:int")),
                 ", after dropping what this write made"
             ));
         }

@@ -50,7 +50,7 @@ fn each_reason_comes_with_its_place_and_its_remedies() {
     assert!(misfit.starts_with("Misfit t/2/v:"), "{misfit}");
     assert_eq!(
         load(Load::increment(day), &[item(1, "1"), item(1, "2")]),
-        "Duplicate t/2/: on_duplicate first|last, sequence_column"
+        "Duplicate t/2/: on_duplicate first, on_duplicate last, sequence_column"
     );
     assert_eq!(load(Load::snapshot(date(2024, 5, 2)), &all[..5]), "Guard t//: max_deletes 75%");
     assert_eq!(told(txn.unload("t", date(2020, 1, 1)).unwrap_err()), "NotFound t//: describe");

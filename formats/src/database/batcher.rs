@@ -122,7 +122,7 @@ impl<'a> Batcher<'a> {
     fn misfit(&self, column: usize, cell: DriverValue) -> Error {
         let as_null = match cell {
             DriverValue::Text(text) if text.is_ascii() => {
-                message!("read it as NULL with ", NULL.to(&cell), ", ")
+                message!("read it as NULL with ", NULL.to(cell), ", ")
             }
             _ => Message::default(),
         };

@@ -43,7 +43,9 @@ impl WritePlan {
                         places.name(extras.place(first)),
                         places.name(extras.place(other))
                     ),
-                    ON_DUPLICATE.to("first|last"),
+                    ON_DUPLICATE.to("first"),
+                    " or ",
+                    ON_DUPLICATE.to("last"),
                     " or ",
                     SEQUENCE_COLUMN
                 ))

@@ -205,7 +205,7 @@ impl EndReader {
                      give ",
                     OPEN_END.to(day),
                     ", and if they really end then, ",
-                    OPEN_END.to("''")
+                    OPEN_END.to("")
                 ))
                 .because(Reason::Guard))
             }

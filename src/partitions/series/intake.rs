@@ -35,7 +35,7 @@ impl SeriesColumns {
                         "column `{name}` has a value, and only ",
                         FILL,
                         " makes filled rows; leave them out with ",
-                        WHERE.to(format!("'{name} is null'")),
+                        WHERE.to(format!("{name} is null")),
                         ", or take them for real with ",
                         EXCLUDE.to(name)
                     ),
