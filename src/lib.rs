@@ -65,8 +65,6 @@ pub use partitions::{
 };
 pub use scan::{Batches, Scan};
 pub use script::{Dialect, Script};
-#[doc(hidden)]
-pub use store::refuse_url;
 pub use store::{
     ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, Stage, StageConflict,
     Store, StoreOptions, TableChange, Transaction, VacuumSummary, View,
@@ -74,10 +72,7 @@ pub use store::{
 pub use table::{
     Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableOptions, TableSpec,
 };
-pub use values::{
-    Column, ColumnType, Key, TextColumn, Time, TimeType, Value, Zone, normalize_batch,
-    parse_duration,
-};
+pub use values::{Column, ColumnType, Key, Time, TimeType, Value, Zone, parse_duration};
 pub use zstore_storage::{Error, ErrorKind, Message, Place, Reason, Remedy, Result};
 pub use {arrow_array, arrow_schema, jiff};
 

@@ -148,7 +148,11 @@ impl History {
 
     /// What turns the entries that the table was opened from into its present state.
     pub fn edits(&self) -> Vec<Edit> {
-        let definition = self.stored.definition_entry(&self.definition());
+        // Version 1 has no instants of snapshots, so a table that has any must not pass for one.
+        let definition = match self.snapshot_instants.is_empty() {
+            true => self.stored.definition_entry(&self.definition()),
+            false => self.definition().entry(),
+        };
         let mut entries = BTreeMap::from([(Definition::KEY.to_vec(), definition)]);
         entries.extend(self.snapshots.iter().map(|time| {
             ([SNAPSHOT_PREFIX, &time.to_be_bytes()].concat(), encode_entry(time, vec![]))

@@ -7,10 +7,13 @@ use crate::{Error, Result};
 /// Refuses a URL where a path to write to is needed. The error does not repeat it, because it may
 /// hold a password.
 pub fn refuse_url(path: &Path) -> Result<()> {
-    // A single letter before the colon is a drive of Windows.
-    match path.to_string_lossy().rfind("://") {
-        None | Some(1) => Ok(()),
-        Some(_) => Err(Error::usage(
+    // A single letter before the colon is a drive of Windows. Python's paths keep one slash of two.
+    let text = path.to_string_lossy();
+    let is_scheme =
+        |(at, _)| text[..at].chars().rev().take_while(char::is_ascii_alphanumeric).count() > 1;
+    match text.match_indices(":/").any(is_scheme) {
+        false => Ok(()),
+        true => Err(Error::usage(
             "a URL was given where a path is needed; name a file or a folder on this machine",
         )),
     }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use zstore::arrow_array::RecordBatch;
+use zstore::plumbing::TextColumn;
 use zstore::{
     Append, Column, Fill, FillMethod, Load, Overwrite, PartitionSpec, Result, Scan, Slots, Store,
-    TableSpec, TextColumn, Transaction, View,
+    TableSpec, Transaction, View,
 };
 
 use crate::{may, text_table};

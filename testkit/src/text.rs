@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use zstore::Scan;
 use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
-use zstore::{Scan, TextColumn};
+use zstore::plumbing::TextColumn;
 
 /// Each cell's text, or `None` for NULL.
 pub type Row = Vec<Option<String>>;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use zstore::{Alter, ColumnType};
+use zstore::{Alter, ColumnType, Fill, FillMethod, Slots};
 
-use super::fixture::{Sensors, hourly, reading, time};
+use super::fixture::{Sensors, hourly, hours, reading, time};
 
 /// Spelled as keys, these have the same CRC-32.
 const LOOKALIKES: [i64; 2] = [1_041_437_830, 7_115_838_449];
@@ -54,4 +54,26 @@ fn a_damaged_day_does_not_stop_a_write_of_the_same_series() {
     sensors.append(&[reading(1, 24, 2)]);
     sensors.overwrite(&[reading(1, 0, 3)]);
     assert_eq!(sensors.rows(), [reading(1, 0, 3), reading(1, 24, 2)]);
+}
+
+#[test]
+fn a_weekly_series_is_filled_although_each_gap_is_an_idle_week() {
+    let sensors = Sensors::by_day();
+    sensors.append(&[0, 1, 3].map(|week| reading(1, week * 7 * 24, week)));
+    let weekly = Fill::new(Slots::every(hours(7 * 24))).method(FillMethod::Previous);
+    assert_eq!(sensors.counts(&weekly), (1, 0));
+}
+
+#[test]
+fn a_chained_linear_fill_across_idle_days_takes_its_donors_in_order() {
+    let (sensors, fill) =
+        (Sensors::by_day(), Fill::new(hourly()).method(FillMethod::Linear).chain());
+    for rows in
+        [&[reading(1, 0, 0), reading(2, 0, 0)][..], &[reading(1, 76, 7)], &[reading(2, 82, 9)]]
+    {
+        sensors.append(rows);
+        sensors.fill(&fill);
+    }
+    let first = sensors.rows().into_iter().find(|row| (row.sensor, row.hour) == (2, 72));
+    assert_eq!(first.unwrap().donor, Some(23));
 }

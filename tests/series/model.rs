@@ -110,7 +110,9 @@ impl Settings {
                 let is_active =
                     real.iter().any(|row| self.place.day(row.hour) == self.place.day(slot.start));
                 if own.iter().any(|row| slot.contains(&row.hour))
-                    || !(is_active || self.includes_idle)
+                    || !(is_active
+                        || self.includes_idle
+                        || self.step >= Some(self.place.ticks_per_day))
                 {
                     continue;
                 }

@@ -51,6 +51,8 @@ fn a_snapshot_whose_last_line_has_no_end_may_delete_a_tenth() {
         let load = format!("load t {name} --date D2 --snapshot --dry-run");
         assert_eq!(z.write(&load, "")["deleted"], deleted);
     }
+    z.write("alter t --max-deletes 60%", "");
+    z.fails(REFUSED, "load t cut.csv --date D2 --snapshot", "", &["11 of 100", "has no end"]);
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub(super) struct NewFolder {
 
 impl NewFolder {
     pub fn beside(target: &Path, store: &Path, types: ParquetTypes) -> Result<Self> {
-        zstore::refuse_url(target)?;
+        zstore::plumbing::refuse_url(target)?;
         let failed = |error| Error::io("create", target, error);
         // A link stays, and what it points to is replaced.
         let target =

@@ -9,7 +9,8 @@ use arrow_array::RecordBatch;
 use arrow_schema::{ArrowError, Schema};
 use arrow_select::interleave::interleave_record_batch;
 use rayon::prelude::*;
-use zstore::{Error, ErrorKind, Result, TextColumn};
+use zstore::plumbing::TextColumn;
+use zstore::{Error, ErrorKind, Result};
 
 use super::ExportSummary;
 use super::folder::NewFolder;

@@ -100,7 +100,7 @@ impl<'a> RowWriter<'a> {
         options: &WriteOptions,
     ) -> Result<Self> {
         let path = path.as_ref();
-        zstore::refuse_url(path)?;
+        zstore::plumbing::refuse_url(path)?;
         let name = path.display().to_string();
         let (file, replacement) =
             output::create(path, options.store.as_deref()).map_err(|error| match error.kind() {

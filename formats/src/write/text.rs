@@ -4,7 +4,7 @@ use std::io::Write;
 
 use arrow_array::RecordBatch;
 use rayon::prelude::*;
-use zstore::TextColumn;
+use zstore::plumbing::TextColumn;
 
 use super::{Emphasis, Encoder, Failure, Sink};
 

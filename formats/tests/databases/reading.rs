@@ -1,6 +1,7 @@
 //! What the tests see of a source.
 
-use zstore::{Load, Result, Source, SourcePass, Store, TableSpec, TextColumn, jiff::civil::date};
+use zstore::plumbing::TextColumn;
+use zstore::{Load, Result, Source, SourcePass, Store, TableSpec, jiff::civil::date};
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
 pub fn table(url: &str, name: &str) -> DatabaseSource {

@@ -17,6 +17,8 @@ use crate::{ColumnType, Error, Reason, Result, Time, TimeType};
 const MILLISECOND: i64 = 1_000;
 const SECOND: i64 = 1_000 * MILLISECOND;
 const MINUTE: i64 = 60 * SECOND;
+/// The last `datetime` of a day in SQL Server is 23:59:59.997.
+const SQL_SERVER_TICK: i64 = 3 * MILLISECOND;
 
 /// An end this many days from today is in the far future.
 const FAR_DAYS: i64 = 3_653;
@@ -63,8 +65,9 @@ impl EndUnit {
             Self::Micros(unit) => {
                 // 23:59:59 and 23:59:59.999 tell their unit, however fine the other ends are.
                 let is_last = |&(unit, of): &(i64, i64)| (end - 1 + unit).rem_euclid(of) == 0;
-                let own = [(SECOND, MINUTE), (MILLISECOND, SECOND)].into_iter().find(is_last);
-                end + (-end).rem_euclid(own.map_or(unit, |(own, _)| own))
+                let last = [(SECOND, MINUTE), (MILLISECOND, SECOND), (SQL_SERVER_TICK, MINUTE)];
+                let own = last.into_iter().find(is_last);
+                own.map_or(end + (-end).rem_euclid(unit), |(own, _)| end - 1 + own)
             }
         }
     }

@@ -42,8 +42,8 @@ impl Excess {
 }
 
 impl History {
-    /// Whether losing `lost` of the keys at `time` is too much: by the write's `cap`, or else by
-    /// the table's, or else by the default guard, if the write has one.
+    /// Whether losing `lost` of the keys at `time` is too much: by `cap`, or else by the default
+    /// guard, if the write has one.
     fn excess(
         &self,
         lost: u64,
@@ -51,7 +51,6 @@ impl History {
         cap: Option<f64>,
         default: Option<f64>,
     ) -> Result<Option<Excess>> {
-        let cap = cap.or(self.options.max_deletes_percent);
         let Some(percent) = cap.or(default).filter(|_| lost > 0) else { return Ok(None) };
         // A change log may also delete keys that the table gains only after its earliest fact.
         let keys = self.keys_at(time)?.max(lost);
@@ -62,6 +61,7 @@ impl History {
 
     /// For an unload from this table, after which `lost` keys are no longer current.
     pub(super) fn check_unload(&self, lost: u64, cap: Option<f64>) -> Result<()> {
+        let cap = cap.or(self.options.max_deletes_percent);
         let Some(excess) = self.excess(lost, CURRENT, cap, Some(GUARDED_PERCENT))? else {
             return Ok(());
         };
@@ -115,7 +115,11 @@ impl Load {
         let stated = (tally.held_keys_deleted, earliest, default.filter(|_| self.is_snapshot));
         let withdrawn = replaced.map(|time| (tally.made_absent, time, default));
         for (lost, time, default) in [stated].into_iter().chain(withdrawn) {
-            let Some(excess) = before.excess(lost, time, self.max_deletes, default)? else {
+            // A table's cap speaks of whole inputs, so a loose one does not excuse a cut one.
+            let is_cut = unended.is_some() && self.max_deletes.is_none();
+            let cut = before.excess(lost, time, None, default.filter(|_| is_cut))?;
+            let cap = self.max_deletes.or(before.options.max_deletes_percent);
+            let Some(excess) = cut.or(before.excess(lost, time, cap, default)?) else {
                 continue;
             };
             let Excess { keys, percent, .. } = excess;

@@ -149,7 +149,7 @@ impl Fill {
         let mut sides = Sides::new(measured.len());
         let needs = Needs {
             measured,
-            idle: self.includes_idle,
+            idle: self.includes_idle || self.slots.step.is_whole_days(),
             neighbours: self.method != FillMethod::Lag || self.max_gap.is_some(),
             filled_before: self.chains && self.method != FillMethod::Lag,
             reaches_back: from.or(to).is_none() && self.method == FillMethod::Linear,
@@ -174,7 +174,7 @@ impl Fill {
             let plan = WordRows::new(&table.stored, planned::SIDES + 2 * needs.measured.len(), 1);
             let max_gap = self.max_gap.unwrap_or(u64::MAX);
             let mut planner = Planner::new(plan, needs.lags, self.chains, max_gap);
-            if self.includes_idle && from.and(to).is_none() {
+            if needs.idle && from.and(to).is_none() {
                 let readings = Readings { columns: &columns, pieces: &pieces };
                 for (days, warning) in readings.long_silences(&clusters, &survey)? {
                     planner.barred.push(days);

@@ -91,7 +91,8 @@ pub(super) fn remaining(
         // A late row may be the side that a gap was waiting for.
         late.ranges().for_each(|times| repeat(times, None));
     }
-    passes.sort_by_key(|pass| pass.window.from);
+    // A pass that reaches back fills earlier gaps too, which the others may take as donors.
+    passes.sort_by_key(|pass| (needs.reaches_back && pass.only.is_some(), pass.window.from));
     Ok(passes)
 }
 

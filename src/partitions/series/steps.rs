@@ -32,6 +32,11 @@ pub(super) enum Steps {
 }
 
 impl Step {
+    /// Such a slot is missing only where its days have no reading, so idle days must count.
+    pub(super) fn is_whole_days(&self) -> bool {
+        matches!(self, Step::Every(step) if step.as_micros() >= DAY as u128)
+    }
+
     pub(super) fn resolve(&self, table: &Partitioned, unit: i64) -> Result<Steps> {
         match self {
             Step::Every(step) => WallGrid::new(step.as_micros() as i128, unit)
