@@ -53,7 +53,7 @@ mod table;
 mod values;
 
 pub use context::{Phase, Progress};
-pub use filter::Filter;
+pub use filter::{Filter, Term};
 pub use history::{
     HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay, OnDuplicate, Period,
     UnloadSummary, Version,
@@ -82,7 +82,7 @@ pub mod plumbing {
     pub use zstore_storage::{message, remedies};
 
     pub use crate::store::refuse_url;
-    pub use crate::values::{TextColumn, fold_name, normalize_batch, same_name};
+    pub use crate::values::{Clock, TextColumn, fold_name, normalize_batch, same_name};
 }
 
 /// The README's program, run in a scratch folder.

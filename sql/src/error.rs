@@ -8,7 +8,9 @@ use std::{io, iter, thread};
 use datafusion::common::{DataFusionError, SchemaError};
 use datafusion::sql::sqlparser::parser::ParserError;
 use zstore::arrow_schema::ArrowError;
-use zstore::{Error, ErrorKind, Result};
+use zstore::plumbing::message;
+use zstore::remedies::MEMORY;
+use zstore::{Error, ErrorKind, Message, Place, Reason, Result};
 
 /// Parsing, planning and evaluating all recurse over a statement. Only the pages that they touch
 /// take memory.
@@ -22,7 +24,7 @@ pub(crate) fn from_engine(error: DataFusionError) -> Error {
     let causes = || iter::successors(Some(&error as &dyn StdError), |&cause| cause.source());
     // Shared between partitions, an error can be copied but not taken.
     if let Some(own) = causes().find_map(|cause| cause.downcast_ref::<Error>()) {
-        return Error::new(own.kind(), format!("{own:#}"));
+        return copy(own);
     }
     if let Some(cause) = causes().find_map(|cause| cause.downcast_ref::<io::Error>()) {
         let problem = format!("cannot use a temporary file: {cause}; TMPDIR names their folder");
@@ -37,26 +39,53 @@ pub(crate) fn from_engine(error: DataFusionError) -> Error {
             let what = what[..end].trim_start_matches("Unsupported ast node in sqltorel: ");
             Error::usage(format!("unsupported SQL: {}", what.trim_end()))
         }
-        DataFusionError::ResourcesExhausted(what) => Error::refused(format!(
-            "the statement ran out of room; give it more with --memory: {}",
+        DataFusionError::ResourcesExhausted(what) => Error::refused(message!(
+            "the statement ran out of room; give it more with ", MEMORY, ": ",
             what.lines().last().unwrap_or_default()
         )),
-        DataFusionError::SchemaError(error, _) => Error::refused(match error.as_ref() {
-            SchemaError::FieldNotFound { field, valid_fields } => {
-                let mut names: Vec<_> = valid_fields.iter().map(|own| own.flat_name()).collect();
-                names.dedup();
-                no_such_column(&field.flat_name(), &names)
-            }
-            SchemaError::AmbiguousReference { field } => {
-                let name = &field.name;
-                format!("several columns are called `{name}`; name its table, as in t.{name}")
-            }
-            other => format!("{other}; give each table and column a name of its own with AS"),
-        }),
+        DataFusionError::SchemaError(error, _) => about_names(error),
         DataFusionError::ArrowError(error, _) if is_overflow(error) => Error::refused(format!(
             "a number is too large for its type ({error}); cast it first, to DECIMAL(38, 0) or DOUBLE"
-        )),
+        ))
+        .because(Reason::Misfit),
         other => Error::refused(format!("the statement failed: {}", other.message().trim_end())),
+    }
+}
+
+/// All of an error, with its causes as text.
+fn copy(error: &Error) -> Error {
+    fn with<T>(error: Error, part: Option<T>, set: impl Fn(Error, T) -> Error) -> Error {
+        part.into_iter().fold(error, set)
+    }
+    let mut message = error.message().clone();
+    for cause in iter::successors(error.source(), |&cause| cause.source()) {
+        message.push(format!(": {cause}"));
+    }
+    let Place { table, column, path, .. } = error.place();
+    let copy = with(Error::new(error.kind(), message), error.reason(), Error::because);
+    let copy = with(copy, table.as_ref(), Error::in_table);
+    let copy = with(copy, column.as_ref(), Error::in_column);
+    with(copy, path.as_deref(), Error::at_path)
+}
+
+fn about_names(error: &SchemaError) -> Error {
+    match error {
+        SchemaError::FieldNotFound { field, valid_fields } => {
+            let mut names: Vec<_> = valid_fields.iter().map(|own| own.flat_name()).collect();
+            names.dedup();
+            let problem = no_such_column(&field.flat_name(), &names);
+            Error::refused(problem).because(Reason::NotFound).in_column(&field.name)
+        }
+        SchemaError::AmbiguousReference { field } => {
+            let name = &field.name;
+            let problem =
+                format!("several columns are called `{name}`; name its table, as in t.{name}");
+            Error::refused(problem).because(Reason::Duplicate).in_column(name)
+        }
+        other => {
+            let problem = format!("{other}; give each table and column a name of its own with AS");
+            Error::refused(problem).because(Reason::Duplicate)
+        }
     }
 }
 
@@ -95,8 +124,16 @@ pub(crate) fn syntax(error: ParserError) -> Error {
     })
 }
 
-pub(crate) fn unsupported(what: impl Display, remedy: &str) -> Error {
-    Error::usage(format!("{what} is not supported; {remedy}"))
+pub(crate) fn unsupported(what: impl Display, remedy: impl Into<Message>) -> Error {
+    Error::usage(message!("{what} is not supported; ", remedy))
+}
+
+pub(crate) fn no_databases(first_part: &str) -> Error {
+    Error::refused(format!(
+        "a store has no database `{first_part}`; name the table alone, in double quotes if its \
+         name has a dot"
+    ))
+    .because(Reason::NotFound)
 }
 
 /// DataFusion panics on a few values, such as those whose arithmetic overflows.

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use zstore::arrow_schema::{FieldRef, Schema};
+use zstore::plumbing::{fold_name, message};
+use zstore::remedies::{DATE, ON_EMPTY};
 use zstore::{
     Append, AppendSummary, Error, Input, OnEmpty, Overwrite, OverwriteSummary, PartitionSpec,
-    Result, TableKind, Transaction, Value, View,
+    Reason, Result, TableKind, Transaction, View,
 };
 
-use crate::Query;
-use crate::plan::{Plan, find_table, fold};
+use crate::parse::{CheckedQuery, InsertClause};
+use crate::plan::{Plan, find_table};
+use crate::remedies::{LOAD_SQL, OVERWRITE_SQL};
 use crate::source::QuerySource;
 
 /// A parsed `INSERT INTO` or `INSERT OVERWRITE`, for a partitioned table that exists. The query's
@@ -17,8 +20,8 @@ use crate::source::QuerySource;
 #[derive(Clone, Debug)]
 #[must_use = "nothing is written until `run` is called"]
 pub struct Insert {
-    target: Target,
-    query: Query,
+    clause: InsertClause,
+    query: CheckedQuery,
     on_empty: Option<OnEmpty>,
 }
 
@@ -31,24 +34,14 @@ pub enum InsertSummary {
     Overwrite(OverwriteSummary),
 }
 
-/// What a statement says before its query.
-#[derive(Clone, Debug)]
-pub(crate) struct Target {
-    pub table: String,
-    pub overwrites: bool,
-    pub columns: Option<Vec<String>>,
-    /// A column with no value is dynamic.
-    pub partition: Vec<(String, Option<Value>)>,
-}
-
 impl Insert {
-    pub(crate) fn new(target: Target, query: Query) -> Self {
-        Self { target, query, on_empty: None }
+    pub(crate) fn new(clause: InsertClause, query: CheckedQuery) -> Self {
+        Self { clause, query, on_empty: None }
     }
 
     /// The table, as the statement names it.
     pub fn table(&self) -> &str {
-        &self.target.table
+        &self.clause.table
     }
 
     /// As [`Overwrite::on_empty`]. `INSERT INTO` refuses it.
@@ -59,16 +52,16 @@ impl Insert {
 
     /// Locks the table, runs the query on what the transaction sees, and writes its rows.
     pub fn run(&self, txn: &mut Transaction) -> Result<InsertSummary> {
-        let table = find_table(&self.target.table, &txn.tables()?)?;
+        let table = find_table(&self.clause.table, &txn.tables()?)?;
         let mut partitions = PartitionSpec::new();
-        for (column, value) in &self.target.partition {
+        for (column, value) in &self.clause.partition {
             partitions = match value {
                 Some(value) => partitions.value(column, value),
                 None => partitions.dynamic(column),
             };
         }
         let input = self.input();
-        match (self.target.overwrites, self.on_empty) {
+        match (self.clause.overwrites, self.on_empty) {
             (true, on_empty) => {
                 let overwrite = on_empty.into_iter();
                 let overwrite = overwrite.fold(Overwrite::new(partitions), Overwrite::on_empty);
@@ -77,47 +70,59 @@ impl Insert {
             (false, None) => {
                 txn.append(&table, Append::new(partitions), input).map(InsertSummary::Append)
             }
-            (false, Some(_)) => Err(Error::usage("--on-empty is for INSERT OVERWRITE")),
+            (false, Some(_)) => Err(Error::usage(message!(ON_EMPTY, " is for INSERT OVERWRITE"))),
         }
     }
 
     fn input(&self) -> Input {
-        let Self { target, query, .. } = self.clone();
+        let Self { clause, query, .. } = self.clone();
         let input = Input::from_view(move |view, table| {
             check_is_partitioned(view, table)?;
             let mut plan = Plan::new(&query, view, Some(table))?;
             let given = plan.schema.fields();
-            let names = target.names(view, table, given)?;
+            let names = clause.names(view, table, given).map_err(|error| error.in_table(table))?;
             let named = given.iter().zip(names).map(|(f, name)| f.as_ref().clone().with_name(name));
             plan.schema = Arc::new(Schema::new(named.collect::<Vec<_>>()));
             Ok(Box::new(QuerySource(plan.into())))
         });
         // The columns that a list leaves out are NULL.
-        if self.target.columns.is_some() { input.allow_missing() } else { input }
+        if self.clause.columns.is_some() { input.allow_missing() } else { input }
     }
 }
 
 fn check_is_partitioned(view: &View, table: &str) -> Result<()> {
     match view.kind(table) {
         Ok(TableKind::Partitioned) => Ok(()),
-        Ok(_) => Err(Error::refused(format!(
+        Ok(_) => Err(Error::refused(message!(
             "INSERT is for partitioned tables, and `{table}` is a history table, whose rows need \
-             a time; use `zstore load {table} --date TIME --sql \"SELECT ...\"`"
-        ))),
-        Err(error) if !view.tables().iter().any(|own| own == table) => Err(Error::refused(
-            format!("{error} (`zstore overwrite {table} --sql \"SELECT ...\"` creates it)"),
-        )),
+             a time; use ",
+            LOAD_SQL.on(table),
+            " with ",
+            DATE
+        ))
+        .in_table(table)),
+        Err(error) if !view.tables().iter().any(|own| own == table) => Err(error
+            .reworded(|problem| message!(problem, " (", OVERWRITE_SQL.on(table), " creates it)"))),
         Err(error) => Err(error),
     }
 }
 
-impl Target {
+fn mismatch(problem: String) -> Error {
+    Error::refused(problem).because(Reason::SchemaMismatch)
+}
+
+fn named_twice(by: &str, column: &str) -> Error {
+    Error::usage(format!("{by} `{column}` twice")).because(Reason::Duplicate).in_column(column)
+}
+
+impl InsertClause {
     /// The table's column for each of the query's.
     fn names(&self, view: &View, table: &str, given: &[FieldRef]) -> Result<Vec<String>> {
         let description = view.describe(table)?;
-        let all: Vec<_> = description.columns.iter().map(|column| fold(column.name())).collect();
+        let all: Vec<_> =
+            description.columns.iter().map(|column| fold_name(column.name())).collect();
         let partition_by: Vec<_> = view.partitioned(table)?.partition_by();
-        let partition_by: Vec<_> = partition_by.iter().map(|name| fold(name)).collect();
+        let partition_by: Vec<_> = partition_by.iter().map(|name| fold_name(name)).collect();
         let (statics, dynamic) = self.partition_names(table, &partition_by)?;
 
         let names = match &self.columns {
@@ -133,7 +138,7 @@ impl Target {
             }
         };
         if names.len() != given.len() {
-            return Err(Error::refused(format!(
+            return Err(mismatch(format!(
                 "table `{table}` takes {} columns here ({}), and the query gives {}; select one \
                  value for each, or list the columns after the table's name",
                 names.len(),
@@ -157,12 +162,12 @@ impl Target {
     ) -> Result<(Vec<String>, Vec<String>)> {
         let (mut statics, mut dynamic) = (Vec::new(), Vec::new());
         for (name, value) in &self.partition {
-            let name = fold(name);
+            let name = fold_name(name);
             if statics.contains(&name) || dynamic.contains(&name) {
-                return Err(Error::usage(format!("PARTITION names `{name}` twice")));
+                return Err(named_twice("PARTITION names", &name));
             }
             if !partition_by.contains(&name) {
-                return Err(Error::refused(format!(
+                return Err(mismatch(format!(
                     "PARTITION names `{name}`, and table `{table}` is partitioned by ({})",
                     partition_by.join(", ")
                 )));
@@ -181,14 +186,14 @@ fn listed_names(
     dynamic: &[String],
 ) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for name in listed.iter().map(|name| fold(name)) {
+    for name in listed.iter().map(|name| fold_name(name)) {
         if names.contains(&name) {
-            return Err(Error::usage(format!("INSERT lists `{name}` twice")));
+            return Err(named_twice("INSERT lists", &name));
         }
         if !all.contains(&name) {
             let all = all.join(", ");
             let problem = format!("table `{table}` has no column `{name}`; its columns are {all}");
-            return Err(Error::refused(problem));
+            return Err(Error::refused(problem).because(Reason::NotFound).in_column(name));
         }
         names.push(name);
     }
@@ -203,12 +208,12 @@ fn choose_order(own: Vec<String>, dynamic: &[String], given: &[FieldRef]) -> Res
     let hive: Vec<_> = others.chain(dynamic).cloned().collect();
     let is_meant = |order: &[String]| {
         let mut pairs = order.iter().zip(given);
-        pairs.all(|(name, field)| !dynamic.contains(name) || *name == fold(field.name()))
+        pairs.all(|(name, field)| !dynamic.contains(name) || *name == fold_name(field.name()))
     };
     match (own, hive) {
         (own, hive) if own == hive || is_meant(&own) => Ok(own),
         (_, hive) if is_meant(&hive) => Ok(hive),
-        (own, hive) => Err(Error::refused(format!(
+        (own, hive) => Err(mismatch(format!(
             "the query's columns could mean ({}), as the table has them, or ({}), as in Hive; \
              list them after the table's name",
             own.join(", "),

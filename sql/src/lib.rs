@@ -30,13 +30,16 @@ mod parse;
 mod plan;
 mod provider;
 mod query;
+#[doc(hidden)]
+pub mod remedies;
 mod rows;
 mod source;
+mod statement;
 
 /// The version that the table providers are for.
 pub use datafusion;
 pub use insert::{Insert, InsertSummary};
-pub use parse::Statement;
 pub use provider::{as_of_provider, table_provider};
 pub use query::Query;
 pub use rows::Rows;
+pub use statement::Statement;

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use zstore::Result;
 use zstore::arrow_array::RecordBatch;
 use zstore::arrow_schema::SchemaRef;
-use zstore::{Result, normalize_batch};
+use zstore::plumbing::normalize_batch;
 
 use crate::plan::{Execution, Plan};
 

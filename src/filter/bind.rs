@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 
-use zstore_storage::Vector;
+use zstore_storage::{Vector, message};
 
 use super::Filter;
 use super::condition::{Accepted, Condition, Operand};
 use super::predicate::{Predicate, Test};
+use crate::remedies::WHERE;
 use crate::values::{Literal, Nearest, are_comparable, no_such_column, same_name};
-use crate::{ColumnType, Error, Result, Zone};
+use crate::{ColumnType, Error, Reason, Result, Zone};
 
 /// A column that a filter reads.
 #[derive(Clone)]
@@ -41,8 +42,7 @@ impl Filter {
     /// `columns` has one for each of the [names](Self::names), and the predicate takes its
     /// vectors in that order too.
     pub(crate) fn bind(&self, columns: &[FilterColumn], zone: Option<Zone>) -> Result<Predicate> {
-        let test = Binder { names: self.names(), columns, zone }.bind(&self.0);
-        test.map(Predicate).map_err(|problem| Error::refused(format!("--where: {problem}")))
+        Binder { names: self.names(), columns, zone }.bind(&self.condition()).map(Predicate)
     }
 
     /// For one of the names that `owner` lacks. Often it was meant as text.
@@ -51,8 +51,10 @@ impl Filter {
         name: &str,
         columns: impl Iterator<Item = &'a str> + Clone,
     ) -> Error {
-        let error = no_such_column(owner, name, columns);
-        Error::refused(format!("--where: {error} (text needs single quotes, as in '{name}')"))
+        let error = no_such_column(owner, name, columns).because(Reason::NotFound).in_column(name);
+        error.reworded(|problem| {
+            message!(WHERE, ": ", problem, " (text needs single quotes, as in '{name}')")
+        })
     }
 }
 
@@ -62,11 +64,14 @@ struct Binder<'a> {
     zone: Option<Zone>,
 }
 
-type Bound<T> = Result<T, String>;
+/// For a test that the types of its sides do not allow.
+fn mismatch(problem: String) -> Error {
+    Error::refused(message!(WHERE, ": ", problem)).because(Reason::SchemaMismatch)
+}
 
 impl Binder<'_> {
-    fn bind(&self, condition: &Condition) -> Bound<Test> {
-        let all = |parts: &[Condition]| parts.iter().map(|p| self.bind(p)).collect::<Bound<_>>();
+    fn bind(&self, condition: &Condition) -> Result<Test> {
+        let all = |parts: &[Condition]| parts.iter().map(|p| self.bind(p)).collect::<Result<_>>();
         Ok(match condition {
             Condition::All(parts) => Test::All(all(parts)?),
             Condition::Any(parts) => Test::Any(all(parts)?),
@@ -85,9 +90,10 @@ impl Binder<'_> {
                     Test::Like { column, pattern: pattern.clone(), negated: *negated }
                 }
                 Some((_, other)) => {
-                    return Err(format!(
+                    let problem = format!(
                         "LIKE is for strings, but column `{name}` has type {other}; use BETWEEN"
-                    ));
+                    );
+                    return Err(mismatch(problem).in_column(name));
                 }
             },
         })
@@ -102,8 +108,8 @@ impl Binder<'_> {
         Some((column, self.columns[column].column_type?))
     }
 
-    fn compare(&self, left: &Operand, accepted: Accepted, right: &Operand) -> Bound<Test> {
-        const UNKNOWN: Bound<Test> = Ok(Test::Constant(false));
+    fn compare(&self, left: &Operand, accepted: Accepted, right: &Operand) -> Result<Test> {
+        const UNKNOWN: Result<Test> = Ok(Test::Constant(false));
         match (left, right) {
             (Operand::Null, _) | (_, Operand::Null) => UNKNOWN,
             (Operand::Literal(_), Operand::Column(_)) => {
@@ -111,7 +117,9 @@ impl Binder<'_> {
             }
             (Operand::Literal(left), Operand::Literal(right)) => match left.compare(right) {
                 Some(order) => Ok(Test::Constant(accepted.has(order))),
-                None => Err(format!("{left} cannot be compared with {right}; name a column")),
+                None => {
+                    Err(mismatch(format!("{left} cannot be compared with {right}; name a column")))
+                }
             },
             (Operand::Column(name), Operand::Literal(literal)) => {
                 let Some((column, column_type)) = self.typed(name) else { return UNKNOWN };
@@ -122,36 +130,39 @@ impl Binder<'_> {
             (Operand::Column(left), Operand::Column(right)) => {
                 let Some((a, b)) = self.typed(left).zip(self.typed(right)) else { return UNKNOWN };
                 if !are_comparable(a.1, b.1) {
-                    return Err(format!(
+                    let problem = format!(
                         "column `{left}` ({}) cannot be compared with column `{right}` ({})",
                         a.1, b.1
-                    ));
+                    );
+                    return Err(mismatch(problem).in_column(left));
                 }
                 Ok(Test::CompareColumns { columns: [a.0, b.0], types: [a.1, b.1], accepted })
             }
         }
     }
 
-    fn in_list(&self, name: &str, literals: &[Literal], negated: bool) -> Bound<Test> {
+    fn in_list(&self, name: &str, literals: &[Literal], negated: bool) -> Result<Test> {
         let Some((column, column_type)) = self.typed(name) else {
             return Ok(Test::Constant(false));
         };
         let nearest = literals.iter().map(|literal| self.nearest(column, column_type, literal));
-        let nearest = nearest.collect::<Bound<Vec<_>>>()?;
+        let nearest = nearest.collect::<Result<Vec<_>>>()?;
         let exact = nearest.iter().filter(|nearest| nearest.order.is_eq());
         let mut cells: Vec<_> = exact.map(|nearest| nearest.value.cell(0)).collect();
         cells.sort_unstable();
         Ok(Test::In { column, values: Vector::from_cells(column_type.layout(), cells), negated })
     }
 
-    fn nearest(&self, column: usize, to: ColumnType, literal: &Literal) -> Bound<Nearest> {
+    fn nearest(&self, column: usize, to: ColumnType, literal: &Literal) -> Result<Nearest> {
         match (&self.columns[column].alias, literal) {
             (Some((alias, word)), Literal::Text(text) | Literal::Number(text)) if alias == text => {
                 Ok(Nearest { value: vec![*word].into(), order: Ordering::Equal })
             }
             _ => literal.nearest(to, self.zone).map_err(|remedy| {
                 let name = self.names[column];
-                format!("column `{name}` ({to}) cannot be compared with {literal}; {remedy}")
+                let problem =
+                    format!("column `{name}` ({to}) cannot be compared with {literal}; {remedy}");
+                mismatch(problem).because(Reason::Misfit).in_column(name)
             }),
         }
     }

@@ -1,4 +1,4 @@
-//! A parsed condition. Negations are pushed down into its tests, as three-valued logic allows, so
+//! A condition with no `NOT`. Negations are pushed down into its tests, as three-valued logic allows, so
 //! nothing that follows has to tell false from unknown.
 
 use std::cmp::Ordering;
@@ -69,24 +69,5 @@ impl Condition {
     /// True where all the `parts` are, or else where any is.
     pub fn joined(needs_all: bool, parts: Vec<Self>) -> Self {
         if needs_all { Self::All(parts) } else { Self::Any(parts) }
-    }
-
-    /// Adds the name of each column that it reads.
-    pub fn collect_names<'a>(&'a self, names: &mut Vec<&'a str>) {
-        let name = |operand: &'a Operand| match operand {
-            Operand::Column(name) => Some(name.as_str()),
-            _ => None,
-        };
-        match self {
-            Self::All(parts) | Self::Any(parts) => {
-                parts.iter().for_each(|part| part.collect_names(names));
-            }
-            Self::NotTrue(inner) => inner.collect_names(names),
-            Self::Compare(left, _, right) => {
-                names.extend(name(left).into_iter().chain(name(right)))
-            }
-            Self::IsNull { operand, .. } => names.extend(name(operand)),
-            Self::In { column, .. } | Self::Like { column, .. } => names.push(column),
-        }
     }
 }

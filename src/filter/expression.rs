@@ -3,6 +3,7 @@
 use super::condition::{Accepted, Condition, Operand};
 use super::like::Pattern;
 
+#[derive(Clone, Debug)]
 pub(super) enum Expression {
     All(Vec<Expression>),
     Any(Vec<Expression>),
@@ -17,6 +18,31 @@ pub(super) enum Expression {
 impl Expression {
     pub fn negated_if(self, negated: bool) -> Self {
         if negated { Self::Not(Box::new(self)) } else { self }
+    }
+
+    /// `left IS NOT DISTINCT FROM right`
+    pub fn is_same(left: Operand, right: Operand) -> Self {
+        let nulls = Self::All([left.clone(), right.clone()].map(Self::IsNull).into());
+        let equal = Self::Compare(left, Accepted::EQUAL, right);
+        Self::IsTrue(Box::new(Self::Any(vec![equal, nulls])))
+    }
+
+    /// Adds the name of each column that it reads.
+    pub fn collect_names<'a>(&'a self, names: &mut Vec<&'a str>) {
+        let name = |operand: &'a Operand| match operand {
+            Operand::Column(name) => Some(name.as_str()),
+            _ => None,
+        };
+        match self {
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|part| part.collect_names(names));
+            }
+            Self::Not(inner) | Self::IsTrue(inner) => inner.collect_names(names),
+            Self::Compare(left, _, right) => names.extend([left, right].into_iter().flat_map(name)),
+            Self::IsNull(operand) => names.extend(name(operand)),
+            Self::In(left, list) => names.extend([left].into_iter().chain(list).flat_map(name)),
+            Self::Like(column, _) => names.push(column),
+        }
     }
 
     /// True where this is true or, if `negated`, where it is false.

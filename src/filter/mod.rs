@@ -1,7 +1,12 @@
-//! Conditions on rows. SQL text becomes a `Condition`, which names columns; given their types,
-//! that becomes a `Predicate`, which tests vectors of rows and the statistics of blocks.
+//! Conditions on rows, for reads and for the input of a write.
+//!
+//! A `Filter` holds an `Expression`, which is parsed from SQL text or built from values, and which
+//! names its columns. Once their types are known, its negations are pushed down into its tests (a
+//! `Condition`), and each value is fitted to its column (a `Predicate`). A predicate tests vectors
+//! of rows, and tells from a block's least and greatest values whether the block can be skipped.
 
 mod bind;
+mod build;
 mod condition;
 mod expression;
 mod like;
@@ -10,11 +15,14 @@ mod predicate;
 mod prune;
 mod tokens;
 
+use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
 pub(crate) use bind::FilterColumn;
+pub use build::Term;
 use condition::Condition;
+use expression::Expression;
 pub(crate) use predicate::Predicate;
 pub(crate) use prune::{UNKNOWN, statistics_of};
 
@@ -25,21 +33,37 @@ use crate::{Error, Result};
 /// comparison with NULL keeps none, and neither does its negation.
 ///
 /// It has comparisons, `AND`, `OR`, `NOT`, `IN`, `BETWEEN`, `LIKE`, `IS NULL`, `IS TRUE` and
-/// `IS DISTINCT FROM`. Parsing refuses any other SQL.
+/// `IS DISTINCT FROM`. Parsing refuses any other SQL. A filter can also be built from values.
 ///
 /// ```
-/// let filter: zstore::Filter = "age >= 18 AND city IN ('Oslo', 'Lima')".parse()?;
+/// use zstore::Filter;
+///
+/// let parsed: Filter = "age >= 18 AND city NOT IN ('Oslo', 'Lima')".parse()?;
+/// let built = Filter::ge("age", 18).and(!Filter::is_in("city", ["Oslo", "Lima"]));
 /// # Ok::<(), zstore::Error>(())
 /// ```
-#[derive(Clone, Debug)]
-pub struct Filter(Arc<Condition>);
+#[derive(Clone)]
+pub struct Filter(Arc<Expression>);
 
 impl Filter {
+    fn new(expression: Expression) -> Self {
+        Self(Arc::new(expression))
+    }
+
+    fn condition(&self) -> Condition {
+        self.0.as_ref().clone().into_condition(false)
+    }
+
     /// The rows that this keeps, and `earlier` too.
     pub(crate) fn after(self, earlier: Option<Self>) -> Self {
         let Some(earlier) = earlier else { return self };
-        let both = [earlier, self].map(|filter| Arc::unwrap_or_clone(filter.0));
-        Self(Arc::new(Condition::All(both.into())))
+        earlier.and(self)
+    }
+}
+
+impl fmt::Debug for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Filter").field(&self.condition()).finish()
     }
 }
 
@@ -47,6 +71,6 @@ impl FromStr for Filter {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Ok(Self(Arc::new(parse::parse(text).map_err(Error::usage)?)))
+        parse::parse(text).map(Self::new).map_err(Error::usage)
     }
 }

@@ -1,4 +1,4 @@
-//! From SQL text to a [`Condition`]. The grammar is small, so the library needs no SQL crate:
+//! From SQL text to an [`Expression`]. The grammar is small, so the library needs no SQL crate:
 //!
 //! ```text
 //! any     = all {OR all}
@@ -11,7 +11,7 @@
 //! operand = name | value | "(" operand ")"
 //! ```
 
-use super::condition::{Accepted, Condition, Operand};
+use super::condition::{Accepted, Operand};
 use super::expression::Expression;
 use super::like::Pattern;
 use super::tokens::{Kind, Token, tokenize};
@@ -29,7 +29,7 @@ const OTHER_SQL: &str =
 
 type Parsed<T> = Result<T, String>;
 
-pub(super) fn parse(text: &str) -> Parsed<Condition> {
+pub(super) fn parse(text: &str) -> Parsed<Expression> {
     let mut parser = Parser { tokens: tokenize(text)?, next: 0, depth: 0 };
     match parser.peek(0) {
         first if first.kind == Kind::End => {
@@ -40,7 +40,7 @@ pub(super) fn parse(text: &str) -> Parsed<Condition> {
     }
     let expression = parser.any()?;
     match parser.peek(0) {
-        end if end.kind == Kind::End => Ok(expression.into_condition(false)),
+        end if end.kind == Kind::End => Ok(expression),
         Token { text, character, .. } => Err(parser.misuse().unwrap_or_else(|| {
             format!(
                 "`{}` at character {character} follows a whole condition; join conditions with AND \
@@ -117,7 +117,7 @@ impl<'a> Parser<'a> {
             Expression::IsNull(left)
         } else if is && self.take("DISTINCT") {
             self.expect("FROM")?;
-            is_same(left, self.operand()?).negated_if(true)
+            Expression::is_same(left, self.operand()?).negated_if(true)
         } else if !is && self.take("IN") {
             Expression::In(left, self.list()?)
         } else if !is && self.take("BETWEEN") {
@@ -299,12 +299,6 @@ fn comparison(sign: &str) -> Option<Accepted> {
         "<=" => Accepted::GREATER.negated_if(true),
         _ => return None,
     })
-}
-
-fn is_same(left: Operand, right: Operand) -> Expression {
-    let nulls = Expression::All([left.clone(), right.clone()].map(Expression::IsNull).into());
-    let equal = Expression::Compare(left, Accepted::EQUAL, right);
-    Expression::IsTrue(Box::new(Expression::Any(vec![equal, nulls])))
 }
 
 fn time(type_name: Token, text: Token) -> Parsed<Time> {

@@ -97,7 +97,13 @@ impl View {
 
     /// The time zone that a table's times are in, once it has one.
     pub fn time_zone(&self, table: &str) -> Result<Option<TimeZone>> {
-        Ok(self.open(table, |stored| stored.definition()?.zone())?.map(|zone| zone.rules().clone()))
+        Ok(self.zone(table)?.map(|zone| zone.rules().clone()))
+    }
+
+    /// The same zone, with its name.
+    #[doc(hidden)]
+    pub fn zone(&self, table: &str) -> Result<Option<crate::Zone>> {
+        self.open(table, |stored| stored.definition()?.zone())
     }
 
     /// The store's [memory budget](crate::StoreOptions::memory), for work that builds on its reads.

@@ -55,7 +55,8 @@ impl FromStr for TimeType {
 /// Turns callers' times into a table's units. Those are days since 1970, or microseconds: of UTC
 /// where the table holds instants, and else as its wall clock shows them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Clock {
+#[doc(hidden)]
+pub struct Clock {
     pub time_type: TimeType,
     /// A table has none until a write needs one. Until then, a read takes an offset to UTC, and
     /// `today` and `now` from the machine.
@@ -63,6 +64,7 @@ pub(crate) struct Clock {
     has_instants: bool,
 }
 
+#[doc(hidden)]
 impl Clock {
     /// The clock of a column of dates or timestamps, in a table with this zone.
     pub fn of(column_type: ColumnType, zone: Option<Zone>) -> Self {
@@ -127,7 +129,6 @@ impl Clock {
     }
 
     /// The unit that a value of the [`timestamp_type`](Self::timestamp_type) falls in.
-    #[expect(clippy::wrong_self_convention, reason = "the clock says what to convert to")]
     #[inline]
     pub fn from_micros(&self, micros: i64) -> i64 {
         match self.time_type {
@@ -147,7 +148,6 @@ impl Clock {
     }
 
     /// The first unit in which a wall clock shows these microseconds, or any later ones.
-    #[expect(clippy::wrong_self_convention, reason = "the clock says what to convert to")]
     #[inline]
     pub fn from_wall(&self, micros: i64) -> i64 {
         match self.instants() {

@@ -45,7 +45,7 @@ mod zone;
 pub(crate) use arrow::{natural_type, to_arrow};
 pub(crate) use calendar::MICROS_PER_DAY;
 pub(crate) use canonical::fit_canonical;
-pub(crate) use clock::Clock;
+pub use clock::Clock;
 pub use clock::TimeType;
 pub use column::Column;
 pub use column_type::ColumnType;

@@ -54,12 +54,14 @@ impl Time {
     }
 
     /// Whether this is a whole day: a bare date, `today` or `yesterday`.
-    pub(crate) fn is_date(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_date(&self) -> bool {
         matches!(self.kind, Kind::Written(Written::Date(_)) | Kind::Today | Kind::Yesterday)
     }
 
     /// The zone that this is read in by a table that has none, where it needs one.
-    pub(crate) fn implied_zone(&self) -> Option<Zone> {
+    #[doc(hidden)]
+    pub fn implied_zone(&self) -> Option<Zone> {
         match self.kind {
             Kind::Written(Written::Date(_) | Written::Civil(_)) => None,
             Kind::Written(Written::Instant(_)) => Some(self.zone.unwrap_or(Zone::UTC)),

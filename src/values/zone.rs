@@ -36,7 +36,8 @@ pub(super) struct Skipped {
 }
 
 impl Zone {
-    pub(crate) const UTC: Self = Self(&UTC);
+    #[doc(hidden)]
+    pub const UTC: Self = Self(&UTC);
 
     /// The IANA name, or the offset.
     pub fn name(self) -> &'static str {
@@ -49,7 +50,8 @@ impl Zone {
     }
 
     /// The machine's. Where that has no name that another machine would know, its present offset.
-    pub(crate) fn machine() -> Self {
+    #[doc(hidden)]
+    pub fn machine() -> Self {
         let rules = TimeZone::system();
         let named = rules.iana_name().and_then(|name| name.parse().ok());
         named.unwrap_or_else(|| Self::fixed(rules.to_offset(now_in_utc().instant())))
@@ -84,7 +86,8 @@ impl Zone {
 
     /// Whether its offset has changed since the year 2000, so that a table in it must expect times
     /// that clocks show twice.
-    pub(crate) fn shifts(self) -> bool {
+    #[doc(hidden)]
+    pub fn shifts(self) -> bool {
         self.rules().following(Timestamp::constant(946_684_800, 0)).next().is_some()
     }
 

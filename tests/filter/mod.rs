@@ -1,5 +1,6 @@
 //! Filters on reads and on inputs.
 
+mod built;
 mod literals;
 mod model;
 mod reads;

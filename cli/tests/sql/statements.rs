@@ -28,6 +28,24 @@ fn a_query_prints_rows_as_any_read_does() {
 }
 
 #[test]
+fn without_a_zone_the_present_is_on_the_clock_of_the_machine() {
+    let z = Scratch::new();
+    let before = zstore::jiff::Timestamp::now();
+    z.write("append p {}", "id|1");
+    let sql = r#"sql "SELECT to_unixtime(now()), now(), from_unixtime(0) FROM p""#;
+    let output = z.command(sql, "").env("TZ", "Asia/Tokyo").output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let cells: Vec<_> = text.lines().last().unwrap().split(',').collect();
+    let now = zstore::jiff::Timestamp::from_second(cells[0].parse().unwrap()).unwrap();
+    assert!(
+        (before.as_second()..=zstore::jiff::Timestamp::now().as_second())
+            .contains(&now.as_second())
+    );
+    assert_eq!(cells[1][..19], now.in_tz("Asia/Tokyo").unwrap().strftime("%F %T").to_string());
+    assert_eq!(cells[2], "1970-01-01 00:00:00");
+}
+
+#[test]
 fn an_insert_prints_the_summary_of_its_write() {
     let z = with_partitions();
     let appended = z.write(r#"sql "INSERT INTO p VALUES (3, 'a')""#, "");
@@ -112,7 +130,7 @@ fn a_flag_that_would_do_nothing_is_a_usage_error() {
         ("append p --sql 'INSERT INTO p SELECT * FROM p'", "only the SELECT"),
         ("append p {} --sql 'SELECT * FROM p'", "--sql"),
         ("append p --from-table p --sql 'SELECT * FROM p'", "--sql"),
-        ("append p --from-partition pt=a --sql 'SELECT * FROM p'", "--sql"),
+        ("append p --from-partition pt=a --sql 'SELECT * FROM p'", "--from-table"),
         ("append p --delimiter , --sql 'SELECT * FROM p'", "--sql"),
         ("append p --null x --sql 'SELECT * FROM p'", "--null"),
         ("load t --date-from-name --sql 'SELECT * FROM t'", "--sql"),

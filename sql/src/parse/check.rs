@@ -14,9 +14,12 @@ use datafusion::sql::sqlparser::ast::{
     Select, SelectItem, SetExpr, SetOperator, SetQuantifier, TableAlias, TableFactor, TableVersion,
     TableWithJoins, Visit, Visitor,
 };
-use zstore::{Error, Result};
+use zstore::plumbing::message;
+use zstore::remedies::{AT_COMMIT, KNOWN_AT, MEMORY};
+use zstore::{Error, Message, Result};
 
 use crate::error::unsupported;
+use crate::remedies::{FORMAT, OVERWRITE_SQL};
 
 /// Planning takes time that grows much faster than the depth.
 const MAX_DEPTH: usize = 500;
@@ -46,12 +49,12 @@ struct Check {
 type Checked = ControlFlow<Error>;
 const FINE: Checked = ControlFlow::Continue(());
 
-fn refuse(what: impl Display, remedy: &str) -> Checked {
+fn refuse(what: impl Display, remedy: impl Into<Message>) -> Checked {
     ControlFlow::Break(unsupported(what, remedy))
 }
 
 /// Refuses the first clause that is there.
-fn refuse_any<const N: usize>(clauses: [(bool, &str, &str); N]) -> Checked {
+fn refuse_any<const N: usize>(clauses: [(bool, &str, impl Into<Message>); N]) -> Checked {
     let found = clauses.into_iter().find(|(is_there, ..)| *is_there);
     found.map_or(FINE, |(_, what, remedy)| refuse(what, remedy))
 }
@@ -102,11 +105,13 @@ impl Visitor for Check {
             }
         }
         refuse_any([
+            (for_clause.is_some(), "FOR JSON, XML or BROWSE", message!("use ", FORMAT)),
+            (settings.is_some(), "SETTINGS", message!("use options, such as ", MEMORY)),
+            (format_clause.is_some(), "FORMAT", message!("use ", FORMAT)),
+        ])?;
+        refuse_any([
             (fetch.is_some(), "FETCH", "use LIMIT"),
             (!locks.is_empty(), "FOR UPDATE or FOR SHARE", "a query reads one commit unlocked"),
-            (for_clause.is_some(), "FOR JSON, XML or BROWSE", "use --format"),
-            (settings.is_some(), "SETTINGS", "use flags, such as --memory"),
-            (format_clause.is_some(), "FORMAT", "use --format"),
             (!pipe_operators.is_empty(), "|>", "use subqueries"),
         ])
     }
@@ -143,6 +148,9 @@ impl Visitor for Check {
             let remedy = "write GROUP BY ROLLUP (a, b), CUBE (a, b) or GROUPING SETS (...)";
             refuse(format!("`{modifier}` after the columns of GROUP BY"), remedy)?;
         }
+        if into.is_some() {
+            refuse("SELECT INTO", message!("use ", OVERWRITE_SQL.on("TABLE")))?;
+        }
         let has_ilike = projection.iter().any(|item| match item {
             SelectItem::Wildcard(options) | SelectItem::QualifiedWildcard(_, options) => {
                 options.opt_ilike.is_some()
@@ -155,7 +163,6 @@ impl Visitor for Check {
             (top.is_some(), "TOP", "use LIMIT"),
             (has_ilike, "* ILIKE", "name the columns"),
             (exclude.is_some(), "EXCLUDE after the columns", "write * EXCLUDE (a, b)"),
-            (into.is_some(), "SELECT INTO", "use `zstore overwrite TABLE --sql`"),
             (!lateral_views.is_empty(), "LATERAL VIEW", "select unnest(list)"),
             (prewhere.is_some(), "PREWHERE", "use WHERE"),
             (!connect_by.is_empty(), "CONNECT BY", "use WITH RECURSIVE"),
@@ -268,7 +275,13 @@ fn check_version(version: Option<&TableVersion>) -> Checked {
         None | Some(TableVersion::ForSystemTimeAsOf(_)) => FINE,
         Some(other) => refuse(
             format!("`{}`", other.to_string().trim()),
-            "use FOR SYSTEM_TIME AS OF for valid time, and --at-commit or --known-at for commits",
+            message!(
+                "use FOR SYSTEM_TIME AS OF for valid time, and ",
+                AT_COMMIT,
+                " or ",
+                KNOWN_AT,
+                " for commits"
+            ),
         ),
     }
 }

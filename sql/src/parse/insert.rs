@@ -7,12 +7,21 @@ use datafusion::sql::sqlparser::parser::{IsOptional, Parser, ParserError};
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan};
 use zstore::{Error, Result, Value};
 
-use super::{keyword, parser};
-use crate::error::{syntax, unsupported};
-use crate::insert::Target;
+use super::{keyword, parser, write_files};
+use crate::error::{no_databases, syntax, unsupported};
+
+/// What a statement says before its query.
+#[derive(Clone, Debug)]
+pub(crate) struct InsertClause {
+    pub table: String,
+    pub overwrites: bool,
+    pub columns: Option<Vec<String>>,
+    /// A column with no value is dynamic.
+    pub partition: Vec<(String, Option<Value>)>,
+}
 
 /// Takes those words out, and leaves the query. A `WITH` may stand before them, as in Hive.
-pub(super) fn take_target(tokens: &mut Vec<TokenWithSpan>) -> Result<Option<Target>> {
+pub(super) fn take_clause(tokens: &mut Vec<TokenWithSpan>) -> Result<Option<InsertClause>> {
     let Some(start) = find_insert(tokens) else { return Ok(None) };
     let mut parser = parser(&tokens[start + 1..]);
     let overwrites = parser.parse_keyword(Keyword::OVERWRITE);
@@ -22,7 +31,7 @@ pub(super) fn take_target(tokens: &mut Vec<TokenWithSpan>) -> Result<Option<Targ
     let _ = parser.parse_keyword(Keyword::TABLE);
     let table = parser.parse_identifier().map_err(syntax)?.value;
     match parser.peek_token().token {
-        Token::Period => return Err(crate::plan::no_databases(&table)),
+        Token::Period => return Err(no_databases(&table)),
         Token::SingleQuotedString(_) => return Err(to_directory()),
         Token::Word(word) if word.keyword == Keyword::DIRECTORY => return Err(to_directory()),
         _ => {}
@@ -37,11 +46,11 @@ pub(super) fn take_target(tokens: &mut Vec<TokenWithSpan>) -> Result<Option<Targ
         return parser.expected("SELECT or VALUES", parser.peek_token()).map_err(syntax);
     }
     tokens.drain(start..=start + parser.index());
-    Ok(Some(Target { table, overwrites, columns, partition }))
+    Ok(Some(InsertClause { table, overwrites, columns, partition }))
 }
 
 fn to_directory() -> Error {
-    unsupported("INSERT into a directory", "use `zstore sql --output FILE`, or `zstore export`")
+    unsupported("INSERT into a directory", write_files())
 }
 
 fn find_insert(tokens: &[TokenWithSpan]) -> Option<usize> {
@@ -88,7 +97,7 @@ fn partition_column(part: &Expr) -> Result<(String, Option<Value>)> {
     })
 }
 
-/// Text, which the column reads as `--partition` does.
+/// Text, which the column reads as it reads any partition's value.
 fn value(expression: &Expr) -> Option<Value> {
     match expression {
         Expr::Value(literal) => match &literal.value {

@@ -1,57 +1,55 @@
-//! From text to a statement that holds nothing which DataFusion would ignore.
+//! From SQL text to a query, with the `INSERT` before it if there is one.
+//!
+//! DataFusion's parser reads far more SQL than its planner carries out, and the planner passes over
+//! some clauses in silence. So this folder refuses every other kind of statement, and every clause
+//! that would have no effect, and says what to write instead. It looks at no table.
 
 mod check;
 mod dialect;
 mod insert;
 
-use std::str::FromStr;
+use std::sync::Arc;
 
 use datafusion::sql::sqlparser::ast;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 use dialect::StoreDialect;
-use zstore::{Error, Result};
+pub(crate) use insert::InsertClause;
+use zstore::plumbing::message;
+use zstore::remedies::{
+    ALTER, APPEND, CREATE, DESCRIBE, DROP, LOAD, MEMORY, OVERWRITE, PARTITIONS, TABLES, TRUNCATE,
+};
+use zstore::{Error, Message, Result};
 
 use crate::error::{guarded, syntax, unsupported};
-use crate::{Insert, Query};
+use crate::remedies::{EXPORT, LOAD_SQL, OVERWRITE_SQL, SQL_OUTPUT, STORE, THREADS};
 
 /// The parser builds a chain of operators into a tree as deep as the chain is long, and frees it
 /// recursively.
 const MAX_TOKENS: usize = 200_000;
 
-/// One SQL statement of either kind. Parsing refuses every other kind, and every clause that
-/// would have no effect.
+/// A query that has passed the checks.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Statement {
-    /// `SELECT`, `WITH`, `VALUES` or `EXPLAIN`.
-    Query(Query),
-    /// `INSERT INTO` or `INSERT OVERWRITE`.
-    Insert(Insert),
+pub(crate) struct CheckedQuery {
+    /// Unlike their tree, these can be copied and freed on any stack.
+    pub tokens: Arc<[TokenWithSpan]>,
+    pub explains: bool,
 }
 
-impl FromStr for Statement {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let mut tokens = tokenize(text)?;
-        guarded(|| {
-            let target = insert::take_target(&mut tokens)?;
-            let explains = keyword(tokens.first()) == Keyword::EXPLAIN;
-            if explains && target.is_some() {
-                return Err(unsupported("EXPLAIN of an INSERT", "explain its query alone"));
-            }
-            let tokens = &tokens[usize::from(explains)..];
-            check_kind(tokens.first())?;
-            check::check(&*parse_query(tokens)?)?;
-            let query = Query { tokens: tokens.into(), explains };
-            Ok(match target {
-                Some(target) => Self::Insert(Insert::new(target, query)),
-                None => Self::Query(query),
-            })
-        })
-    }
+pub(crate) fn parse(text: &str) -> Result<(Option<InsertClause>, CheckedQuery)> {
+    let mut tokens = tokenize(text)?;
+    guarded(|| {
+        let clause = insert::take_clause(&mut tokens)?;
+        let explains = keyword(tokens.first()) == Keyword::EXPLAIN;
+        if explains && clause.is_some() {
+            return Err(unsupported("EXPLAIN of an INSERT", "explain its query alone"));
+        }
+        let tokens = &tokens[usize::from(explains)..];
+        check_kind(tokens.first())?;
+        check::check(&*parse_query(tokens)?)?;
+        Ok((clause, CheckedQuery { tokens: tokens.into(), explains }))
+    })
 }
 
 /// The tokens of the one statement, without spaces, comments and a last semicolon.
@@ -81,26 +79,36 @@ fn keyword(token: Option<&TokenWithSpan>) -> Keyword {
 
 /// Refuses other statements by their first word, with the command that does their job.
 fn check_kind(first: Option<&TokenWithSpan>) -> Result<()> {
-    use Keyword::*;
+    use Keyword as K;
     let remedy = match keyword(first) {
-        CREATE => "use `zstore create`, or `zstore overwrite TABLE --sql` for a query's rows",
-        ALTER => "use `zstore alter`",
-        DROP => "use `zstore drop`",
-        TRUNCATE => "use `zstore truncate`",
-        UPDATE | DELETE | MERGE | REPLACE => {
-            "use INSERT OVERWRITE, or `zstore load TABLE --sql` for a history table"
+        K::CREATE => {
+            message!("use ", CREATE, ", or ", OVERWRITE_SQL.on("TABLE"), " for a query's rows")
         }
-        COPY | UNLOAD => "use `zstore sql --output FILE`, or `zstore export`",
-        LOAD => "use `zstore load`, `zstore overwrite` or `zstore append`",
-        SHOW => "use `zstore tables` or `zstore partitions`",
-        DESCRIBE | DESC => "use `zstore describe`",
-        SET | RESET => "the settings are flags, such as --memory and --threads",
-        USE => "name the store with --store",
-        BEGIN | START | COMMIT | ROLLBACK => "a stage makes several writes one commit",
-        SELECT | WITH | VALUES | NoKeyword => return Ok(()),
-        _ => "a statement is a query, INSERT INTO or INSERT OVERWRITE",
+        K::ALTER => message!("use ", ALTER),
+        K::DROP => message!("use ", DROP),
+        K::TRUNCATE => message!("use ", TRUNCATE),
+        K::UPDATE | K::DELETE | K::MERGE | K::REPLACE => {
+            message!("use INSERT OVERWRITE, or ", LOAD_SQL.on("TABLE"), " for a history table")
+        }
+        K::COPY | K::UNLOAD => write_files(),
+        K::LOAD => message!("use ", LOAD, ", ", OVERWRITE, " or ", APPEND),
+        K::SHOW => message!("use ", TABLES, " or ", PARTITIONS),
+        K::DESCRIBE | K::DESC => message!("use ", DESCRIBE),
+        K::SET | K::RESET => {
+            message!("the settings are options, such as ", MEMORY, " and ", THREADS)
+        }
+        K::USE => message!("name the store with ", STORE),
+        K::BEGIN | K::START | K::COMMIT | K::ROLLBACK => {
+            "a stage makes several writes one commit".into()
+        }
+        K::SELECT | K::WITH | K::VALUES | K::NoKeyword => return Ok(()),
+        _ => "a statement is a query, INSERT INTO or INSERT OVERWRITE".into(),
     };
     Err(unsupported(format!("{:?}", keyword(first)), remedy))
+}
+
+fn write_files() -> Message {
+    message!("use ", SQL_OUTPUT.to("FILE"), ", or ", EXPORT)
 }
 
 fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {

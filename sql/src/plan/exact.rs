@@ -20,9 +20,8 @@ use datafusion::optimizer::AnalyzerRule;
 use datafusion::optimizer::analyzer::type_coercion::TypeCoercion;
 use zstore::arrow_schema::{DataType, TimeUnit};
 
-use super::Times;
 use super::rewrite::rewrite_expressions;
-use crate::error::to_engine;
+use super::times::{Times, on_the_right_clock};
 
 /// Runs once DataFusion has written out every implicit cast.
 #[derive(Debug)]
@@ -43,7 +42,7 @@ impl AnalyzerRule for ExactCasts {
         })?;
         let plan = plan.transform_up_with_subqueries(|node| {
             let node = rewrite_expressions(node, |expression, schema| match keeps_nanoseconds {
-                true => expression.transform_up(|part| exact_argument(part, schema, &self.0)),
+                true => expression.transform_up(|part| exact_part(part, schema, &self.0)),
                 false => exact_casts(expression, schema, &self.0),
             })?;
             retyped(node.data).map(Transformed::yes)
@@ -66,44 +65,28 @@ fn retyped(node: LogicalPlan) -> Result<LogicalPlan> {
 pub(super) fn exact_casts(
     expression: Expr,
     schema: &DFSchema,
-    times: &Times,
+    times: &Arc<Times>,
 ) -> Result<Transformed<Expr>> {
     expression.transform_up(|part| {
-        exact_argument(part, schema, times)?
-            .transform_data(|part| without_nanoseconds(part, schema))
+        exact_part(part, schema, times)?.transform_data(|part| without_nanoseconds(part, schema))
     })
 }
 
+fn exact_part(part: Expr, schema: &DFSchema, times: &Arc<Times>) -> Result<Transformed<Expr>> {
+    exact_argument(part, schema)?.transform_data(|part| on_the_right_clock(part, schema, times))
+}
+
 /// Gives a cast text to read, where that is exact and its own argument is not.
-fn exact_argument(
-    mut expression: Expr,
-    schema: &DFSchema,
-    times: &Times,
-) -> Result<Transformed<Expr>> {
+fn exact_argument(mut expression: Expr, schema: &DFSchema) -> Result<Transformed<Expr>> {
     let (Expr::Cast(Cast { expr: from, field }) | Expr::TryCast(TryCast { expr: from, field })) =
         &mut expression
     else {
         return Ok(Transformed::no(expression));
     };
     let to = field.data_type();
-    // An integer counts seconds, which DataFusion sees to only in a cast to nanoseconds.
-    if matches!(to, DataType::Timestamp(TimeUnit::Microsecond, _))
-        && from.get_type(schema).is_ok_and(|own| own.is_integer())
-    {
-        let seconds = cast((**from).clone(), DataType::Int64);
-        **from = cast(seconds, DataType::Timestamp(TimeUnit::Second, None));
-        return Ok(Transformed::yes(expression));
-    }
-    let is_time = matches!(to, DataType::Date32 | DataType::Timestamp(_, None));
     let text = match from.as_ref() {
         Expr::Literal(ScalarValue::Float64(Some(float)), _) if to.is_decimal() => {
             Some(float.to_string())
-        }
-        Expr::Literal(ScalarValue::Utf8(Some(text)), _) if is_time => {
-            times.plain(text).map_err(to_engine)?
-        }
-        Expr::Literal(ScalarValue::Int64(Some(number)), _) if *to == DataType::Date32 => {
-            times.plain(&number.to_string()).map_err(to_engine)?
         }
         _ => None,
     };

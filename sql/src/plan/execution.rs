@@ -17,6 +17,7 @@ use zstore::arrow_schema::{FieldRef, SchemaRef};
 use zstore::{Result, View};
 
 use super::Plan;
+use super::times::{wall_times, zone_of};
 use crate::error::{STACK_BYTES, cannot_start_threads, from_engine, from_panic};
 
 const ASK_TO_CANCEL_EVERY: Duration = Duration::from_millis(100);
@@ -76,10 +77,14 @@ impl Execution {
 fn conform(batch: &RecordBatch, schema: &SchemaRef) -> EngineResult<RecordBatch> {
     let strictly = CastOptions { safe: false, ..CastOptions::default() };
     let cast = |(array, field): (&ArrayRef, &FieldRef)| {
-        cast_with_options(array, field.data_type(), &strictly)
+        let array = match zone_of(field.data_type()) {
+            Some(_) => array.clone(),
+            None => wall_times(array)?,
+        };
+        Ok(cast_with_options(&array, field.data_type(), &strictly)?)
     };
     let columns = batch.columns().iter().zip(schema.fields()).map(cast);
-    Ok(RecordBatch::try_new(schema.clone(), columns.collect::<Result<_, _>>()?)?)
+    Ok(RecordBatch::try_new(schema.clone(), columns.collect::<EngineResult<_>>()?)?)
 }
 
 impl Iterator for Execution {

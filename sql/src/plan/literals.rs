@@ -8,29 +8,24 @@
 //! | `price * 1.1` | a float | a decimal, if `price` is one |
 //! | `coalesce(valid_to, '9999-12-31')` | fails, and `nvl` gives text | a time |
 //! | `coalesce(zip, 0)` | makes 501 of `'00501'` | text |
-//! | `TIMESTAMP '9999-12-31'` | fails: nanoseconds end in 2262 | microseconds |
 
 use std::convert::Infallible;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, Result, ScalarValue};
-use datafusion::logical_expr::planner::{
-    ExprPlanner, PlannerResult, RawBinaryExpr, RawScalarExpr, TypePlanner,
-};
+use datafusion::logical_expr::planner::{ExprPlanner, PlannerResult, RawBinaryExpr, RawScalarExpr};
 use datafusion::logical_expr::{Expr, ExprSchemable, LogicalPlan, cast, lit};
 use datafusion::sql::sqlparser::ast::{
-    self, BinaryOperator, CastKind, ExactNumberInfo, TimezoneInfo, visit_expressions_mut,
+    self, BinaryOperator, CastKind, ExactNumberInfo, visit_expressions_mut,
 };
-use zstore::arrow_schema::{DataType, Field, FieldRef, TimeUnit};
+use zstore::arrow_schema::DataType;
 
 use super::rewrite::rewrite_expressions;
 
 /// Any decimal with this many digits reads back from a float.
 pub(super) const FLOAT_DIGITS: usize = 15;
 const DECIMAL_DIGITS: usize = 38;
-const MICROSECONDS: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
 
 /// Makes a decimal of each number that neither an integer nor a float can hold.
 pub(super) fn keep_digits(query: &mut ast::Query) {
@@ -99,15 +94,11 @@ impl ExprPlanner for Literals {
         mut call: RawScalarExpr,
         schema: &DFSchema,
     ) -> Result<PlannerResult<RawScalarExpr>> {
-        // As casts, these read their argument as the store does.
-        match (call.func.name(), &call.args[..]) {
-            ("to_date", [day]) if day.get_type(schema).is_ok_and(|own| own.is_integer()) => {
-                return Ok(PlannerResult::Planned(cast(day.clone(), DataType::Date32)));
-            }
-            ("to_timestamp", [text @ Expr::Literal(ScalarValue::Utf8(_), _)]) => {
-                return Ok(PlannerResult::Planned(cast(text.clone(), MICROSECONDS)));
-            }
-            _ => {}
+        // As a cast, it reads its argument as the store does.
+        if let ("to_date", [day]) = (call.func.name(), &call.args[..])
+            && day.get_type(schema).is_ok_and(|own| own.is_integer())
+        {
+            return Ok(PlannerResult::Planned(cast(day.clone(), DataType::Date32)));
         }
         let choices = match call.func.name() {
             "coalesce" | "nvl" => &mut call.args[..],
@@ -167,13 +158,5 @@ fn match_decimal(operand: &mut Expr, other: &Expr, schema: &DFSchema) {
         && let Some((precision, scale)) = decimal_size(number.trim_start_matches(['-', '+']))
     {
         *operand = cast(lit(number), DataType::Decimal128(precision, scale));
-    }
-}
-
-impl TypePlanner for Literals {
-    fn plan_type_field(&self, written: &ast::DataType) -> Result<Option<FieldRef>> {
-        use ast::DataType::{Datetime, Timestamp};
-        let is_plain = matches!(written, Timestamp(None, TimezoneInfo::None) | Datetime(None));
-        Ok(is_plain.then(|| Arc::new(Field::new("", MICROSECONDS, true))))
     }
 }

@@ -1,4 +1,9 @@
-//! Planning a query for one view, within its store's memory and threads.
+//! Planning a query for one view, and running it within the store's memory and threads.
+//!
+//! DataFusion does the planning, and this folder steps in where its answer would differ from the
+//! store's. It edits the syntax tree first (`names`, `values`), then supplies the tables and the types
+//! of literals as the tree becomes a plan (`relations`, `literals`), and last replaces the casts and
+//! the arithmetic that would be wrong (`exact`, `overflow`). `times` takes part in all three steps.
 
 mod exact;
 mod execution;
@@ -22,18 +27,16 @@ use datafusion::physical_plan::{ExecutionPlan, displayable};
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast;
 pub(crate) use execution::Execution;
-use names::Spellings;
-pub(crate) use names::{find_table, fold};
+use names::WrittenNames;
+pub(crate) use names::find_table;
 use relations::Relations;
-pub(crate) use relations::no_databases;
 use times::Times;
 use tokio::runtime::Builder;
 use zstore::arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use zstore::{Error, Result, View};
 
-use crate::Query;
 use crate::error::{cannot_start_threads, from_engine, guarded};
-use crate::parse::parse_query;
+use crate::parse::{CheckedQuery, parse_query};
 
 /// A query that is ready to run, any number of times: a write may first read it for types.
 pub(crate) struct Plan {
@@ -48,31 +51,34 @@ pub(crate) struct Plan {
 
 impl Plan {
     /// `written` is the table that takes the rows, if any does.
-    pub fn new(query: &Query, view: &View, written: Option<&str>) -> Result<Self> {
+    pub fn new(query: &CheckedQuery, view: &View, written: Option<&str>) -> Result<Self> {
         guarded(|| {
             let mut tree = parse_query(&query.tokens)?;
-            let spellings = Arc::new(Spellings::default());
-            names::fold_all(&mut tree, &spellings);
+            let written_names = Arc::new(WrittenNames::default());
+            names::fold_all(&mut tree, &written_names);
             values::unify_columns(&mut tree);
             literals::keep_digits(&mut tree);
+            times::keep_offsets(&mut tree);
             let times = Arc::new(Times::of(&tree, view, written)?);
             let relations = Relations {
                 view: view.clone(),
-                spellings: spellings.clone(),
+                written_names: written_names.clone(),
                 times: times.clone(),
                 scans: 0.into(),
             };
-            let mut state = session::new(view, relations, times).map_err(from_engine)?;
+            let mut state = session::new(view, relations, &times).map_err(from_engine)?;
 
             let runtime = Builder::new_current_thread().build().map_err(cannot_start_threads)?;
             let planned = runtime.block_on(plan(&mut state, tree, query.explains, view));
             let (logical, physical) = planned.map_err(from_engine)?;
             let mut seen = HashSet::new();
             let shown = |(at, field): (usize, &FieldRef)| {
-                // Such as `row_number()`, of which the store would make a decimal.
-                let is_count = *field.data_type() == DataType::UInt64;
-                let data_type = if is_count { DataType::Int64 } else { field.data_type().clone() };
-                let mut name = spellings.restore(field.name());
+                let data_type = match field.data_type() {
+                    // Such as `row_number()`, of which the store would make a decimal.
+                    DataType::UInt64 => DataType::Int64,
+                    other => times.result_type(other, written.is_some()),
+                };
+                let mut name = written_names.restore(field.name());
                 if !seen.insert(field.name().clone()) {
                     name += &format!(":{}", at + 1);
                 }
@@ -105,6 +111,7 @@ async fn plan(
 ) -> EngineResult<(LogicalPlan, Arc<dyn ExecutionPlan>)> {
     let statement = Statement::Statement(Box::new(ast::Statement::Query(tree)));
     let logical = literals::match_lists(state.statement_to_plan(statement).await?)?;
+    let logical = times::match_clocks(logical)?;
     let physical = session::plan_within_memory(state, &logical, view).await?;
     if !explains {
         return Ok((logical, physical));

@@ -7,19 +7,19 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use datafusion::sql::sqlparser::ast::{
-    Distinct, Expr, Ident, ObjectName, OrderBy, OrderByKind, Query, Select, SelectItem, SetExpr,
-    VisitMut, VisitorMut,
+    Distinct, Expr, FunctionArg, FunctionArgExpr, Ident, ObjectName, OrderBy, OrderByKind, Query,
+    Select, SelectItem, SetExpr, TableFactor, VisitMut, VisitorMut,
 };
+use zstore::plumbing::{fold_name, message};
+use zstore::remedies::OVERWRITE;
 use zstore::{Error, Result};
 
-pub(crate) fn fold(name: &str) -> String {
-    name.to_lowercase()
-}
+use crate::error::{no_databases, unsupported};
 
 /// The table that `name` means: the one spelled so, or else the only one that differs in case.
 /// Where there is none it is `name`, for the store to refuse.
 pub(crate) fn find_table(name: &str, tables: &[String]) -> Result<String> {
-    let alike: Vec<_> = tables.iter().filter(|table| fold(table) == fold(name)).collect();
+    let alike: Vec<_> = tables.iter().filter(|table| fold_name(table) == fold_name(name)).collect();
     match alike[..] {
         [only] => Ok(only.clone()),
         [first, second, ..] if !tables.iter().any(|table| table == name) => {
@@ -31,13 +31,39 @@ pub(crate) fn find_table(name: &str, tables: &[String]) -> Result<String> {
     }
 }
 
+/// The table that this part of `FROM` may name, as it is written.
+pub(super) fn table_name(factor: &TableFactor) -> Option<String> {
+    let TableFactor::Table { name, args, .. } = factor else { return None };
+    let Some(call) = args else { return only_part(name).ok() };
+    match call.args.first()? {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(name))) => {
+            name.clone().into_string()
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn only_part(name: &ObjectName) -> Result<String> {
+    match (&name.0[..], name.0.first().and_then(|part| part.as_ident())) {
+        ([_], Some(path)) if path.quote_style == Some('\'') => {
+            Err(reads_no_files(format!("reading {path}")))
+        }
+        ([_], Some(only)) => Ok(only.value.clone()),
+        (_, first) => Err(no_databases(first.map_or("", |first| &first.value))),
+    }
+}
+
+pub(super) fn reads_no_files(what: String) -> Error {
+    unsupported(what, message!("SQL reads tables, so load a file first, with ", OVERWRITE))
+}
+
 /// The first spelling that was seen of each folded name.
 #[derive(Debug, Default)]
-pub(super) struct Spellings(Mutex<HashMap<String, String>>);
+pub(super) struct WrittenNames(Mutex<HashMap<String, String>>);
 
-impl Spellings {
+impl WrittenNames {
     pub fn note(&self, name: &str) {
-        self.lock().entry(fold(name)).or_insert_with(|| name.into());
+        self.lock().entry(fold_name(name)).or_insert_with(|| name.into());
     }
 
     pub fn restore(&self, name: &str) -> String {
@@ -50,8 +76,8 @@ impl Spellings {
 }
 
 /// Folds every name but those of tables, which may differ in case alone.
-pub(super) fn fold_all(query: &mut Query, spellings: &Spellings) {
-    let ControlFlow::Continue(()) = query.visit(&mut Folder { spellings, is_in_table: false });
+pub(super) fn fold_all(query: &mut Query, written: &WrittenNames) {
+    let ControlFlow::Continue(()) = query.visit(&mut Folder { written, is_in_table: false });
 }
 
 /// Names each computed column by its own text, and numbers those that repeat. DataFusion's names
@@ -61,7 +87,7 @@ fn name_columns(items: &mut [SelectItem]) {
     for (at, item) in items.iter_mut().enumerate() {
         let SelectItem::UnnamedExpr(expression) = item else { continue };
         let text = expression.to_string();
-        let name = match seen.insert(fold(&text)) {
+        let name = match seen.insert(fold_name(&text)) {
             true if is_column(expression) => continue,
             true => text,
             false => format!("{text}:{}", at + 1),
@@ -79,7 +105,7 @@ fn is_column(expression: &Expr) -> bool {
 }
 
 struct Folder<'a> {
-    spellings: &'a Spellings,
+    written: &'a WrittenNames,
     is_in_table: bool,
 }
 
@@ -90,7 +116,7 @@ impl VisitorMut for Folder<'_> {
         name_columns(&mut select.projection);
         for item in &select.projection {
             if let SelectItem::ExprWithAlias { alias, .. } = item {
-                self.spellings.note(&alias.value);
+                self.written.note(&alias.value);
             }
         }
         ControlFlow::Continue(())
@@ -129,7 +155,7 @@ impl VisitorMut for Folder<'_> {
 
     fn pre_visit_ident(&mut self, name: &mut Ident) -> ControlFlow<Infallible> {
         if !self.is_in_table {
-            name.value = fold(&name.value);
+            name.value = fold_name(&name.value);
         }
         ControlFlow::Continue(())
     }

@@ -1,47 +1,37 @@
-//! What a name in `FROM` means: a `WITH` query, a table, a table as of a time, or a series.
+//! What a name in `FROM` means: a `WITH` query, a table, a table as of a time, a series, or `dual`.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use datafusion::common::{
-    DFSchema, Result as EngineResult, ScalarValue, TableReference, not_impl_err,
+    DFSchema, DataFusionError, Result as EngineResult, TableReference, not_impl_err,
 };
 use datafusion::datasource::provider_as_source;
 use datafusion::logical_expr::planner::{
     PlannedRelation, RelationPlanner, RelationPlannerContext, RelationPlanning,
 };
 use datafusion::logical_expr::simplify::SimplifyContext;
-use datafusion::logical_expr::{
-    Expr, ExprSchemable, LogicalPlan, LogicalPlanBuilder, TableSource, cast, col,
-};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableSource, cast, col};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use datafusion::sql::sqlparser::ast::{
-    self, FunctionArg, FunctionArgExpr, Ident, ObjectName, TableFactor, TableVersion,
+    self, FunctionArg, FunctionArgExpr, Ident, TableFactor, TableVersion,
 };
-use zstore::arrow_schema::{DataType, TimeUnit};
+use zstore::plumbing::fold_name;
 use zstore::{Error, Result, Time, View};
 
 use super::exact::{exact_casts, in_micros};
-use super::{Spellings, Times, find_table, fold};
+use super::names::{WrittenNames, find_table, only_part, reads_no_files, table_name};
+use super::times::{Times, as_time, series_arguments};
 use crate::error::{from_engine, to_engine, unsupported};
 use crate::provider::Table;
 
-const READS_NO_FILES: &str = "SQL reads tables, so load a file first, with `zstore overwrite`";
-
 pub(super) struct Relations {
     pub view: View,
-    pub spellings: Arc<Spellings>,
+    pub written_names: Arc<WrittenNames>,
     pub times: Arc<Times>,
     /// How many have been planned.
     pub scans: AtomicUsize,
-}
-
-pub(crate) fn no_databases(first_part: &str) -> Error {
-    Error::refused(format!(
-        "a store has no database `{first_part}`; name the table alone, in double quotes if its \
-         name has a dot"
-    ))
 }
 
 impl fmt::Debug for Relations {
@@ -74,7 +64,7 @@ impl Relations {
         let table = table_name(relation);
         let TableFactor::Table { name, args, version, .. } = relation else { return Ok(None) };
         let written = only_part(name)?;
-        let folded = fold(&written);
+        let folded = fold_name(&written);
         *name = Ident::with_quote('"', &folded).into();
         let is_named_query = context.get_cte(&TableReference::bare(folded.clone())).is_some();
         let time = match (args, version) {
@@ -86,7 +76,7 @@ impl Relations {
                 _ => return Err(misused_as_of()),
             },
             (Some(_), _) => {
-                return Err(unsupported(format!("`{written}()` in FROM"), READS_NO_FILES));
+                return Err(reads_no_files(format!("`{written}()` in FROM")));
             }
             (None, None) if is_named_query => return Ok(None),
             (None, None) => None,
@@ -96,17 +86,22 @@ impl Relations {
                 return Err(unsupported(what, "put it on a table inside that query"));
             }
         };
-        let name = find_table(&table.ok_or_else(misused_as_of)?, &self.view.tables())?;
+        let tables = self.view.tables();
+        let name = find_table(&table.ok_or_else(misused_as_of)?, &tables)?;
+        if folded == "dual" && time.is_none() && !tables.contains(&name) {
+            let one_row = LogicalPlanBuilder::empty(true).alias("dual");
+            return one_row.and_then(LogicalPlanBuilder::build).map(Some).map_err(from_engine);
+        }
         let table = match time {
-            Some(time) => Table::as_of(&self.view, &name, self.constant(time, context)?),
+            Some(time) => Table::as_of(&self.view, &name, self.time(time, &name, context)?),
             None => Table::whole(&self.view, &name),
         }?;
         let table = table.renamed(|column| {
-            self.spellings.note(column);
-            fold(column)
+            self.written_names.note(column);
+            fold_name(column)
         });
         let scan = self.scan(provider_as_source(Arc::new(table)));
-        scan.and_then(|scan| scan.alias(TableReference::bare(fold(&name)))?.build())
+        scan.and_then(|scan| scan.alias(TableReference::bare(fold_name(&name)))?.build())
             .map(Some)
             .map_err(from_engine)
     }
@@ -131,14 +126,9 @@ impl Relations {
                 return not_impl_err!("`{argument}` as an argument of {function}");
             };
             let argument = context.sql_to_expr(argument.clone(), &nothing)?;
-            let argument = exact_casts(argument, &nothing, &self.times)?.data;
-            planned.push(match argument.get_type(&nothing)? {
-                DataType::Timestamp(_, zone) => {
-                    cast(argument, DataType::Timestamp(TimeUnit::Nanosecond, zone))
-                }
-                _ => argument,
-            });
+            planned.push(self.evaluate(argument)?);
         }
+        let planned = series_arguments(planned, &self.times)?;
         let scan =
             self.scan(context.context_provider().get_table_function_source(function, planned)?)?;
         let field = scan.schema().field(0).clone();
@@ -147,36 +137,31 @@ impl Relations {
         scan.project([column])?.alias(function)?.build()
     }
 
-    /// The value of an expression that names no column.
-    fn constant(&self, time: &ast::Expr, context: &mut dyn RelationPlannerContext) -> Result<Time> {
-        let nothing = DFSchema::empty();
-        let planned = context.sql_to_expr(time.clone(), &nothing).map_err(|_| misused_as_of())?;
-        let evaluate = || {
-            let now = self.times.clock.query_execution_start_time;
-            let context = SimplifyContext::builder().with_query_execution_start_time(now);
-            let simplifier = ExprSimplifier::new(context.build());
-            let exact = exact_casts(simplifier.coerce(planned, &nothing)?, &nothing, &self.times)?;
-            match simplifier.simplify(simplifier.coerce(exact.data, &nothing)?)?.unalias() {
-                Expr::Literal(value, _) => value.cast_to(&DataType::Utf8),
-                _ => Ok(ScalarValue::Null),
-            }
+    /// The time of an `AS OF` on `table`.
+    fn time(
+        &self,
+        time: &ast::Expr,
+        table: &str,
+        context: &mut dyn RelationPlannerContext,
+    ) -> Result<Time> {
+        let planned = context.sql_to_expr(time.clone(), &DFSchema::empty());
+        let planned = planned.map_err(|error| match error.find_root() {
+            DataFusionError::External(_) => from_engine(error),
+            _ => misused_as_of(),
+        })?;
+        let Expr::Literal(value, _) = self.evaluate(planned).map_err(from_engine)? else {
+            return Err(misused_as_of());
         };
-        match evaluate().map_err(from_engine)? {
-            ScalarValue::Utf8(Some(text)) => text.parse(),
-            _ => Err(misused_as_of()),
-        }
+        let has_zone = self.view.zone(table)?.is_some();
+        as_time(&value, has_zone).map_err(from_engine)?.ok_or_else(misused_as_of)
     }
-}
 
-/// The table that this part of `FROM` may name, as it is written.
-pub(super) fn table_name(factor: &TableFactor) -> Option<String> {
-    let TableFactor::Table { name, args, .. } = factor else { return None };
-    let Some(call) = args else { return only_part(name).ok() };
-    match call.args.first()? {
-        FunctionArg::Unnamed(FunctionArgExpr::Expr(ast::Expr::Value(name))) => {
-            name.clone().into_string()
-        }
-        _ => None,
+    /// The value of an expression that names no column.
+    fn evaluate(&self, constant: Expr) -> EngineResult<Expr> {
+        let nothing = DFSchema::empty();
+        let simplifier = ExprSimplifier::new(SimplifyContext::builder().build());
+        let exact = exact_casts(simplifier.coerce(constant, &nothing)?, &nothing, &self.times)?;
+        Ok(simplifier.simplify(simplifier.coerce(exact.data, &nothing)?)?.unalias())
     }
 }
 
@@ -185,14 +170,4 @@ fn misused_as_of() -> Error {
         "a table as of a time is t FOR SYSTEM_TIME AS OF '2024-05-10' or as_of('t', '2024-05-10'), \
          with constants that are not NULL; for each row's own time, join on start and end",
     )
-}
-
-fn only_part(name: &ObjectName) -> Result<String> {
-    match (&name.0[..], name.0.first().and_then(|part| part.as_ident())) {
-        ([_], Some(path)) if path.quote_style == Some('\'') => {
-            Err(unsupported(format!("reading {path}"), READS_NO_FILES))
-        }
-        ([_], Some(only)) => Ok(only.value.clone()),
-        (_, first) => Err(no_databases(first.map_or("", |first| &first.value))),
-    }
 }

@@ -16,7 +16,8 @@ use super::exact::ExactCasts;
 use super::literals::Literals;
 use super::memory::Pool;
 use super::overflow::{Overflow, check_sums};
-use super::{Relations, Times};
+use super::relations::Relations;
+use super::times::{TimePlanner, Times};
 use crate::provider::ScanExec;
 
 const MEBIBYTE: usize = 1 << 20;
@@ -27,7 +28,7 @@ fn pool_bytes(view: &View) -> usize {
 }
 
 /// A session with no catalog: every table comes from `relations`, so no name can reach a file.
-pub(super) fn new(view: &View, relations: Relations, times: Arc<Times>) -> Result<SessionState> {
+pub(super) fn new(view: &View, relations: Relations, times: &Arc<Times>) -> Result<SessionState> {
     let pool = pool_bytes(view);
     // Each partition of each sort needs room to merge its runs.
     let partitions = view.threads().min(pool / (32 * MEBIBYTE)).max(1);
@@ -50,14 +51,14 @@ pub(super) fn new(view: &View, relations: Relations, times: Arc<Times>) -> Resul
         .with_runtime_env(environment.build_arc()?)
         .with_default_features()
         .with_relation_planners(vec![Arc::new(relations)])
-        .with_type_planner(Arc::new(Literals))
+        .with_type_planner(Arc::new(TimePlanner(times.clone())))
         .with_analyzer_rule(Arc::new(ExactCasts(times.clone())))
         .with_analyzer_rule(Arc::new(Overflow));
     let planners = builder.expr_planners().get_or_insert_default();
+    planners.push(Arc::new(TimePlanner(times.clone())));
     planners.extend([Arc::new(Literals) as _, Arc::new(Overflow) as _]);
     let mut state = builder.build();
     state.mark_start_execution();
-    state.execution_props_mut().query_execution_start_time = times.clock.query_execution_start_time;
     Ok(state)
 }
 

@@ -1,4 +1,8 @@
 //! A table as DataFusion sees it.
+//!
+//! DataFusion asks a table provider for its columns, offers it the conditions of a `WHERE`, and then
+//! asks for a scan. This one takes the conditions that the store tests exactly as DataFusion would,
+//! so that the store can skip blocks and partitions, and leaves the others to DataFusion.
 
 mod filter;
 mod scan;
@@ -13,6 +17,8 @@ use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_plan::ExecutionPlan;
 pub(crate) use scan::ScanExec;
 use zstore::arrow_schema::{FieldRef, Fields, Schema, SchemaRef};
+use zstore::plumbing::message;
+use zstore::remedies::KNOWN_AT;
 use zstore::{
     Error, Filter, HistoryTable, PartitionSpec, Result, Scan, Spelling, TableKind, Time, View,
 };
@@ -58,7 +64,7 @@ impl Table {
         }
         let history = view.history(name)?;
         let mut versions = history.versions();
-        // As NULL, `9999-99-99` would drop the open versions from the queries written for it.
+        // The store's filters take `9999-99-99` for later than the day that they show it as.
         if textual_open_end(&history).is_some() {
             versions = versions.spelling(Spelling::new().open_end(LAST_DAY));
         }
@@ -67,10 +73,12 @@ impl Table {
 
     pub fn as_of(view: &View, name: &str, time: Time) -> Result<Self> {
         if view.kind(name)? != TableKind::History {
-            return Err(Error::refused(format!(
+            return Err(Error::refused(message!(
                 "AS OF is for history tables, and `{name}` is partitioned; choose its rows with \
-                 WHERE, or an earlier commit with --known-at"
-            )));
+                 WHERE, or an earlier commit with ",
+                KNOWN_AT
+            ))
+            .in_table(name));
         }
         Self::new(format!("{name} as of {time}"), view.history(name)?.as_of(time))
     }
@@ -87,11 +95,10 @@ impl Table {
         Self { schema: Arc::new(Schema::new(fields)), ..self }
     }
 
-    /// The store's filter that keeps just the rows that `condition` keeps, and its text.
-    fn filter(&self, condition: &Expr) -> Option<(Filter, String)> {
-        let text = filter::write(condition, self.schema.fields())?;
-        let filter: Filter = text.parse().ok()?;
-        self.rows.clone().filter(filter.clone()).schema().is_ok().then_some((filter, text))
+    /// The store's filter that keeps just the rows that `condition` keeps.
+    fn filter(&self, condition: &Expr) -> Option<Filter> {
+        let filter = filter::translate(condition, self.schema.fields())?;
+        self.rows.clone().filter(filter.clone()).schema().is_ok().then_some(filter)
     }
 }
 
@@ -141,9 +148,8 @@ impl TableProvider for Table {
         }
         for condition in conditions {
             let cannot = || to_engine(Error::usage(format!("a scan cannot test {condition}")));
-            let (filter, text) = self.filter(condition).ok_or_else(cannot)?;
-            rows = rows.filter(filter);
-            about += &format!(", where={text}");
+            rows = rows.filter(self.filter(condition).ok_or_else(cannot)?);
+            about += &format!(", where={}", filter::shown(condition)?);
         }
         if let Some(limit) = limit {
             rows = rows.limit(limit as u64);

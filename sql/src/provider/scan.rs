@@ -38,7 +38,7 @@ pub(crate) struct Size {
     pub bytes: usize,
 }
 
-type Batches = Box<dyn Iterator<Item = zstore::Result<RecordBatch>> + Send>;
+type BatchIterator = Box<dyn Iterator<Item = zstore::Result<RecordBatch>> + Send>;
 
 impl ScanExec {
     /// `rows` has the columns of `schema`, unless that has none.
@@ -80,7 +80,7 @@ async fn blocking<T: Send + 'static>(
     joined.map_err(|error| DataFusionError::ExecutionJoin(error.into()))?.map_err(to_engine)
 }
 
-fn start(rows: Scan, schema: SchemaRef, batch_rows: usize) -> zstore::Result<Batches> {
+fn start(rows: Scan, schema: SchemaRef, batch_rows: usize) -> zstore::Result<BatchIterator> {
     let has_columns = !schema.fields().is_empty();
     let batch = move |columns, rows| {
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
@@ -140,7 +140,7 @@ impl ExecutionPlan for ScanExec {
         let (rows, schema) = (self.rows.clone(), self.schema());
         let batch_rows = context.session_config().batch_size();
         // No thread waits between two batches, so a plan may hold any number of scans.
-        let next = |mut batches: Batches| {
+        let next = |mut batches: BatchIterator| {
             blocking(move || Ok(batches.next().transpose()?.map(|batch| (batch, batches))))
         };
         let started = stream::once(blocking(move || start(rows, schema, batch_rows)));

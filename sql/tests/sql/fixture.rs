@@ -6,7 +6,8 @@
 use tempfile::TempDir;
 use zstore::arrow_array::RecordBatch;
 use zstore::{
-    Append, ErrorKind, Load, PartitionSpec, Result, Store, StoreOptions, TableSpec, Time, View,
+    Append, ErrorKind, Load, PartitionSpec, Remedy, Result, Store, StoreOptions, TableSpec, Time,
+    View,
 };
 use zstore_sql::datafusion::arrow::util::display::array_value_to_string;
 use zstore_sql::{Insert, InsertSummary, Query, Statement};
@@ -44,6 +45,14 @@ pub fn lines(batches: impl IntoIterator<Item = RecordBatch>) -> Vec<String> {
 pub fn answer(view: &View, text: &str) -> Result<String> {
     let batches = dates(text).parse::<Query>()?.run(view)?.collect::<Result<Vec<_>>>()?;
     Ok(lines(batches).join("|"))
+}
+
+/// A remedy as a command line has it.
+fn as_typed(remedy: &Remedy) -> String {
+    let command = remedy.command().map(|command| format!("zstore {command}"));
+    let flag = remedy.option().map(|option| format!("--{}", option.replace('_', "-")));
+    let words = [command.as_deref(), remedy.subject(), flag.as_deref(), remedy.value()];
+    Vec::from_iter(words.into_iter().flatten()).join(" ")
 }
 
 impl Scratch {
@@ -121,7 +130,8 @@ impl Scratch {
             _ => answer(&view, text),
         });
         let error = outcome.expect_err(text);
-        assert!(error.to_string().contains(mention), "{text:.200}\nno {mention} in: {error}");
+        let said = error.message().spelled(as_typed);
+        assert!(said.contains(mention), "{text:.200}\nno {mention} in: {said}");
         assert_eq!(error.kind(), kind, "{text:.200}\n{error}");
         assert_eq!(self.store.view().unwrap().commit(), view.commit(), "{text:.200}");
     }

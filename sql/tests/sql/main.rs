@@ -1,6 +1,7 @@
 //! SQL over real stores.
 
 mod commits;
+mod daylight_saving;
 mod fixture;
 mod inserts;
 mod literals;

@@ -66,3 +66,14 @@ fn a_missing_name_is_refused_with_the_choices() {
     z.fails(Refused, "SELECT id FROM t a, t b", "several columns");
     z.fails(Refused, "SELECT * FROM dw.t", "no database `dw`");
 }
+
+#[test]
+fn dual_has_one_row_unless_a_table_has_its_name() {
+    let z = Scratch::new();
+    z.shows("SELECT 1 + 1 FROM dual", "2");
+    z.shows("SELECT count(*) FROM DUAL d", "1");
+    z.shows("SELECT 1 FROM dual WHERE 1 = 0 UNION ALL SELECT 2 FROM dual", "2");
+    z.shows("WITH dual AS (SELECT 5 AS n) SELECT n FROM dual", "5");
+    z.append("Dual", TableSpec::new(), "SELECT 7 AS n FROM dual");
+    z.shows("SELECT n FROM dual", "7");
+}

@@ -1,9 +1,9 @@
 //! What is not carried out is refused, and never ignored.
 
 use zstore::ErrorKind::{Refused, Usage};
-use zstore::TableSpec;
+use zstore::{Reason, TableSpec};
 
-use crate::fixture::Scratch;
+use crate::fixture::{Scratch, answer};
 
 #[test]
 fn a_clause_is_refused_wherever_its_query_stands() {
@@ -74,7 +74,7 @@ fn other_statements_name_the_command_for_their_job() {
         ("MERGE INTO p USING p q ON true WHEN MATCHED THEN DELETE", "INSERT OVERWRITE"),
         ("WITH w AS (SELECT 1) DELETE FROM p", "INSERT OVERWRITE"),
         ("WITH w AS (INSERT INTO p VALUES (2, 'b')) SELECT 1", "alone"),
-        ("SET hive.exec.dynamic.partition = true", "flags"),
+        ("SET hive.exec.dynamic.partition = true", "--memory"),
         ("MSCK REPAIR TABLE p", "not supported"),
         ("FROM p INSERT OVERWRITE TABLE p SELECT *", "not supported"),
         ("EXPLAIN ANALYZE SELECT 1", "ANALYZE"),
@@ -109,6 +109,24 @@ fn no_statement_reads_or_writes_a_file() {
         z.fails(kind, &statement.replace("{}", outside.path().to_str().unwrap()), mention);
     }
     assert_eq!(std::fs::read_dir(&outside).unwrap().count(), 1);
+}
+
+#[test]
+fn an_error_has_its_reason_and_its_place() {
+    let z = Scratch::with_history(TableSpec::new());
+    let view = z.store.view().unwrap();
+    for (query, reason, column) in [
+        ("SELECT w FROM t", Reason::NotFound, Some("w")),
+        ("SELECT v FROM t a, t b", Reason::Duplicate, Some("v")),
+        ("SELECT 1 FROM dw.t", Reason::NotFound, None),
+    ] {
+        let error = answer(&view, query).unwrap_err();
+        assert_eq!(
+            (error.reason(), error.place().column.as_deref()),
+            (Some(reason), column),
+            "{query}"
+        );
+    }
 }
 
 #[test]
