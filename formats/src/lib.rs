@@ -33,6 +33,7 @@
 
 #![warn(missing_debug_implementations, unnameable_types)]
 
+mod backslashes;
 #[cfg(feature = "databases")]
 mod database;
 mod export;
@@ -43,6 +44,7 @@ pub mod remedies;
 mod warnings;
 mod write;
 
+pub use backslashes::Backslashes;
 #[cfg(feature = "databases")]
 pub use database::{DatabaseOptions, DatabaseSource};
 pub use export::{Export, ExportSummary};
@@ -50,7 +52,7 @@ pub use format::Format;
 /// The tokenizer of delimited text, for its fuzz target.
 #[doc(hidden)]
 pub use read::csv::records as csv_records;
-pub use read::{ReadOptions, open, open_dated};
+pub use read::{ReadOptions, TotalsRow, open, open_dated};
 pub use write::{RowWriter, WriteOptions};
 
 /// NULL, in the name of a partition's folder.

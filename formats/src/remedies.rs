@@ -5,6 +5,7 @@
 
 zstore_storage::remedies! {
     ALLOW_SHORT_ROWS = of_option("allow_short_rows", "ReadOptions::allow_short_rows");
+    BACKSLASHES = of_choice("backslashes", "ReadOptions::backslashes", "Backslashes");
     COLUMNS = of_option("columns", "Scan::columns");
     DATE = of_option("date", "Load::increment");
     DATE_FROM_NAME = of_option("date_from_name", "open_dated");
@@ -22,6 +23,7 @@ zstore_storage::remedies! {
     SKIP_ROWS = of_option("skip_rows", "ReadOptions::skip_rows");
     SOURCE_QUERY = of_option("source_query", "DatabaseOptions::query");
     SOURCE_TABLE = of_option("source_table", "DatabaseOptions::table");
+    TOTALS_ROW = of_choice("totals_row", "ReadOptions::totals_row", "TotalsRow");
     WAIT = of_option("wait", "DatabaseOptions::wait");
     WHERE = of_option("where", "filter");
 }

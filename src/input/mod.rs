@@ -206,7 +206,10 @@ impl Input {
 
     /// Refuses a source that has not even a header.
     pub(crate) fn check_has_headers(&self, remedy: impl Into<Message>) -> Result<()> {
-        let blank = self.sources.iter().find(|source| source.schema().fields().is_empty());
+        let blank = self
+            .sources
+            .iter()
+            .find(|source| source.schema().fields().is_empty() && !source.states_no_rows());
         blank.map_or(Ok(()), |source| {
             let name = source.name();
             let message = message!("{name} is empty, with not even a header; ", remedy);

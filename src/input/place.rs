@@ -34,7 +34,7 @@ impl Places {
         if place & IS_LINE != 0 { error.at_line(number) } else { error.at_row(number) }
     }
 
-    fn source(&self, place: i64) -> &str {
+    pub fn source(&self, place: i64) -> &str {
         &self.0[(place >> (NUMBER_BITS + 1)) as usize]
     }
 }

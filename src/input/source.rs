@@ -43,6 +43,12 @@ pub trait Source: Send + Sync {
         false
     }
 
+    /// Whether a source with no columns says that it has no rows, as JSON's `[]` does. Otherwise
+    /// its writer may have died, and a write that would delete by it is refused.
+    fn states_no_rows(&self) -> bool {
+        false
+    }
+
     /// Whether the source names this column. Unnamed columns are matched by position.
     fn is_named(&self, column: usize) -> bool {
         let _ = column;

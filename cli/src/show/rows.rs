@@ -25,7 +25,7 @@ pub struct Destination {
 
 impl Destination {
     pub fn new(app: &App, rows: &RowSettings) -> Result<Self> {
-        let (file, null) = (rows.output.output.clone(), rows.null.null.clone());
+        let (file, null) = (rows.output.output.clone(), rows.null.written().map(String::from));
         Ok(Self { file, format: format(&rows.output, app.json)?, null, may_shorten: true })
     }
 

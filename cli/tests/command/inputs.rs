@@ -80,7 +80,6 @@ fn text_that_looks_misread_gets_one_warning_with_its_flag() {
     let z = Scratch::new();
     z.write("create t --schema a:string,b:string", "");
     for (command, content, warning) in [
-        ("append t {} {}", r"a,b|x,C:\New|y,\N", r"line 3: column `b`: `\N` is read as text"),
         ("append t {} {}", "a,b|a,x|\u{feff}a,b|y,z", "line 3: the header is repeated"),
         ("append d {} --date-format dd/MM/yy", "a|03/04/24", "pass another --date-format"),
         ("append p {} --decimal-comma", "a;b|x;1.234|y;12", "ambiguous with --decimal-comma"),
@@ -106,4 +105,44 @@ fn the_flag_that_a_refusal_names_mends_it() {
         z.write(&format!("append t in {flags}"), "");
     }
     z.prints("query t", r#"a,b|"""Weird Al"" Y",1|x,"#);
+}
+
+#[test]
+fn the_flags_for_shapes_reach_the_reader() {
+    let z = Scratch::new();
+    z.write("create t --schema a:string,b:int", "");
+    for (flags, content) in [
+        ("--backslashes escapes", "a\tb|x\\\\y\t1"),
+        ("--totals-row skip", "a,b|y,2|z,3|Total sales,5"),
+    ] {
+        z.file("in", lines(content));
+        z.fails(REFUSED, "append t in", "", &[flags]);
+        z.write(&format!("append t in {flags}"), "");
+    }
+    z.write("append t {} --null NA --null -", "a,b|NA,1|w,-");
+    z.shows("query t", r"x\y,1|y,2|z,3|,1|w,");
+}
+
+#[test]
+fn an_empty_json_list_is_a_table_with_no_rows() {
+    let z = Scratch::new();
+    z.file("none.json", "[]");
+    z.write("overwrite p {}", "id|1");
+    assert_eq!(z.write("append p none.json", "")["rows"], 0);
+    z.shows("query p", "1");
+    z.write("load t {} --key id --date D1", "id|1");
+    z.fails(REFUSED, "load t none.json --date D2 --snapshot", "", &["no rows"]);
+    z.file("part.json", r#"[{"id":1}]"#);
+    assert_eq!(z.write("load t none.json part.json --date D2 --snapshot", "")["unchanged"], 1);
+}
+
+#[test]
+fn two_snapshots_of_one_day_are_not_merged() {
+    let z = Scratch::new();
+    z.file("d/c_20240511_083000.csv", lines("id,v|1,a|2,gone"));
+    z.file("d/c_20240511_173000.csv", lines("id,v|1,a"));
+    for flags in ["--date-from-name", "--date D1 --on-duplicate last"] {
+        z.fails(REFUSED, &format!("load t d --key id --snapshot {flags}"), "", &["two snapshots"]);
+    }
+    assert_eq!(z.write("load t d --key id --date-from-name", "")["inserted"], 2);
 }

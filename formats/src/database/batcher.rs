@@ -36,7 +36,7 @@ pub(super) struct ColumnTally {
 pub(super) struct Batcher<'a> {
     schema: SchemaRef,
     columns: Vec<(Kind, ColumnBuilder)>,
-    null: Option<&'a str>,
+    null: &'a [String],
     sink: &'a dyn Fn(RecordBatch) -> Result<()>,
     limit_bytes: usize,
     held_bytes: usize,
@@ -52,7 +52,7 @@ pub(super) fn schema_of<'a>(columns: impl Iterator<Item = &'a (String, Kind)>) -
 impl<'a> Batcher<'a> {
     pub fn new(
         columns: &[&(String, Kind)],
-        null: Option<&'a str>,
+        null: &'a [String],
         batch_bytes: usize,
         sink: &'a dyn Fn(RecordBatch) -> Result<()>,
     ) -> Self {
@@ -85,8 +85,8 @@ impl<'a> Batcher<'a> {
             DriverValue::Text(bytes) | DriverValue::Bytes(bytes) => self.held_bytes += bytes.len(),
             _ => {}
         }
-        let is_null =
-            matches!((cell, self.null), (DriverValue::Text(a), Some(b)) if a == b.as_bytes());
+        let is_marker = |text| self.null.iter().any(|marker| marker.as_bytes() == text);
+        let is_null = matches!(cell, DriverValue::Text(text) if is_marker(text));
         if !(is_null && is_text) && values.push(cell).is_some() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use crate::warnings::Warnings;
 #[must_use]
 pub struct DatabaseOptions {
     pub(super) selection: Selection,
-    pub(super) null: Option<String>,
+    pub(super) null: Vec<String>,
     pub(super) wait: Duration,
     pub(super) warnings: Option<Warnings>,
 }
@@ -32,7 +32,7 @@ impl DatabaseOptions {
     }
 
     fn new(selection: Selection) -> Self {
-        Self { selection, null: None, wait: Duration::from_secs(60), warnings: None }
+        Self { selection, null: Vec::new(), wait: Duration::from_secs(60), warnings: None }
     }
 
     /// How long to wait for an SQLite file that a writer has locked; a minute by default.
@@ -42,8 +42,9 @@ impl DatabaseOptions {
     }
 
     /// Reads this text as NULL, in a text column or where it would be refused, as `infinity` is.
+    /// Each call adds one.
     pub fn null(mut self, text: impl Into<String>) -> Self {
-        self.null = Some(text.into());
+        self.null.push(text.into());
         self
     }
 

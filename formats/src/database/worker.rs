@@ -20,7 +20,7 @@ use super::{mysql, postgres, sqlite};
 pub(super) struct Plan {
     pub address: Address,
     pub rows: Relation,
-    pub null: Option<String>,
+    pub null: Vec<String>,
     pub wait: Duration,
 }
 
@@ -102,7 +102,7 @@ fn serve(session: &mut dyn Session, plan: &Plan, layout: &Layout, requests: Rece
             sent.map_err(|_| Error::new(ErrorKind::Cancelled, "the rows are no longer wanted"))
         };
         let chosen: Vec<_> = columns.iter().map(|&column| &layout.columns[column]).collect();
-        let mut batcher = Batcher::new(&chosen, plan.null.as_deref(), batch_bytes, &send);
+        let mut batcher = Batcher::new(&chosen, &plan.null, batch_bytes, &send);
         let tally = session.read(layout, &columns, &mut batcher).and_then(|()| batcher.finish());
         let has_failed = tally.is_err();
         if replies.send(tally.map(Reply::End)).is_err() || has_failed {

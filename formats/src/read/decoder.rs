@@ -10,6 +10,7 @@ use zstore::{Error, ErrorKind, Message, Result};
 use zstore_storage::message;
 
 use super::file::FileCursor;
+use super::shape::header::TextRow;
 use super::text::refuse_file;
 use crate::Format;
 use crate::remedies::INPUT_FORMAT;
@@ -24,8 +25,8 @@ pub(super) trait Decoder: Send + Sync {
     /// Where one has text for bytes, its arrays are [spelled](super::logical::spelled) once read.
     fn columns(&self) -> Vec<Column>;
 
-    /// Whether files like this one mostly have no header.
-    fn is_header_rare(&self) -> bool {
+    /// Whether a file with no columns says that it has no rows, as `[]` does.
+    fn states_no_rows(&self) -> bool {
         false
     }
 
@@ -34,6 +35,7 @@ pub(super) trait Decoder: Send + Sync {
 }
 
 /// A [`SourcePass`](zstore::SourcePass) over one open file, without its folders' columns.
+#[derive(Clone)]
 pub(super) struct Request {
     pub file: FileCursor,
     pub columns: Vec<usize>,
@@ -65,6 +67,8 @@ pub(super) struct Batch {
     pub columns: Vec<ArrayRef>,
     pub lines: Option<Vec<u64>>,
     pub ragged: Vec<RaggedRow>,
+    /// With a cell for each of the file's columns, in a format that may end in a row of totals.
+    pub last_row: Option<TextRow>,
 }
 
 /// A row that a lenient pass left out.
@@ -76,11 +80,17 @@ pub(super) struct RaggedRow {
 
 impl Batch {
     pub fn new(rows: usize, columns: Vec<ArrayRef>) -> Self {
-        Self { rows, columns, lines: None, ragged: Vec::new() }
+        Self { rows, columns, lines: None, ragged: Vec::new(), last_row: None }
+    }
+
+    pub fn drop_last_row(&mut self) {
+        self.rows -= 1;
+        self.columns.iter_mut().for_each(|column| *column = column.slice(0, self.rows));
+        self.lines.iter_mut().for_each(|lines| lines.truncate(self.rows));
     }
 
     pub fn with_lines(columns: Vec<ArrayRef>, lines: Vec<u64>) -> Self {
-        Self { rows: lines.len(), columns, lines: Some(lines), ragged: Vec::new() }
+        Self { rows: lines.len(), columns, lines: Some(lines), ragged: Vec::new(), last_row: None }
     }
 }
 

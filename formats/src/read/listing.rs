@@ -1,5 +1,6 @@
 //! From the paths that a caller gives to files, and what their folders say about them.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,12 +9,16 @@ use zstore::{Error, Result, Time};
 use zstore_storage::message;
 
 use super::file::open_error;
+use super::notes::Notes;
 use crate::HIVE_NULL;
 use crate::remedies::{DATE, DATE_FROM_NAME};
 
 /// The hidden folders that say which of a table's files count. Iceberg's is not hidden, and is
 /// refused for its Avro files.
 const TABLE_LOGS: [(&str, &str); 2] = [("_delta_log", "Delta Lake"), (".hoodie", "Hudi")];
+
+/// The extensions of files that are still being written.
+const UNFINISHED: [&str; 5] = ["crdownload", "download", "part", "partial", "tmp"];
 
 /// One file to read, or a folder that has none.
 pub(super) struct Entry {
@@ -31,14 +36,17 @@ pub(super) struct FolderColumn {
     depth: usize,
 }
 
-pub(super) fn list(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<Entry>> {
+pub(super) fn list(
+    paths: impl IntoIterator<Item = impl AsRef<Path>>,
+    notes: &Notes,
+) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for path in paths {
         let path = path.as_ref();
         let is_folder = path != Path::new("-") && path.is_dir();
         let count_before = entries.len();
         if is_folder {
-            walk(path, &[], &mut entries)?;
+            walk(path, &[], &mut entries, notes)?;
         }
         if entries.len() == count_before {
             let path = path.to_owned();
@@ -49,7 +57,12 @@ pub(super) fn list(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<
 }
 
 /// A cycle of links ends when the system refuses to follow more of them.
-fn walk(folder: &Path, columns: &[FolderColumn], entries: &mut Vec<Entry>) -> Result<()> {
+fn walk(
+    folder: &Path,
+    columns: &[FolderColumn],
+    entries: &mut Vec<Entry>,
+    notes: &Notes,
+) -> Result<()> {
     let names = fs::read_dir(folder)
         .and_then(|list| list.map(|item| Ok(item?.file_name())).collect::<Result<Vec<_>, _>>());
     let mut names = names.map_err(|error| open_error(folder, error))?;
@@ -63,7 +76,8 @@ fn walk(folder: &Path, columns: &[FolderColumn], entries: &mut Vec<Entry>) -> Re
         .at_path(folder));
     }
     names.retain(|name| match name.as_encoded_bytes() {
-        [b'.', ..] => false,
+        // `~$` starts the lock file of an open workbook.
+        [b'.', ..] | [b'~', b'$', ..] => false,
         // `_dt=2024-05-11` is a partition, as it is to Spark.
         [b'_', rest @ ..] => rest.contains(&b'=') && folder.join(name).is_dir(),
         _ => true,
@@ -71,10 +85,20 @@ fn walk(folder: &Path, columns: &[FolderColumn], entries: &mut Vec<Entry>) -> Re
     names.sort();
     for name in names {
         let path = folder.join(&name);
+        let is_unfinished =
+            |own: &OsStr| UNFINISHED.iter().any(|end| own.eq_ignore_ascii_case(end));
+        let is_partition = || name.as_encoded_bytes().contains(&b'=') && path.is_dir();
+        if path.extension().is_some_and(is_unfinished) && !is_partition() {
+            notes.say(format!(
+                "{} is skipped, since its name marks it as unfinished",
+                path.display()
+            ));
+            continue;
+        }
         let mut folder_columns = columns.to_vec();
         if fs::metadata(&path).map_err(|error| open_error(&path, error))?.is_dir() {
             folder_columns.extend(folder_column(&path)?);
-            walk(&path, &folder_columns, entries)?;
+            walk(&path, &folder_columns, entries, notes)?;
         } else {
             entries.push(Entry { path, folder_columns, is_empty_folder: false });
         }

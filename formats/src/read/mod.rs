@@ -9,14 +9,15 @@ mod arrow;
 pub(crate) mod csv;
 mod decoder;
 mod detect;
-mod doubts;
 mod file;
-mod header;
 mod json;
 mod listing;
 mod logical;
+mod notes;
+mod nulls;
 mod options;
 mod parquet;
+mod shape;
 mod source;
 mod text;
 mod xlsx;
@@ -26,22 +27,24 @@ use std::sync::Arc;
 
 use zstore::{Error, Result, Source, Time};
 
-use doubts::Doubts;
 use listing::Entry;
+use notes::Notes;
 pub use options::ReadOptions;
+pub use shape::totals::TotalsRow;
 use source::FileSource;
 
 /// Opens files, folders of files, and `-` for standard input: one source for each file, in order.
 ///
 /// A folder gives its files in path order, and the `col=value` folders inside it become columns.
-/// Other names that start with `_` are skipped, as are all that start with `.`. A folder with no
-/// files gives one source with no columns, as a file of zero bytes does. Pipes are copied to a
-/// temporary file first.
+/// Other names that start with `_` are skipped, as are all that start with `.`, lock files
+/// and unfinished downloads. A folder with no files gives one source with no columns, as a file of
+/// zero bytes does. Pipes are copied to a temporary file first.
 pub fn open(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     options: &ReadOptions,
 ) -> Result<Vec<Box<dyn Source>>> {
-    open_entries(listing::list(paths)?, options)
+    let notes = Arc::new(Notes::new(options));
+    open_entries(listing::list(paths, &notes)?, options, &notes)
 }
 
 /// Like [`open`], and dates each file by the last date in its path.
@@ -70,22 +73,23 @@ pub fn open_dated(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     options: &ReadOptions,
 ) -> Result<Vec<(Time, Box<dyn Source>)>> {
-    let mut entries = listing::list(paths)?;
+    let notes = Arc::new(Notes::new(options));
+    let mut entries = listing::list(paths, &notes)?;
     let times = entries.iter_mut().map(Entry::take_time).collect::<Result<Vec<_>>>()?;
-    Ok(times.into_iter().zip(open_entries(entries, options)?).collect())
+    Ok(times.into_iter().zip(open_entries(entries, options, &notes)?).collect())
 }
 
-fn open_entries(entries: Vec<Entry>, options: &ReadOptions) -> Result<Vec<Box<dyn Source>>> {
+fn open_entries(
+    entries: Vec<Entry>,
+    options: &ReadOptions,
+    notes: &Arc<Notes>,
+) -> Result<Vec<Box<dyn Source>>> {
     options.validate()?;
     if entries.iter().filter(|entry| entry.path == Path::new("-")).count() > 1 {
         return Err(Error::usage("standard input can be read only once; give - once"));
     }
-    let doubts = options
-        .warnings
-        .clone()
-        .map(|sink| Doubts::new(sink, options.spell, options.null.is_some()));
-    let doubts = doubts.map(Arc::new);
-    let sources = entries.into_iter().map(|entry| FileSource::open(entry, options, doubts.clone()));
+
+    let sources = entries.into_iter().map(|entry| FileSource::open(entry, options, notes));
     let sources = sources.collect::<Result<Vec<_>>>()?;
     let formats: Vec<_> = sources.iter().filter_map(FileSource::format).collect();
     options.check_used(&formats, sources.iter().any(FileSource::has_folder_columns))?;

@@ -4,11 +4,14 @@ use encoding_rs::Encoding;
 use zstore::{Error, Remedy, Result};
 use zstore_storage::message;
 
-use crate::Format;
+use super::TotalsRow;
+use super::nulls::NullMarkers;
 use crate::remedies::{
-    ALLOW_SHORT_ROWS, DELIMITER, ENCODING, NO_HEADER, NO_QUOTES, NULL, SHEET, SKIP_ROWS,
+    ALLOW_SHORT_ROWS, BACKSLASHES, DELIMITER, ENCODING, NO_HEADER, NO_QUOTES, NULL, SHEET,
+    SKIP_ROWS, TOTALS_ROW,
 };
 use crate::warnings::{Spell, Warnings};
+use crate::{Backslashes, Format};
 
 /// How to read files, where their names and content do not tell.
 ///
@@ -34,8 +37,10 @@ pub struct ReadOptions {
     pub(super) encoding: Option<String>,
     pub(super) sheet: Option<String>,
     pub(super) no_header: bool,
-    pub(super) skip_rows: usize,
-    pub(super) null: Option<String>,
+    pub(super) skip_rows: Option<usize>,
+    pub(super) totals_row: Option<TotalsRow>,
+    pub(super) null: NullMarkers,
+    pub(super) backslashes: Option<Backslashes>,
     pub(super) allow_short_rows: bool,
     pub(super) warnings: Option<Warnings>,
     pub(super) spell: Spell,
@@ -84,16 +89,32 @@ impl ReadOptions {
         self
     }
 
-    /// The number of lines above the header, blank ones included.
+    /// The number of lines above the header, blank ones included. By default a title is found
+    /// and skipped.
     pub fn skip_rows(mut self, lines: usize) -> Self {
-        self.skip_rows = lines;
+        self.skip_rows = Some(lines);
+        self
+    }
+
+    /// What to do with a last row that looks like totals. By default it is skipped where its
+    /// numbers are the sums, and refused where that leaves a doubt.
+    pub fn totals_row(mut self, choice: TotalsRow) -> Self {
+        self.totals_row = Some(choice);
+        self
+    }
+
+    /// What a backslash means in delimited text. By default it is text, and a file that looks like
+    /// a dump with escapes is refused.
+    pub fn backslashes(mut self, meaning: Backslashes) -> Self {
+        self.backslashes = Some(meaning);
         self
     }
 
     /// The text that stands for NULL: in a cell, unless it is quoted, in a JSON value, and in a
-    /// `col=value` folder. By default every empty cell is NULL.
+    /// `col=value` folder. Each call adds one. By default an empty cell is NULL. So is `\N`, unless
+    /// the only marker is the empty text.
     pub fn null(mut self, marker: impl Into<String>) -> Self {
-        self.null = Some(marker.into());
+        self.null.add(marker.into());
         self
     }
 
@@ -103,8 +124,8 @@ impl ReadOptions {
         self
     }
 
-    /// Passes `sink` a message where text looks misread: a header that looks like a row, a row
-    /// that repeats the header, or `\N` with no [`null`](Self::null) marker.
+    /// Passes `sink` a note of what is skipped, such as a title or a row of totals, and of a header
+    /// that looks like a row.
     pub fn warnings(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.warnings = Some(Warnings::new(sink));
         self
@@ -115,6 +136,15 @@ impl ReadOptions {
     pub fn spell_remedies(mut self, spell: fn(&Remedy) -> String) -> Self {
         self.spell = Spell(spell);
         self
+    }
+
+    /// Whether it is for the reader to find the header.
+    pub(super) fn finds_header(&self) -> bool {
+        self.skip_rows.is_none() && !self.no_header
+    }
+
+    pub(super) fn reads_escapes(&self) -> bool {
+        self.backslashes == Some(Backslashes::Escapes)
     }
 
     pub(super) fn text_encoding(&self) -> Result<&'static Encoding> {
@@ -141,15 +171,21 @@ impl ReadOptions {
 
     pub(super) fn check_used(&self, formats: &[Format], has_folder_columns: bool) -> Result<()> {
         use Format::{Csv, Json, JsonLines, Tsv, Xlsx};
-        let options: [(bool, Remedy, &[Format]); 8] = [
+        let options: [(bool, Remedy, &[Format]); 10] = [
             (self.no_quotes, NO_QUOTES, &[Csv, Tsv]),
             (self.delimiter.is_some(), DELIMITER, &[Csv, Tsv]),
             (self.allow_short_rows, ALLOW_SHORT_ROWS, &[Csv, Tsv]),
             (self.encoding.is_some(), ENCODING, &[Csv, Tsv, Json, JsonLines]),
             (self.sheet.is_some(), SHEET, &[Xlsx]),
             (self.no_header, NO_HEADER, &[Csv, Tsv, Xlsx]),
-            (self.skip_rows > 0, SKIP_ROWS, &[Csv, Tsv, Xlsx]),
-            (self.null.is_some() && !has_folder_columns, NULL, &[Csv, Tsv, Json, JsonLines, Xlsx]),
+            (self.backslashes.is_some(), BACKSLASHES, &[Csv, Tsv]),
+            (self.totals_row.is_some(), TOTALS_ROW, &[Csv, Tsv, Xlsx]),
+            (self.skip_rows.is_some_and(|lines| lines > 0), SKIP_ROWS, &[Csv, Tsv, Xlsx]),
+            (
+                self.null.are_given() && !has_folder_columns,
+                NULL,
+                &[Csv, Tsv, Json, JsonLines, Xlsx],
+            ),
         ];
         let Some(found) = formats.first() else { return Ok(()) };
         for (given, option, takers) in options {

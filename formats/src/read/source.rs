@@ -11,9 +11,10 @@ use zstore::{Error, Result, Source, SourceBatch, SourceBatches, SourcePass};
 use zstore_storage::message;
 
 use super::decoder::{Batch, Column, Decoder, MAX_COLUMNS, Request, unreadable};
-use super::doubts::Doubts;
 use super::file::{FileCursor, InputFile};
 use super::listing::Entry;
+use super::notes::Notes;
+use super::shape::totals::Totals;
 use super::{ReadOptions, arrow, csv, detect, json, logical, parquet, xlsx};
 use crate::Format;
 use crate::remedies::INPUT_FORMAT;
@@ -27,25 +28,26 @@ pub(super) struct FileSource {
     schema: SchemaRef,
     /// None where there are no columns, and so no rows.
     content: Option<Content>,
+    states_no_rows: bool,
 }
 
 struct Content {
     file: InputFile,
     format: Format,
     decoder: Box<dyn Decoder>,
-    /// None where nobody listens, or the format has no header and no NULL marker.
-    doubts: Option<Arc<Doubts>>,
-    spell: Spell,
+    totals: Totals,
+    notes: Arc<Notes>,
 }
 
 impl FileSource {
-    pub fn open(entry: Entry, options: &ReadOptions, doubts: Option<Arc<Doubts>>) -> Result<Self> {
+    pub fn open(entry: Entry, options: &ReadOptions, notes: &Arc<Notes>) -> Result<Self> {
         let mut source = Self {
             name: entry.path.display().to_string(),
             columns: Vec::new(),
             folder_values: Vec::new(),
             schema: Arc::new(Schema::empty()),
             content: None,
+            states_no_rows: false,
         };
         if entry.is_empty_folder {
             return Ok(source);
@@ -57,9 +59,10 @@ impl FileSource {
         }
         let cursor = file.open()?;
         let format = detect::format(&entry.path, &cursor, options)?;
-        let decoder = guarded(&file, &cursor, format, || decoder(&cursor, format, options))?;
+        let decoder = guarded(&file, &cursor, format, || decoder(&cursor, format, options, notes))?;
         source.columns = decoder.columns();
         if source.columns.is_empty() {
+            source.states_no_rows = decoder.states_no_rows();
             return Ok(source);
         }
         if source.columns.len() > MAX_COLUMNS {
@@ -67,10 +70,7 @@ impl FileSource {
             let problem = format!("{name}: {count} columns are over the limit of {MAX_COLUMNS}");
             return Err(Error::refused(problem).in_source(name));
         }
-        let doubts = doubts.filter(|_| matches!(format, Format::Csv | Format::Tsv | Format::Xlsx));
-        if let Some(doubts) = &doubts {
-            doubts.check_header(&source.name, &source.columns, decoder.is_header_rare());
-        }
+
         for folder in entry.folder_columns {
             // Some writers keep the partition columns in the files too, with their types.
             let is_same = |column: &Column| same_name(column.field.name(), &folder.name);
@@ -78,12 +78,13 @@ impl FileSource {
                 source.columns.push(Column::untyped(&folder.name));
                 source
                     .folder_values
-                    .push(folder.value.filter(|own| Some(own) != options.null.as_ref()));
+                    .push(folder.value.filter(|own| !options.null.has(own.as_bytes())));
             }
         }
         let fields: Fields = source.columns.iter().map(|c| Arc::clone(&c.field)).collect();
         source.schema = Arc::new(Schema::new(fields));
-        source.content = Some(Content { file, format, decoder, doubts, spell: options.spell });
+        let (totals, notes) = (Totals::new(options.totals_row), Arc::clone(notes));
+        source.content = Some(Content { file, format, decoder, totals, notes });
         Ok(source)
     }
 
@@ -96,13 +97,20 @@ impl FileSource {
     }
 }
 
-fn decoder(file: &FileCursor, format: Format, options: &ReadOptions) -> Result<Box<dyn Decoder>> {
+fn decoder(
+    file: &FileCursor,
+    format: Format,
+    options: &ReadOptions,
+    notes: &Arc<Notes>,
+) -> Result<Box<dyn Decoder>> {
     Ok(match format {
-        Format::Csv | Format::Tsv => Box::new(csv::Csv::open(file, format, options)?),
-        Format::Json | Format::JsonLines => Box::new(json::Json::open(file, format, options)?),
+        Format::Csv | Format::Tsv => Box::new(csv::Csv::open(file, format, options, notes)?),
+        Format::Json | Format::JsonLines => {
+            Box::new(json::Json::open(file, format, options, notes)?)
+        }
         Format::Parquet => Box::new(parquet::Parquet::open(file)?),
         Format::Arrow => Box::new(arrow::Arrow::open(file)?),
-        Format::Xlsx => Box::new(xlsx::Xlsx::open(file, options)?),
+        Format::Xlsx => Box::new(xlsx::Xlsx::open(file, options, notes)?),
         Format::Table => {
             return Err(Error::usage(message!(
                 "table is an output format; pass another ",
@@ -142,6 +150,10 @@ impl Source for FileSource {
         self.is_untyped(column) || matches!(self.format(), Some(Format::Json | Format::JsonLines))
     }
 
+    fn states_no_rows(&self) -> bool {
+        self.states_no_rows
+    }
+
     fn can_restart(&self) -> bool {
         true
     }
@@ -160,7 +172,7 @@ impl Source for FileSource {
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let SourcePass { columns, batch_bytes, is_lenient, decimal_comma, .. } = pass;
-        let Some(Content { file, format, decoder, doubts, spell }) = &self.content else {
+        let Some(Content { file, format, decoder, totals, notes }) = &self.content else {
             return Ok(Box::new(iter::empty()));
         };
         let schema = self.schema.project(columns).map_err(|e| Error::usage(e.to_string()))?;
@@ -171,13 +183,12 @@ impl Source for FileSource {
             .iter()
             .map(|column| self.folder_values[column - own_count].as_deref())
             .collect();
-        let own_columns: Vec<_> = own.iter().map(|&column| &self.columns[column]).collect();
 
         let cursor = file.open()?;
         let columns = own.to_vec();
         let request =
             Request { file: cursor.clone(), columns, batch_bytes, is_lenient, decimal_comma };
-        let start = || decoder.read(request);
+        let start = || totals.read(&**decoder, request, notes);
         let mut pass = Some((guarded(file, &cursor, *format, start)?, cursor));
         let mut work_done = 0;
         Ok(Box::new(iter::from_fn(move || {
@@ -185,10 +196,8 @@ impl Source for FileSource {
             let (mut batches, cursor) = pass.take()?;
             let batch = guarded(file, &cursor, *format, || {
                 let Some(batch) = batches.next().transpose()? else { return Ok(None) };
-                if let Some(doubts) = doubts {
-                    doubts.check_rows(&file.name, &own_columns, &batch);
-                }
-                let batch = assemble(batch, &folder_values, &schema, *spell);
+
+                let batch = assemble(batch, &folder_values, &schema, notes.spell);
                 batch.map(Some).map_err(|error| unreadable(&file.name, *format, error))
             });
             let batch = batch.transpose()?;
@@ -201,7 +210,7 @@ impl Source for FileSource {
 }
 
 fn assemble(
-    Batch { rows, mut columns, lines, ragged }: Batch,
+    Batch { rows, mut columns, lines, ragged, .. }: Batch,
     folder_values: &[Option<&str>],
     schema: &SchemaRef,
     spell: Spell,

@@ -46,6 +46,14 @@ impl Text {
         Ok(Self { reader, file, is_within_a_line: false, encoding })
     }
 
+    /// The same text, as `filter` rewrites it.
+    pub fn through<R: Read + Send + 'static>(
+        self,
+        filter: impl FnOnce(BufReader<Box<dyn Read + Send>>) -> R,
+    ) -> Self {
+        Self { reader: Box::new(filter(BufReader::with_capacity(1 << 16, self.reader))), ..self }
+    }
+
     /// Grows `buffer` to `length` bytes. Returns false if the text ends before that.
     pub fn fill(&mut self, buffer: &mut Vec<u8>, length: usize) -> Result<bool> {
         let missing = length.saturating_sub(buffer.len());

@@ -6,6 +6,7 @@ use arrow_schema::{DataType, Schema};
 
 use super::text::{Layout, text_columns};
 use super::{Failure, WriteOptions};
+use crate::backslashes::{Backslashes, DUMP_NULL, look_of};
 
 /// What a reader may take for a delimiter where nothing else tells it: in the header, and in a
 /// file of one column.
@@ -27,6 +28,12 @@ impl Csv {
         if self.names.len() == 1 { ANY_DELIMITER } else { std::slice::from_ref(&self.delimiter) }
     }
 
+    /// Whether a reader would take the cell for a dump's NULL, or for one with escapes.
+    fn is_like_dump(&self, cell: &[u8]) -> bool {
+        let may_be_dump = self.delimiter == b'\t' || self.null == DUMP_NULL.as_bytes();
+        cell == DUMP_NULL.as_bytes() || may_be_dump && look_of(cell) == Some(Backslashes::Escapes)
+    }
+
     /// One search of a whole column mostly spares the search of each cell.
     fn may_have_marks(&self, column: &dyn Array) -> bool {
         match column.data_type() {
@@ -34,7 +41,7 @@ impl Csv {
                 let strings = column.as_string::<i32>();
                 let offsets = strings.value_offsets();
                 let bytes = &strings.values()[offsets[0] as usize..offsets[strings.len()] as usize];
-                has_marks(bytes, self.delimiters())
+                has_marks(bytes, self.delimiters()) || memchr::memchr(b'\\', bytes).is_some()
             }
             other => !other.is_primitive(),
         }
@@ -61,9 +68,12 @@ impl Layout for Csv {
     fn render(&self, rows: &RecordBatch, _: bool, out: &mut Vec<u8>) -> Result<(), Failure> {
         let searched = rows.columns().iter().map(|column| self.may_have_marks(column));
         let columns: Vec<_> = text_columns(rows)?.into_iter().zip(searched).collect();
+        let header = self.header();
         for row in 0..rows.num_rows() {
+            let (row_start, mut last_start) = (out.len(), out.len());
             for (column, is_searched) in &columns {
                 let start = out.len();
+                last_start = start;
                 if column.is_null(row) {
                     out.extend_from_slice(&self.null);
                 } else {
@@ -72,7 +82,8 @@ impl Layout for Csv {
                     // A row of only spaces would be read as a blank line.
                     if cell.iter().all(|byte| matches!(byte, b' ' | b'\t' | 0x1a))
                         || cell == self.null
-                        || *is_searched && has_marks(cell, self.delimiters())
+                        || *is_searched
+                            && (has_marks(cell, self.delimiters()) || self.is_like_dump(cell))
                     {
                         quote(out, start);
                     }
@@ -81,6 +92,13 @@ impl Layout for Csv {
             }
             if !columns.is_empty() {
                 out.pop();
+            }
+            // A reader skips a line that repeats the header.
+            if columns.len() > 1
+                && out[row_start..] == header[..header.len() - 1]
+                && out.get(last_start) != Some(&b'"')
+            {
+                quote(out, last_start);
             }
             out.push(b'\n');
         }

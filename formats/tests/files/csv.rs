@@ -34,7 +34,7 @@ fn every_usual_way_to_save_a_file_reads_the_same() {
         zstd::encode_all(PLAIN.as_bytes(), 1).unwrap(),
         marked.into(),
         PLAIN.trim_end().into(),
-        "\n,\nsku,label\n  \n7,螺丝\n\"\",\"\"\n,,,,\n8,\n\x1a".into(),
+        "\n,\nsku,label\n  \n7,螺丝\n,,,,\n8,\n\x1a".into(),
         "sku,label,,\n7,螺丝,,\n8,,,\n".into(),
         "sep=:\nsku:label\n7:螺丝\n8:\n".into(),
         "\"sku\"; \"label\"\n\"7\" ; \"螺丝\"\n\"8\";\"\"".into(),
@@ -103,11 +103,7 @@ fn ragged_rows_are_refused_with_their_remedy() {
 }
 
 #[test]
-fn a_title_is_refused_with_the_lines_to_skip() {
-    for title in ["Parts\n\n", "Parts,\n,\n", "Parts\nby \"SKU\"\n", "Parts, all, May\n\n"] {
-        let content = format!("{title}sku,label\n7,a\n8,b\n9,c\n");
-        assert_refused(csv(content), &["--skip-rows 2"]);
-    }
+fn the_lines_above_the_header_may_be_counted() {
     let skip = |lines| ReadOptions::new().skip_rows(lines);
     assert_eq!(csv_with(skip(2), format!("\"Parts\r\n\r{PLAIN}")).unwrap(), SHOWN);
     assert_refused(csv_with(skip(1), "Parts\na,b\n1,2\n3\n"), &["line 4"]);
@@ -180,7 +176,7 @@ proptest! {
             let line = text.replace("\r\n", "\n").matches(['\r', '\n']).count() as u64 + 1;
             let [left, right] = quoted.each_ref().map(|cell| cell.replace('"', "\"\""));
             text += &format!("\"{left}\",x{plain},\"{right}\"{end}");
-            let [left, right] = quoted.map(|cell| Some(cell).filter(|cell| !cell.is_empty()));
+            let [left, right] = quoted.map(Some);
             expected.push((Some(line), vec![left, Some(format!("x{plain}")), right]));
         }
         let scratch = Scratch::new();

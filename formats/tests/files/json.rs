@@ -64,7 +64,8 @@ fn an_object_may_be_cut_anywhere_by_a_read() {
 
 #[test]
 fn a_table_in_one_object_is_not_taken_for_a_row() {
-    for table in [r#"{"id":{"0":1,"1":2},"n":{"0":3,"1":4}}"#, r#"{"data":[{"id":1},{"id":2}]}"#] {
+    for table in [r#"{"id":{"0":1,"1":2},"n":{"0":3,"1":4}}"#, r#"{"a":[{"id":1}],"b":[{"id":2}]}"#]
+    {
         for name in ["in.json", "in"] {
             assert_refused(read(name, table, &ReadOptions::new()), &["--input-format jsonl"]);
         }
@@ -76,11 +77,21 @@ fn a_table_in_one_object_is_not_taken_for_a_row() {
 }
 
 #[test]
-fn rows_in_an_envelope_are_refused_by_their_key() {
-    for rows in [r#"[ {"id":1}]"#, "[[1, 2]]", r#"{"page":1,"items":[{"id":1}]}"#] {
-        let envelope = format!(r#"{{"count":2,"data":{rows}}}"#);
-        assert_refused(json(&envelope), &["under \"data\"", "--input-format jsonl"]);
-        assert!(read("in.jsonl", &envelope, &ReadOptions::new()).is_ok());
+fn the_one_list_of_an_object_holds_the_rows() {
+    for rows in [r#"[ {"id":1}]"#, r#"{"page":1,"items":[{"id":1}],"tags":["a"]}"#] {
+        let envelope = format!(r#"{{"count":2,"data":{rows},"errors":[]}}"#);
+        assert_eq!(json(&envelope).unwrap(), "id / 1");
+        assert!(
+            read("in.jsonl", &envelope, &ReadOptions::new()).unwrap().starts_with("count|data")
+        );
+    }
+    assert_refused(json(r#"{"n":1,"data":[[1, 2]]}"#), &["under \"data\""]);
+    assert_refused(json(r#"{"data":[],"errors":[{"code":1}]}"#), &["\"data\", \"errors\""]);
+    let (scratch, far) = (Scratch::new(), " ".repeat(1 << 19));
+    let source = scratch.open("in.json", format!("{far}{{\n\"data\":{far}[\n{{\"id\":1}}]}}"));
+    assert_eq!(rows(&*source, 1).unwrap(), [(Some(3), vec![Some("1".to_owned())])]);
+    for empty in ["[]", r#"{"count":0,"data":[]}"#] {
+        assert!(scratch.open("in.json", empty).states_no_rows());
     }
     assert_eq!(json(r#"{"id":1,"a":["[{", "x"]}"#).unwrap(), r#"id|a / 1|["[{","x"]"#);
 }

@@ -94,7 +94,7 @@ fn a_part_of_zero_bytes_does_not_become_deletes() {
     let (first, second) = (date(2024, 5, 1), date(2024, 5, 2));
     load(Load::snapshot(first), "id\n2").unwrap();
     for removing in [Load::snapshot(second), Load::increment(first).replace()] {
-        assert_refused(load(removing, ""), &["b.csv is empty", "OnEmpty::Keep"]);
+        assert_refused(load(removing, ""), &["b.csv is empty", "--on-empty keep"]);
     }
     assert_eq!(load(Load::increment(second), "").unwrap(), 0);
     assert_eq!(load(Load::snapshot(second).on_empty(OnEmpty::Keep), "").unwrap(), 1);

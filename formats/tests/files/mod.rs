@@ -2,6 +2,7 @@
 
 mod binary;
 mod csv;
+mod dumps;
 mod export;
 mod folders;
 mod inferring;
@@ -9,5 +10,7 @@ mod json;
 mod loading;
 mod output;
 mod scratch;
+mod shapes;
+mod sheets;
 mod spark;
 mod xlsx;

@@ -26,7 +26,7 @@ fn workbook(sheets: &[Sheet<'_>]) -> Vec<u8> {
 fn a_table_may_stand_anywhere_below_a_skipped_title() {
     let cells = [(0, 1, "Parts"), (2, 1, "a"), (2, 2, "b"), (3, 1, "1"), (3, 2, "x"), (6, 2, "y")];
     let bytes = workbook(&[("Blank", &[]), ("Parts", &cells)]);
-    assert_refused(read("in.xlsx", &bytes, &ReadOptions::new()), &["line 3", "--skip-rows 2"]);
+    assert_eq!(read("in.xlsx", &bytes, &ReadOptions::new()).unwrap(), "a|b / 1|x / ~|y");
     assert_eq!(
         read("in.xlsx", &bytes, &ReadOptions::new().skip_rows(2)).unwrap(),
         "a|b / 1|x / ~|y"
@@ -35,10 +35,11 @@ fn a_table_may_stand_anywhere_below_a_skipped_title() {
 
 #[test]
 fn one_of_several_sheets_must_be_named() {
-    let bytes = workbook(&[("Notes", &[(0, 0, "hello")]), ("May", &[(0, 0, "a"), (1, 0, "1")])]);
+    let bytes =
+        workbook(&[("April", &[(0, 0, "a"), (1, 0, "0")]), ("May", &[(0, 0, "a"), (1, 0, "1")])]);
     let sheet = |options| read("in.xlsx", &bytes, &options);
-    assert_refused(sheet(ReadOptions::new()), &["--sheet", "Notes, May"]);
-    assert_refused(sheet(ReadOptions::new().sheet("June")), &["June", "Notes, May"]);
+    assert_refused(sheet(ReadOptions::new()), &["--sheet", "April, May"]);
+    assert_refused(sheet(ReadOptions::new().sheet("June")), &["June", "April, May"]);
     assert_eq!(sheet(ReadOptions::new().sheet("may")).unwrap(), "a / 1");
 }
 

@@ -65,7 +65,7 @@ impl JoinRequest {
     /// The text of NULL for output in `format`, where that needs one.
     pub fn output_null(&self, format: Format) -> Option<String> {
         let [_, output] = self.nulls(format);
-        output.null
+        output.written().map(String::from)
     }
 
     fn nulls(&self, format: Format) -> [NullSettings; 2] {

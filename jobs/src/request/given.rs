@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use zstore::{Dialect, FillMethod, Filter, OnDuplicate, OnEmpty, Time, TimeType, Value};
-use zstore_formats::{DatabaseSource, Format};
+use zstore_formats::{Backslashes, DatabaseSource, Format, TotalsRow};
 
 use super::{Columns, Field, Member, Memory, Part, Percent, Rule, Slot, Threads, parse};
 
@@ -109,7 +109,7 @@ macro_rules! written_as_text {
 
 written_as_text! {
     u64, usize, Time, TimeType, Filter, Format, Memory, Percent, Threads => str::parse;
-    OnEmpty, OnDuplicate, FillMethod, Dialect => parse::word;
+    OnEmpty, OnDuplicate, FillMethod, Dialect, Backslashes, TotalsRow => parse::word;
     Duration => zstore::parse_duration;
     char => parse::delimiter;
 }

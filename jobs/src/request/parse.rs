@@ -10,6 +10,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use zstore::{Column, Dialect, Error, FillMethod, OnDuplicate, OnEmpty, Result, Value};
 #[cfg(feature = "clap")]
 use zstore_formats::Format;
+use zstore_formats::{Backslashes, TotalsRow};
 
 /// With less, blocks get so small that a table stays large and slow until it is rewritten.
 const MIN_MEMORY: ByteSize = ByteSize::mb(16);
@@ -158,6 +159,14 @@ impl Choice for OnDuplicate {
 impl Choice for FillMethod {
     const WORDS: &[(&str, Self)] =
         &[("lag", Self::Lag), ("previous", Self::Previous), ("linear", Self::Linear)];
+}
+
+impl Choice for Backslashes {
+    const WORDS: &[(&str, Self)] = &[("escapes", Self::Escapes), ("text", Self::Text)];
+}
+
+impl Choice for TotalsRow {
+    const WORDS: &[(&str, Self)] = &[("keep", Self::Keep), ("skip", Self::Skip)];
 }
 
 impl Choice for Dialect {

@@ -10,7 +10,7 @@ use crate::Session;
 use crate::passwords;
 use crate::remedies::{SOURCE_QUERY, SOURCE_TABLE};
 use crate::request::request;
-use crate::settings::{FILE_OPTIONS, NullSettings, set};
+use crate::settings::{FILE_OPTIONS, NullSettings};
 
 pub(crate) const DATABASE_OPTIONS: &[&str] = &["source_table", "source_query"];
 
@@ -58,7 +58,7 @@ impl DatabaseSettings {
         };
         let url = url.to_str().ok_or_else(|| Error::usage("a database URL must be UTF-8"))?;
         let options =
-            set(options, null.null.as_ref(), DatabaseOptions::null).wait(session.settings().wait);
+            null.null.iter().fold(options, DatabaseOptions::null).wait(session.settings().wait);
         DatabaseSource::open(url, &options.warnings(session.warnings())).map(Some)
     }
 }

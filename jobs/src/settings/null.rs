@@ -10,24 +10,29 @@ use crate::request::request;
 request! {
     /// How text spells NULL.
     pub struct NullSettings {
-        /// The text of NULL, such as \N [default: empty]
+        /// The text of NULL, such as NA; repeatable, and output takes the first [default: empty]
         #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
-        pub null: Option<String>,
+        pub null: Vec<String>,
     }
 }
 
 impl NullSettings {
+    /// The one that output has.
+    pub fn written(&self) -> Option<&str> {
+        self.null.first().map(String::as_str)
+    }
+
     /// The setting for the input and for the output of a request that has both, given whether each
     /// needs a text for NULL. Where neither does, the input gets it, and refuses it.
     pub(crate) fn split(&self, input_takes_it: bool, output: Option<Format>) -> [Self; 2] {
         let output_takes_it = output.is_some_and(Self::applies_to);
         [input_takes_it || !output_takes_it, output_takes_it]
-            .map(|takes_it| Self { null: self.null.clone().filter(|_| takes_it) })
+            .map(|takes_it| Self { null: if takes_it { self.null.clone() } else { Vec::new() } })
     }
 
     /// Refuses it for a source that is not text.
     pub(crate) fn refuse_for(&self, source: &str) -> Result<()> {
-        match self.null {
+        match self.null.first() {
             Some(_) => {
                 Err(Error::usage(message!(NULL, " is for text files, and {source} has real NULLs")))
             }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use zstore::plumbing::message;
 use zstore::{Error, Input, Result};
-use zstore_formats::{DatabaseSource, Format, ReadOptions};
+use zstore_formats::{Backslashes, DatabaseSource, Format, ReadOptions, TotalsRow};
 
 use super::database;
 use crate::Field;
@@ -21,6 +21,8 @@ pub(crate) const FILE_OPTIONS: &[&str] = &[
     "sheet",
     "no_header",
     "skip_rows",
+    "totals_row",
+    "backslashes",
     "allow_short_rows",
 ];
 
@@ -42,6 +44,10 @@ request! {
         /// Cells are never quoted: read " as text
         #[arg(long)]
         pub no_quotes: bool,
+        /// escapes, as in a dump of MySQL or PostgreSQL, or text
+        #[arg(long, value_name = "MEANING", hide_possible_values = true)]
+        #[arg(value_parser = crate::parse::choice::<Backslashes>())]
+        pub backslashes: Option<Backslashes>,
         /// For text that is not UTF-8, such as gbk
         #[arg(long, value_name = "NAME")]
         pub encoding: Option<String>,
@@ -54,6 +60,10 @@ request! {
         /// The number of lines above the header
         #[arg(long, value_name = "N")]
         pub skip_rows: Option<usize>,
+        /// keep or skip a last row that looks like totals
+        #[arg(long, value_name = "ACTION", hide_possible_values = true)]
+        #[arg(value_parser = crate::parse::choice::<TotalsRow>())]
+        pub totals_row: Option<TotalsRow>,
         /// Such as %d/%m/%Y, epoch-s or epoch-ms
         #[arg(long, value_name = "PATTERN")]
         pub date_format: Option<String>,
@@ -132,7 +142,9 @@ impl SourceSettings {
         let options = set(options, self.encoding.as_ref(), ReadOptions::encoding);
         let options = set(options, self.sheet.as_ref(), ReadOptions::sheet);
         let options = set(options, self.skip_rows, ReadOptions::skip_rows);
-        set(options, null.null.as_ref(), ReadOptions::null)
+        let options = set(options, self.totals_row, ReadOptions::totals_row);
+        let options = set(options, self.backslashes, ReadOptions::backslashes);
+        null.null.iter().fold(options, ReadOptions::null)
     }
 
     /// Adds what holds for any kind of source.

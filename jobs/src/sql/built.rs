@@ -33,7 +33,7 @@ fn query(request: &SqlRequest, session: &Session, query: &Query) -> Result<Liste
 }
 
 fn insert<'a>(request: &SqlRequest, session: &'a Session, insert: Insert) -> Result<Prepared<'a>> {
-    if request.rows.output.is_given() || request.rows.null.null.is_some() {
+    if request.rows.output.is_given() || request.rows.null.written().is_some() {
         return Err(Error::usage(message!(
             "an INSERT prints no rows; leave out ",
             OUTPUT,

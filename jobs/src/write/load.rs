@@ -108,7 +108,7 @@ impl WriteRequest for LoadRequest {
             let loaded = match self.changes.output.as_ref().zip(format) {
                 None => txn.load(&self.table, self.load(), input)?,
                 Some((file, format)) => self.load_with_changes(txn, input, |schema| {
-                    session.create_output(file, format, output_null.null.as_deref(), schema)
+                    session.create_output(file, format, output_null.written(), schema)
                 })?,
             };
             Ok(self.written(&loaded))

@@ -113,6 +113,7 @@ impl FactReader<'_> {
         Statement::Facts {
             on_duplicate: load.on_duplicate.unwrap_or(default),
             keeps_sequences: !load.is_snapshot,
+            is_snapshot: load.is_snapshot,
             places: self.header.places.clone(),
         }
     }

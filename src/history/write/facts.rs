@@ -27,8 +27,11 @@ impl WritePlan {
             let rows = &order[group[0] as usize..group[1] as usize];
             stated.starts.push(stated.facts.len() as u32);
             match &self.statement {
-                Statement::Facts { on_duplicate, keeps_sequences, places } => {
+                Statement::Facts { on_duplicate, keeps_sequences, is_snapshot, places } => {
                     for rivals in rows.chunk_by(|&a, &b| extras.time(a) == extras.time(b)) {
+                        if *is_snapshot && rivals.len() > 1 {
+                            self.check_one_snapshot(&stated, &extras, rivals, places)?;
+                        }
                         let winner = match *rivals {
                             [only] => only,
                             _ => self.winner(&stated, &extras, rivals, *on_duplicate, places)?,

@@ -25,6 +25,7 @@ mod operation;
 mod output;
 mod pipeline;
 mod plan;
+mod same_day;
 mod stated;
 mod steps;
 mod sweep;

@@ -11,7 +11,7 @@ use crate::input::Places;
 /// How rows state facts.
 pub(super) enum Statement {
     /// Each row is a fact.
-    Facts { on_duplicate: OnDuplicate, keeps_sequences: bool, places: Places },
+    Facts { on_duplicate: OnDuplicate, keeps_sequences: bool, is_snapshot: bool, places: Places },
     /// Each row is a version of somebody's zipper table.
     Intervals { repair: bool, end_unit: EndUnit, places: Places },
     /// Each row is a version of this table or, where its end is NULL, a mark.

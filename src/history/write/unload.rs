@@ -46,7 +46,8 @@ impl History {
             self.snapshots.iter().filter(|time| withdrawn.contains(time)).count() as u64;
         let (columns, no_rows) = InputColumns::new(self, &[], withdrawn.start);
         let (on_duplicate, places) = (OnDuplicate::Fail, Default::default());
-        let statement = Statement::Facts { on_duplicate, keeps_sequences: false, places };
+        let statement =
+            Statement::Facts { on_duplicate, keeps_sequences: false, is_snapshot: false, places };
         let sorted = SortedWrite {
             earliest: withdrawn.start,
             withdrawn,

@@ -34,16 +34,11 @@ impl ColumnBuilder {
         &mut self,
         text: &[u8],
         cells: impl Iterator<Item = CellSpan>,
-        null: Option<&[u8]>,
+        is_null: impl Fn(CellSpan) -> bool,
     ) {
         for cell in cells {
             let length = (cell.end - cell.start) as usize;
-            let is_valid = match (null, cell.kind) {
-                (None, _) => length > 0,
-                (Some(_), CellKind::Missing) => false,
-                (Some(null), CellKind::Plain) => cell.bytes(text) != null,
-                (Some(_), _) => true,
-            };
+            let is_valid = !is_null(cell);
             let length = if is_valid { length } else { 0 };
             match text[cell.start as usize..].first_chunk::<SHORT_CELL>() {
                 Some(padded) if length <= SHORT_CELL && cell.kind != CellKind::Escaped => {

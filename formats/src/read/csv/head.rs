@@ -3,10 +3,14 @@
 use zstore::Result;
 use zstore_storage::message;
 
-use super::records::{CellKind, Fault, Records, Syntax, whole_records_length};
+use super::records::{
+    CellKind, CellSpan, Fault, Records, Syntax, whole_records_length, without_line_end,
+};
 use crate::Format;
+use crate::backslashes::{Backslashes, DUMP_NULL, look_of};
 use crate::read::ReadOptions;
-use crate::read::header::{SAMPLE_ROWS, TextRow};
+use crate::read::shape::header::{SAMPLE_ROWS, TextRow};
+use crate::read::shape::title::{HeaderRow, find_header};
 use crate::read::text::{
     MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, refuse_file, refuse_line,
 };
@@ -32,16 +36,24 @@ pub(super) struct Head {
     pub after_first_row: Place,
     /// Whether a space follows every delimiter, as in `id, name`.
     pub is_spaced: bool,
+    /// Whether the first row has quotes that it does not need, so that quotes tell nothing.
+    pub quotes_freely: bool,
+    /// The first row as it is written, without its line end.
+    pub first_line: Vec<u8>,
+    /// What stands above the first of `rows`, or that it may not be the header.
+    pub header_row: HeaderRow,
+    /// Where each row starts.
+    places: Vec<Place>,
     fault: Option<Fault>,
 }
 
 impl Head {
     pub fn read(name: &str, mut text: Text, format: Format, options: &ReadOptions) -> Result<Self> {
         let mut buffer = Vec::new();
-        let mut length = 1 << 16;
+        let (mut length, skipped) = (1 << 16, options.skip_rows.unwrap_or(0));
         loop {
             let has_more = text.fill(&mut buffer, length)?;
-            let mut start = skip_lines(&buffer, Place { offset: 0, line: 1 }, options.skip_rows);
+            let mut start = skip_lines(&buffer, Place { offset: 0, line: 1 }, skipped);
             let mut delimiter = options.delimiter.map(|delimiter| delimiter as u8);
             // Excel's own way to name the delimiter.
             if let [b's', b'e', b'p', b'=', named @ ..0x80, b'\r' | b'\n', ..] =
@@ -51,10 +63,8 @@ impl Head {
                 delimiter = delimiter.or(Some(named));
                 start = skip_lines(&buffer, start, 1);
             }
-            let sample = |delimiter| {
-                let has_quoting = delimiter != HIVE_DELIMITER && !options.no_quotes;
-                Self::sample(&buffer, start, Syntax { delimiter, has_quoting }, has_more)
-            };
+            let sample =
+                |delimiter| Self::from_header(&buffer, start, delimiter, has_more, options);
             let usual = if format == Format::Tsv { b'\t' } else { b',' };
             let head = match delimiter {
                 Some(delimiter) => sample(delimiter),
@@ -77,13 +87,31 @@ impl Head {
                 _ if !head.rows.is_empty() => Ok(head),
                 Some(fault) => Err(refuse_line(name, start.line + fault.line, fault.problem)),
                 None if has_more => Err(refuse_line(name, start.line, super::overlong_problem())),
-                None if options.skip_rows > 0 && !options.no_header => Err(refuse_file(
-                    name,
-                    message!("has no header below ", SKIP_ROWS.to(options.skip_rows)),
-                )),
+                None if skipped > 0 && !options.no_header => {
+                    Err(refuse_file(name, message!("has no header below ", SKIP_ROWS.to(skipped))))
+                }
                 None => Ok(head),
             };
         }
+    }
+
+    /// The first rows as `delimiter` splits them, without a title.
+    fn from_header(
+        buffer: &[u8],
+        start: Place,
+        delimiter: u8,
+        has_more: bool,
+        options: &ReadOptions,
+    ) -> Self {
+        let is_dump = delimiter == HIVE_DELIMITER || delimiter == b'\t' && options.reads_escapes();
+        let syntax = Syntax { delimiter, has_quoting: !is_dump && !options.no_quotes };
+        let mut head = Self::sample(buffer, start, syntax, has_more);
+        let header_row =
+            if options.finds_header() { find_header(&head.rows) } else { HeaderRow::First };
+        if let HeaderRow::BelowTitle(at) = header_row {
+            head = Self::sample(buffer, head.places[at], syntax, has_more);
+        }
+        Self { header_row, ..head }
     }
 
     fn sample(buffer: &[u8], start: Place, syntax: Syntax, has_more: bool) -> Self {
@@ -97,12 +125,16 @@ impl Head {
             start,
             after_first_row: start,
             is_spaced: true,
+            quotes_freely: false,
+            first_line: Vec::new(),
+            header_row: HeaderRow::First,
+            places: Vec::new(),
             fault: None,
         };
         let mut records = Records::new(text, syntax);
         let mut cells = Vec::new();
         while !records.is_done() && head.rows.len() < SAMPLE_ROWS {
-            let line = start.line + records.line;
+            let (line, position) = (start.line + records.line, records.position);
             cells.clear();
             if let Err(fault) = records.read(&mut cells) {
                 head.fault = Some(fault);
@@ -116,14 +148,16 @@ impl Head {
             if head.rows.is_empty() {
                 head.is_spaced &=
                     cells.len() > 1 && text.get(cells[1].start as usize) == Some(&b' ');
+                let is_needless = |cell: &CellSpan| {
+                    cell.kind == CellKind::Quoted && !needs_quotes(cell.bytes(text))
+                };
+                head.quotes_freely = cells.iter().any(is_needless);
+                head.first_line = without_line_end(&text[position..records.position]).to_vec();
                 let offset = start.offset + records.position;
                 head.after_first_row = Place { offset, line: start.line + records.line };
             }
-            let cells = cells.iter().map(|cell| {
-                let mut bytes = Vec::new();
-                cell.unescape(text, &mut bytes);
-                String::from_utf8_lossy(&bytes).into_owned()
-            });
+            let cells = cells.iter().map(|cell| cell.to_text(text));
+            head.places.push(Place { offset: start.offset + position, line });
             head.rows.push(TextRow { line, cells: cells.collect() });
         }
         head
@@ -174,6 +208,14 @@ fn choose(name: &str, candidates: [Head; DELIMITERS.len()], usual: u8) -> Result
         ));
     }
     Ok(chosen.swap_remove(0))
+}
+
+/// Whether a writer that quotes only where it must could have quoted this cell.
+fn needs_quotes(cell: &[u8]) -> bool {
+    cell.trim_ascii().is_empty()
+        || cell.iter().any(|byte| DELIMITERS.contains(byte) || matches!(byte, b'\r' | b'\n'))
+        || cell == DUMP_NULL.as_bytes()
+        || look_of(cell) == Some(Backslashes::Escapes)
 }
 
 /// Quotes mean nothing here: a title need not be well-formed.

@@ -7,9 +7,12 @@ use rayon::prelude::*;
 use zstore::{Error, Result};
 use zstore_storage::message;
 
+use super::chunk::Chunk;
+use super::escapes::{self, Evidence};
 use super::records::{Fault, Syntax, whole_records_length};
-use super::{Csv, overlong_problem};
+use super::{Csv, open_text, overlong_problem};
 use crate::read::decoder::{Batch, Request};
+use crate::read::shape::header::note_repeat;
 use crate::read::text::{MAX_ROW_BYTES, Text, refuse_line};
 use crate::remedies::SKIP_ROWS;
 
@@ -25,9 +28,10 @@ pub(super) struct Pass<'a> {
     is_lenient: bool,
     cutter: Mutex<Cutter>,
     buffers: Vec<Vec<u8>>,
-    parsed: VecDeque<Result<(Batch, u64), Failure>>,
+    parsed: VecDeque<Result<Chunk, Failure>>,
     /// The line on which the first of `parsed` starts.
     line: u64,
+    backslashes: Evidence,
 }
 
 enum Failure {
@@ -39,7 +43,7 @@ impl<'a> Pass<'a> {
     pub fn new(csv: &'a Csv, request: Request) -> Result<Self> {
         let Request { file, columns, batch_bytes, is_lenient, .. } = request;
         let name = Arc::clone(&file.name);
-        let mut text = Text::new(file, csv.encoding)?;
+        let mut text = open_text(file, csv.encoding, csv.backslashes)?;
         text.fill(&mut Vec::new(), csv.rows_start.offset)?;
 
         // A round of chunks, as text and as columns, keeps to the budget. A short row has few
@@ -64,6 +68,7 @@ impl<'a> Pass<'a> {
             buffers: vec![Vec::new(); chunk_count],
             parsed: VecDeque::new(),
             line: csv.rows_start.line,
+            backslashes: Evidence::default(),
         })
     }
 
@@ -100,13 +105,24 @@ impl Iterator for Pass<'_> {
             if self.parsed.is_empty() {
                 self.parse_round();
             }
-            let (mut batch, line_count) = match self.parsed.pop_front()? {
+            let Some(parsed) = self.parsed.pop_front() else {
+                // Only the whole file shows that none of its backslashes is plain text.
+                let line =
+                    std::mem::take(&mut self.backslashes).of_a_dump(self.csv.syntax.delimiter)?;
+                return Some(Err(refuse_line(&self.name, line, escapes::problem())));
+            };
+            let Chunk { mut batch, line_count, repeated_header, backslashes } = match parsed {
                 Ok(parsed) => parsed,
                 Err(Failure::Read(error)) => return Some(Err(error)),
                 Err(Failure::Parse(fault)) => return Some(Err(self.refuse(fault))),
             };
             batch.lines.iter_mut().flatten().for_each(|line| *line += self.line);
             batch.ragged.iter_mut().for_each(|row| row.line += self.line);
+            batch.last_row.iter_mut().for_each(|row| row.line += self.line);
+            if let Some(line) = repeated_header {
+                note_repeat(&self.name, self.line + line, &self.csv.notes);
+            }
+            self.backslashes.extend(backslashes, self.line);
             self.line += line_count;
             if batch.rows > 0 || !batch.ragged.is_empty() {
                 return Some(Ok(batch));

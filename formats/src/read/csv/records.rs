@@ -64,6 +64,12 @@ impl CellSpan {
         out.extend_from_slice(rest);
     }
 
+    pub fn to_text(self, text: &[u8]) -> String {
+        let mut bytes = Vec::new();
+        self.unescape(text, &mut bytes);
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
     /// Whether an editor or a spreadsheet shows nothing here. DOS ends a file with 0x1a.
     #[inline]
     pub fn is_blank(self, text: &[u8]) -> bool {
@@ -182,6 +188,11 @@ fn unclosed(line: u64, next_quote_line: Option<u64>) -> Fault {
         line,
         message!(problem, ", or pass ", NO_QUOTES, " if the file does not quote its cells"),
     )
+}
+
+pub(super) fn without_line_end(record: &[u8]) -> &[u8] {
+    let record = record.strip_suffix(b"\n").unwrap_or(record);
+    record.strip_suffix(b"\r").unwrap_or(record)
 }
 
 /// Hand-written files have spaces between a delimiter and a quote.

@@ -1,8 +1,10 @@
 //! JSON and JSON Lines, with an object for each row.
 //!
 //! Any object may bring a new key, so opening reads the whole file to find the columns. `objects`
-//! streams the objects one at a time, and `values` turns each value into a cell of text.
+//! streams the objects one at a time, and `values` turns each value into a cell of text. Where the
+//! file is one object, `envelope` looks for the rows inside it.
 
+mod envelope;
 mod objects;
 mod values;
 
@@ -12,14 +14,17 @@ use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
 use encoding_rs::Encoding;
-use zstore::{Error, Result};
+use zstore::Result;
 use zstore_storage::message;
 
 use self::objects::{JsonString, Object, Objects};
-use self::values::{Values, cell, holds_rows, is_marker};
+use self::values::{Values, cell, is_marker};
 use super::ReadOptions;
 use super::decoder::{Batch, Batches, Column, Decoder, MAX_COLUMNS, Request};
 use super::file::FileCursor;
+use super::notes::{Notes, Topic};
+use super::nulls::NullMarkers;
+use super::text::refuse_file;
 use crate::Format;
 use crate::remedies::INPUT_FORMAT;
 
@@ -28,7 +33,10 @@ const MAX_BATCH_BYTES: usize = 32 << 20;
 
 pub(super) struct Json {
     encoding: &'static Encoding,
-    null: Option<String>,
+    null: NullMarkers,
+    /// Where the list of rows starts, if it stands inside an object.
+    list_offset: Option<usize>,
+    is_empty_list: bool,
     keys: Vec<Key>,
     positions: HashMap<String, usize>,
 }
@@ -38,50 +46,92 @@ struct Key {
     name: String,
     values: Values,
     last_row: Option<u64>,
-    /// Whether its value in the first object [holds rows](holds_rows).
-    starts_with_rows: bool,
 }
 
 impl Json {
-    pub fn open(file: &FileCursor, format: Format, options: &ReadOptions) -> Result<Self> {
-        let encoding = options.text_encoding()?;
-        let mut json = Self {
-            encoding,
-            null: options.null.clone(),
-            keys: Vec::new(),
-            positions: HashMap::new(),
-        };
-        let mut objects = Objects::new(file.clone(), encoding)?;
-        let mut row = 0;
-        while objects.visit(|object| json.survey(object, row))?.is_some() {
-            row += 1;
-        }
-        if format == Format::Json && row == 1 && !objects.is_array() {
-            json.check_is_row(&file.name)?;
+    pub fn open(
+        file: &FileCursor,
+        format: Format,
+        options: &ReadOptions,
+        notes: &Notes,
+    ) -> Result<Self> {
+        let (json, is_one_object) = Self::surveyed(file, None, options)?;
+        if format == Format::Json
+            && is_one_object
+            && let Some(offset) = json.find_list(file, notes)?
+        {
+            return Ok(Self::surveyed(file, Some(offset), options)?.0);
         }
         Ok(json)
     }
 
-    /// Refuses a file's only object if it is more likely a whole table than a row.
-    fn check_is_row(&self, file: &str) -> Result<()> {
-        let is_nested = !self.keys.is_empty() && self.keys.iter().all(|key| key.values.has_nested);
-        let problem = match self.keys.iter().find(|key| key.starts_with_rows) {
-            Some(Key { name, .. }) => format!(
-                "{file} is one object, with a list of rows under \"{name}\"; give that list \
-                 alone, as an array with an object for each row"
-            ),
-            None if is_nested => format!(
-                "{file} is one object of arrays or objects, and no list of rows; write an array \
-                 with an object for each row, as pandas does with orient=\"records\""
-            ),
-            None => return Ok(()),
+    /// Also tells whether the file is one object, in no array.
+    fn surveyed(
+        file: &FileCursor,
+        list_offset: Option<usize>,
+        options: &ReadOptions,
+    ) -> Result<(Self, bool)> {
+        let mut json = Self {
+            encoding: options.text_encoding()?,
+            null: options.null.clone(),
+            list_offset,
+            is_empty_list: false,
+            keys: Vec::new(),
+            positions: HashMap::new(),
         };
-        Err(Error::refused(message!(
-            problem,
-            ", or read it as one row with ",
-            INPUT_FORMAT.to("jsonl")
+        let mut objects = json.objects(file)?;
+        let mut row = 0;
+        while objects.visit(|object| json.survey(object, row))?.is_some() {
+            row += 1;
+        }
+        json.is_empty_list = row == 0 && objects.is_array();
+        Ok((json, row == 1 && !objects.is_array()))
+    }
+
+    fn objects(&self, file: &FileCursor) -> Result<Objects> {
+        let mut objects = Objects::new(file.clone(), self.encoding)?;
+        if let Some(offset) = self.list_offset {
+            objects.enter_list(offset)?;
+        }
+        Ok(objects)
+    }
+
+    /// Where the rows start in a file's only object, or None if that is a row itself. Refuses a
+    /// table in any other shape.
+    fn find_list(&self, file: &FileCursor, notes: &Notes) -> Result<Option<usize>> {
+        let (name, mut objects, mut lists) = (&file.name, self.objects(file)?, Vec::new());
+        objects.visit(|object| {
+            lists = envelope::lists(&object);
+            Ok(())
+        })?;
+        let as_row = INPUT_FORMAT.to("jsonl");
+        let is_nested = !self.keys.is_empty() && self.keys.iter().all(|key| key.values.has_nested);
+        let problem = match &lists[..] {
+            [envelope::List { path, address, has_arrays: false }] => {
+                let note = message!(
+                    "{name}: the rows are those under \"{path}\"; to read the whole object as one row, pass ",
+                    as_row
+                );
+                notes.say_once(Topic::JsonList, note);
+                return Ok(Some(objects.offset_of(*address)));
+            }
+            [] if !is_nested => return Ok(None),
+            [] => "of arrays or objects, and no list of rows; write an array with an object for \
+                   each row, as pandas does with orient=\"records\""
+                .to_owned(),
+            _ => {
+                let paths: Vec<_> =
+                    lists.iter().take(5).map(|list| format!("\"{}\"", list.path)).collect();
+                format!(
+                    "with lists under {}; give the rows alone, as an array of objects",
+                    paths.join(", ")
+                )
+            }
+        };
+        Err(refuse_file(
+            name,
+            message!("is one object {problem}, or read it as one row with ", as_row),
         ))
-        .in_source(file))
     }
 
     fn survey(&mut self, object: Object<'_>, row: u64) -> Result<(), String> {
@@ -98,8 +148,8 @@ impl Json {
             if key.last_row.replace(row) == Some(row) {
                 return Err(format!("the object has the key \"{name}\" twice; remove one"));
             }
-            key.starts_with_rows |= row == 0 && holds_rows(value.get());
-            if !is_marker(value.get(), self.null.as_deref()) {
+
+            if !is_marker(value.get(), &self.null) {
                 key.values.note(value.get())?;
             }
         }
@@ -129,7 +179,7 @@ impl Json {
                     let position = self.position(&name.0, place);
                     if let Some((builder, rows)) = position.and_then(|at| builders[at].as_mut()) {
                         builder.append_nulls(row.saturating_sub(*rows));
-                        let is_null = is_marker(value.get(), self.null.as_deref());
+                        let is_null = is_marker(value.get(), &self.null);
                         let json = if is_null { "null" } else { value.get() };
                         builder.append_option(cell(json, decimal_comma)?);
                         *rows = row + 1;
@@ -160,8 +210,12 @@ impl Decoder for Json {
         self.keys.iter().map(column).collect()
     }
 
+    fn states_no_rows(&self) -> bool {
+        self.is_empty_list
+    }
+
     fn read(&self, request: Request) -> Result<Batches<'_>> {
-        let mut objects = Objects::new(request.file.clone(), self.encoding)?;
+        let mut objects = self.objects(&request.file)?;
         let next = move || self.read_batch(&mut objects, &request).transpose();
         Ok(Box::new(iter::from_fn(next)))
     }

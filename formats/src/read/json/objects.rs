@@ -42,6 +42,10 @@ pub(super) struct Objects {
     line: u64,
     counted: usize,
     after: After,
+    /// The number of bytes that came before `buffer`.
+    drained: usize,
+    /// Whether the array stands inside an object, whose other text is not read.
+    is_inner: bool,
 }
 
 impl Objects {
@@ -55,7 +59,25 @@ impl Objects {
             line: 1,
             counted: 0,
             after: After::Nothing,
+            drained: 0,
+            is_inner: false,
         })
+    }
+
+    /// Goes to the array that starts at this offset, and ends with it.
+    pub fn enter_list(&mut self, offset: usize) -> Result<()> {
+        while self.has_more && self.drained + self.buffer.len() <= offset {
+            self.position = self.buffer.len();
+            self.read_more()?;
+        }
+        self.position = (offset - self.drained).min(self.buffer.len());
+        self.is_inner = true;
+        Ok(())
+    }
+
+    /// The offset in the text of an address inside the object that was just visited.
+    pub fn offset_of(&self, address: usize) -> usize {
+        self.drained + (address - self.buffer.as_ptr().addr())
     }
 
     /// Gives the next object to `take`, which may name a problem with it. Returns the line on
@@ -104,6 +126,7 @@ impl Objects {
                 continue;
             }
             self.after = match (self.after, self.buffer.get(self.position)) {
+                (After::CloseBracket, _) if self.is_inner => return Ok(false),
                 (after, Some(b' ' | b'\t' | b'\r' | b'\n')) => after,
                 (After::Nothing | After::Line, Some(b'{')) => {
                     self.after = After::Line;
@@ -155,6 +178,7 @@ impl Objects {
     fn read_more(&mut self) -> Result<()> {
         self.current_line();
         self.buffer.drain(..self.counted);
+        self.drained += self.counted;
         self.position -= std::mem::take(&mut self.counted);
         let length = READ_BYTES.max(self.buffer.len() * 2);
         self.has_more = self.text.fill(&mut self.buffer, length)?;

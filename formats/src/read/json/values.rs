@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::objects::JsonString;
+use crate::read::nulls::NullMarkers;
 
 const MAX_DEPTH: usize = 1000;
 
@@ -57,19 +58,10 @@ fn may_be_date(string: &[u8]) -> bool {
     matches!(string.get(4), Some(b'-' | b'/' | b'\\')) && string[..4].iter().all(u8::is_ascii_digit)
 }
 
-/// Whether a value has, at any depth, an array that starts with an object or an array.
-pub(super) fn holds_rows(json: &str) -> bool {
-    let marks = characters(json).filter(|(c, in_string)| !in_string && !c.is_ascii_whitespace());
-    let mut before = ' ';
-    marks
-        .map(|(mark, _)| mark)
-        .any(|mark| std::mem::replace(&mut before, mark) == '[' && matches!(mark, '{' | '['))
-}
-
-/// Whether a value is the caller's marker for NULL.
+/// Whether a value is one of the caller's markers for NULL.
 #[inline]
-pub(super) fn is_marker(json: &str, null: Option<&str>) -> bool {
-    null.is_some_and(|null| matches!(cell(json, false), Ok(Some(text)) if text == null))
+pub(super) fn is_marker(json: &str, null: &NullMarkers) -> bool {
+    null.are_given() && matches!(cell(json, false), Ok(Some(text)) if null.has(text.as_bytes()))
 }
 
 /// A string's content, or the JSON text of any other value but `null`.

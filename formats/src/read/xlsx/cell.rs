@@ -2,6 +2,8 @@
 
 use calamine::{DataRef, ExcelDateTime};
 
+use super::number_format::NumberFormat;
+
 const UNSAVED: &str = "a formula has no saved result, as when a script wrote it; open the workbook \
                        in a spreadsheet and save it";
 /// openpyxl counts such days back from 1899-12-30, and XlsxWriter from 1899-12-31.
@@ -9,14 +11,35 @@ const TOO_EARLY: &str = "a date is before the sheet's calendar starts, where pro
                          its day; store such dates as text, as in 1850-03-04";
 const DAYS_TO_YEAR_10000: f64 = 2_958_466.0;
 
+#[derive(Clone, Copy)]
+pub(super) enum Formula {
+    Computed,
+    /// From a writer that stores 0 where it has no result.
+    Uncomputed,
+}
+
 /// Fails with what is wrong, and the remedy.
 pub(super) fn text(
     value: &DataRef<'_>,
-    has_formula: bool,
+    formula: Option<Formula>,
+    format: Option<&NumberFormat>,
     decimal_comma: bool,
 ) -> Result<String, &'static str> {
+    let number = match value {
+        DataRef::Float(number) => Some(*number),
+        DataRef::DateTime(time) => Some(time.as_f64()),
+        _ => None,
+    };
+    if matches!((formula, number), (Some(Formula::Uncomputed), Some(0.0))) {
+        return Err(UNSAVED);
+    }
+    if let Some((format, number)) = format.zip(number) {
+        return format
+            .padded(number)
+            .map_or_else(|| text(&DataRef::Float(number), None, None, decimal_comma), Ok);
+    }
     Ok(match value {
-        DataRef::Empty if has_formula => return Err(UNSAVED),
+        DataRef::Empty if formula.is_some() => return Err(UNSAVED),
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) if decimal_comma => number.to_string().replace('.', ","),

@@ -1,9 +1,14 @@
 //! Excel workbooks.
 //!
-//! One sheet is the table. `sheet` chooses it and streams its rows, and `cell` writes each cell as
-//! text. That text is untyped, as in CSV, since a sheet's columns mix numbers, text and dates.
+//! One sheet is the table (`choice`). `sheet` streams its rows, `merges` fills merged cells, and
+//! `cell` writes each cell as text. That text is untyped, as in CSV, since a sheet's columns mix
+//! numbers, text and dates.
 
 mod cell;
+mod choice;
+mod merges;
+mod number_format;
+mod package;
 mod sheet;
 
 use std::ops::ControlFlow;
@@ -14,11 +19,14 @@ use arrow_array::builder::StringBuilder;
 use zstore::{Error, ErrorKind, Message, Reason, Result};
 use zstore_storage::message;
 
-use self::sheet::Workbook;
+use self::sheet::{Sheet, Workbook};
 use super::ReadOptions;
 use super::decoder::{Batch, Batches, Column, Decoder, RaggedRow, Request};
 use super::file::FileCursor;
-use super::header::{self, SAMPLE_ROWS, TextRow};
+use super::notes::Notes;
+use super::nulls::NullMarkers;
+use super::shape::header::{self, SAMPLE_ROWS, TextRow};
+use super::shape::title::{HeaderRow, find_header};
 use super::text::{refuse_file, refuse_line};
 use crate::remedies::{EXCLUDE, SKIP_ROWS};
 
@@ -33,72 +41,107 @@ fn stray_cell_problem() -> Message {
     )
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Xlsx {
-    sheet: String,
+    sheet: Sheet,
     columns: Vec<Column>,
     /// The number of blank columns left of the table, and of lines above its rows.
     margin: usize,
     lines_above: u64,
-    null: Option<String>,
+    null: NullMarkers,
+    notes: Arc<Notes>,
 }
 
 impl Xlsx {
-    pub fn open(file: &FileCursor, options: &ReadOptions) -> Result<Self> {
+    pub fn open(file: &FileCursor, options: &ReadOptions, notes: &Arc<Notes>) -> Result<Self> {
         let mut workbook = Workbook::open(file)?;
-        let Some(sheet) = workbook.choose_sheet(options.sheet.as_deref())? else {
-            return Ok(Self::default());
+        let mut xlsx = Self {
+            sheet: Sheet::default(),
+            columns: Vec::new(),
+            margin: 0,
+            lines_above: options.skip_rows.unwrap_or(0) as u64,
+            null: options.null.clone(),
+            notes: Arc::clone(notes),
         };
-        let skipped = options.skip_rows as u64;
-        let mut sample = Vec::new();
-        let (mut margin, mut end) = (usize::MAX, 0);
-        workbook.visit_rows(&sheet, |row, faults| {
-            if row.line > skipped {
-                let is_header = sample.is_empty() && !options.no_header;
-                if let Some((_, problem)) = faults.first().filter(|_| is_header) {
-                    return Err(refuse_line(&file.name, row.line, *problem));
-                }
-                margin = margin.min(row.cells.iter().take_while(|cell| cell.is_empty()).count());
-                end = end.max(row.filled_width());
-                if sample.len() < SAMPLE_ROWS {
-                    sample.push(row);
-                }
+        if let Some(name) = choice::choose(&mut workbook, options.sheet.as_deref(), notes)? {
+            xlsx.sheet = workbook.sheet(name)?;
+            if options.no_header {
+                xlsx.count_columns(&mut workbook)?;
+            } else {
+                xlsx.read_header(&mut workbook, options.finds_header())?;
             }
-            // With no header, only the widest row tells how many columns there are.
-            let is_enough = sample.len() == SAMPLE_ROWS && !options.no_header;
+        }
+        Ok(xlsx)
+    }
+
+    /// With no header, only the widest row tells how many columns there are.
+    fn count_columns(&mut self, workbook: &mut Workbook) -> Result<()> {
+        let (mut margin, mut end) = (usize::MAX, 0);
+        workbook.visit_rows(&self.sheet, |row, _| {
+            if row.line > self.lines_above {
+                (margin, end) = (margin.min(margin_of(&row)), end.max(row.filled_width()));
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        self.margin = margin.min(end);
+        self.columns =
+            header::unnamed_columns(&workbook.file.name, self.lines_above + 1, end - self.margin)?;
+        Ok(())
+    }
+
+    fn read_header(&mut self, workbook: &mut Workbook, finds_header: bool) -> Result<()> {
+        let (name, skipped) = (Arc::clone(&workbook.file.name), self.lines_above);
+        let (mut sample, mut problems) = (Vec::new(), Vec::new());
+        workbook.visit_rows(&self.sheet, |row, faults| {
+            if row.line > skipped {
+                problems.push(faults.first().map(|&(_, problem)| problem));
+                sample.push(row);
+            }
+            let is_enough = sample.len() == SAMPLE_ROWS;
             Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
-        for row in &mut sample {
-            row.cells.drain(..margin);
-        }
-        let (columns, lines_above) = match sample.first() {
-            None if skipped > 0 && !options.no_header => {
+        let found = if finds_header { find_header(&sample) } else { HeaderRow::First };
+        let at = if let HeaderRow::BelowTitle(at) = found { at } else { 0 };
+        let sample = &mut sample[at..];
+        self.lines_above = match sample.first() {
+            Some(first) => first.line,
+            None if skipped == 0 => return Ok(()),
+            None => {
                 return Err(refuse_file(
-                    &file.name,
+                    &name,
                     message!("has no header below ", SKIP_ROWS.to(skipped)),
                 ));
             }
-            None => return Ok(Self::default()),
-            Some(first) if options.no_header => {
-                (header::unnamed_columns(&file.name, first.line, end - margin)?, skipped)
-            }
-            Some(first) => (header::named_columns(&file.name, &sample)?, first.line),
         };
-        Ok(Self { sheet, columns, margin, lines_above, null: options.null.clone() })
+        found.report(&name, self.lines_above, &self.notes)?;
+        if let Some(problem) = problems[at] {
+            return Err(refuse_line(&name, self.lines_above, problem));
+        }
+        self.margin = sample.iter().map(margin_of).min().unwrap_or(0);
+        sample.iter_mut().for_each(|row| drop(row.cells.drain(..self.margin)));
+        self.columns = header::named_columns(&name, sample)?;
+        header::note_values(&name, &self.columns, false, &self.notes);
+        Ok(())
     }
 
     fn send_batches(&self, request: Request, sender: &mpsc::SyncSender<Batch>) -> Result<()> {
         let Request { ref file, ref columns, batch_bytes, is_lenient, decimal_comma } = request;
         let mut builders: Vec<_> = columns.iter().map(|_| StringBuilder::new()).collect();
         let (mut lines, mut ragged, mut bytes) = (Vec::new(), Vec::new(), 0);
-        let send = |builders: &mut [StringBuilder], lines, ragged| {
+        let mut last_row = None;
+        let send = |builders: &mut [StringBuilder], lines, ragged, last_row: Option<TextRow>| {
             let arrays = builders.iter_mut().map(|builder| Arc::new(builder.finish()) as _);
-            match sender.send(Batch { ragged, ..Batch::with_lines(arrays.collect(), lines) }) {
+            let last_row = last_row.map(|row| self.within_columns(row));
+            match sender.send(Batch {
+                ragged,
+                last_row,
+                ..Batch::with_lines(arrays.collect(), lines)
+            }) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),
             }
         };
-        let null = self.null.as_deref().unwrap_or_default();
+
         let mut workbook = Workbook::open(file)?;
         workbook.decimal_comma = decimal_comma;
         workbook.visit_rows(&self.sheet, |row, faults| {
@@ -114,13 +157,16 @@ impl Xlsx {
                 let error = refuse_line(&file.name, row.line, problem);
                 return Err(error.because(Reason::Misfit).in_column(name));
             }
-            if self.is_under_header(&row) {
+            if self.repeats_header(&row) {
+                header::note_repeat(&file.name, row.line, &self.notes);
+            } else if self.is_under_header(&row) {
                 for (builder, column) in builders.iter_mut().zip(columns) {
                     let cell = row.cells.get(self.margin + column).map_or("", String::as_str);
-                    builder.append_option((cell != null).then_some(cell));
+                    builder.append_option((!self.null.is_null(cell.as_bytes())).then_some(cell));
                     bytes += cell.len() + 4;
                 }
                 lines.push(row.line);
+                last_row = Some(row);
             } else if is_lenient {
                 let text = row.cells.join("\t");
                 bytes += text.len();
@@ -132,18 +178,38 @@ impl Xlsx {
                 return Ok(ControlFlow::Continue(()));
             }
             bytes = 0;
-            Ok(send(&mut builders, mem::take(&mut lines), mem::take(&mut ragged)))
+            Ok(send(&mut builders, mem::take(&mut lines), mem::take(&mut ragged), last_row.take()))
         })?;
         if !lines.is_empty() || !ragged.is_empty() {
-            _ = send(&mut builders, lines, ragged);
+            _ = send(&mut builders, lines, ragged, last_row);
         }
         Ok(())
+    }
+
+    /// A row of one cell may well equal the header.
+    fn repeats_header(&self, row: &TextRow) -> bool {
+        let is_repeated = |(at, column): (usize, &Column)| {
+            column.is_named && row.cell(self.margin + at) == column.field.name().trim()
+        };
+        self.columns.len() > 1
+            && self.columns.iter().enumerate().all(is_repeated)
+            && self.is_under_header(row)
+    }
+
+    fn within_columns(&self, mut row: TextRow) -> TextRow {
+        row.cells.resize(self.margin + self.columns.len(), String::new());
+        row.cells.drain(..self.margin);
+        row
     }
 
     fn is_under_header(&self, row: &TextRow) -> bool {
         row.cells.iter().take(self.margin).all(|cell| cell.trim().is_empty())
             && row.filled_width() <= self.margin + self.columns.len()
     }
+}
+
+fn margin_of(row: &TextRow) -> usize {
+    row.cells.iter().take_while(|cell| cell.is_empty()).count()
 }
 
 impl Decoder for Xlsx {

@@ -3,20 +3,32 @@
 use zstore::Result;
 use zstore_storage::message;
 
-use super::decoder::{Column, MAX_COLUMNS};
-use super::text::refuse_line;
-use crate::remedies::SKIP_ROWS;
+use crate::backslashes::DUMP_NULL;
+use crate::read::decoder::{Column, MAX_COLUMNS};
+use crate::read::notes::{Notes, Topic};
+use crate::read::text::refuse_line;
+use crate::remedies::{NO_HEADER, SKIP_ROWS};
 
 /// How many rows are looked at to tell a file's shape.
-pub(super) const SAMPLE_ROWS: usize = 100;
+pub(in crate::read) const SAMPLE_ROWS: usize = 100;
 
 /// A row that is not blank.
-pub(super) struct TextRow {
+pub(in crate::read) struct TextRow {
     pub line: u64,
     pub cells: Vec<String>,
 }
 
 impl TextRow {
+    /// Without the spaces around it. Past the row's end it is empty.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell.trim())
+    }
+
+    /// The cells that are not blank, without the spaces around them.
+    pub fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+    }
+
     /// The number of cells, without the blank ones at the end.
     pub fn filled_width(&self) -> usize {
         self.cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
@@ -24,7 +36,7 @@ impl TextRow {
 }
 
 /// The columns that the first row names. Blank cells at its end name none: spreadsheets pad rows.
-pub(super) fn named_columns(name: &str, sample: &[TextRow]) -> Result<Vec<Column>> {
+pub(in crate::read) fn named_columns(name: &str, sample: &[TextRow]) -> Result<Vec<Column>> {
     let Some((header, rows)) = sample.split_first() else { return Ok(Vec::new()) };
     let width = header.filled_width();
     check_width(name, header.line, width)?;
@@ -51,14 +63,39 @@ pub(super) fn named_columns(name: &str, sample: &[TextRow]) -> Result<Vec<Column
     Ok(header.cells[..width].iter().enumerate().map(column).collect())
 }
 
-pub(super) fn unnamed_columns(name: &str, line: u64, width: usize) -> Result<Vec<Column>> {
+pub(in crate::read) fn unnamed_columns(name: &str, line: u64, width: usize) -> Result<Vec<Column>> {
     check_width(name, line, width)?;
     let column = |index| Column { is_named: false, ..Column::untyped(&default_name(index)) };
     Ok((0..width).map(column).collect())
 }
 
+/// Notes a header that looks like a row. Years and dates do name columns, but hardly the first, nor
+/// any where a header `is_rare`.
+pub(in crate::read) fn note_values(file: &str, columns: &[Column], is_rare: bool, notes: &Notes) {
+    let is_number_or_time = |name: &str| {
+        name.contains(|c: char| c.is_ascii_digit())
+            && name.chars().all(|c| c.is_ascii_digit() || "-./: ".contains(c))
+    };
+    let mut names = columns.iter().map(|column| column.field.name()).enumerate();
+    let value = names
+        .find(|&(at, name)| name == DUMP_NULL || (at == 0 || is_rare) && is_number_or_time(name));
+    if let Some((_, value)) = value {
+        let note = message!(
+            "{file}: the first row is read as the header, although it has `{value}`; if there is \
+             no header, pass ",
+            NO_HEADER
+        );
+        notes.say_once(Topic::HeaderOfValues, note);
+    }
+}
+
+pub(in crate::read) fn note_repeat(file: &str, line: u64, notes: &Notes) {
+    let note = format!("{file}, line {line}: the header is repeated, and is skipped");
+    notes.say_once(Topic::RepeatedHeader, note);
+}
+
 /// "1 cell", "2 cells".
-pub(super) fn cells(count: usize) -> String {
+pub(in crate::read) fn cells(count: usize) -> String {
     format!("{count} cell{}", if count == 1 { "" } else { "s" })
 }
 

@@ -1,0 +1,31 @@
+//! Which text stands for NULL.
+
+use crate::backslashes::DUMP_NULL;
+
+/// The markers that the caller gave, if any.
+#[derive(Clone, Debug, Default)]
+pub(super) struct NullMarkers(Vec<String>);
+
+impl NullMarkers {
+    pub fn add(&mut self, marker: String) {
+        self.0.push(marker);
+    }
+
+    pub fn are_given(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn has(&self, text: &[u8]) -> bool {
+        self.0.iter().any(|marker| marker.as_bytes() == text)
+    }
+
+    /// Whether an unquoted cell is NULL. `\N` is, unless the only marker is the empty text.
+    #[inline]
+    pub fn is_null(&self, cell: &[u8]) -> bool {
+        match &self.0[..] {
+            [] => cell.is_empty() || cell == DUMP_NULL.as_bytes(),
+            [only] if only.is_empty() => cell.is_empty(),
+            _ => self.has(cell) || cell == DUMP_NULL.as_bytes(),
+        }
+    }
+}
