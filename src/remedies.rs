@@ -13,6 +13,7 @@ zstore_storage::remedies! {
     DATE_FROM_NAME = of_option("date_from_name", "Input::dated");
     DAY_COLUMN = of_option("day_column", "TableSpec::day_column");
     DECIMAL_COMMA = of_option("decimal_comma", "Input::decimal_comma");
+    DECIMAL_POINT = of_option("decimal_point", "Input::decimal_point");
     DELETE_VALUE = of_option("delete_value", "Load::delete_values");
     END_COLUMN = of_option("end_column", "Spelling::end_column");
     EVERY = of_option("every", "Slots::every");

@@ -19,11 +19,14 @@ impl History {
         Ok(history)
     }
 
-    /// Opens the table for a write, which may be the first to need a zone.
+    /// Opens the table for a write, which may be the first to need a zone or to give a type.
     pub(super) fn open_for(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
-        let history = Self::open(stored)?;
-        match spec.zone()?.filter(|_| history.clock.zone.is_none()) {
-            Some(zone) => history.with_zone(zone),
+        let mut history = Self::open(stored)?;
+        if let Some(zone) = spec.zone()?.filter(|_| history.clock.zone.is_none()) {
+            history = history.with_zone(zone)?;
+        }
+        match spec.first_types(&history.schema) {
+            Some(alter) => history.alter(&alter),
             None => Ok(history),
         }
     }

@@ -158,7 +158,8 @@ impl InboxTable {
         fit: impl FnOnce(ColumnType, &Reading) -> Result<Vector, Misfit>,
     ) -> Result<Valued> {
         let implied = time.implied_zone().filter(|_| column.column_type == ColumnType::Date);
-        let reading = Reading::in_zone(self.clock.zone.or(implied));
+        let codes = column.typing.codes(column.column_type, self.key.contains(&column.id));
+        let reading = Reading { codes, ..Reading::in_zone(self.clock.zone.or(implied)) };
         let fitted = fit(column.column_type, &reading).map_err(|misfit| unfit(column, &misfit))?;
         let mut value = Valued::new(column, fitted.cell(0));
         if self.clock.zone.is_none() && reading.has_met_offset.load(Relaxed) {

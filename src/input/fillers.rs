@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, BooleanArray};
 use zstore_storage::Cell;
 
 use crate::ColumnType;
-use crate::values::{Reading, fit_input, same_name};
+use crate::values::{Reading, fit_input};
 
 /// The rows of an input that have only a key, such as deletes. Sources fill their other cells with
 /// anything: `-`, `N/A`, `0`.
@@ -14,22 +14,13 @@ use crate::values::{Reading, fit_input, same_name};
 pub(crate) struct Fillers {
     /// The column that tells those rows from the others.
     pub(super) column: String,
-    key: Vec<String>,
     has_values: Arc<dyn Fn(Cell) -> bool + Send + Sync>,
 }
 
 impl Fillers {
     /// `has_values` is given each row's cell of `column`, as text.
-    pub fn new(
-        column: &str,
-        key: &[String],
-        has_values: impl Fn(Cell) -> bool + Send + Sync + 'static,
-    ) -> Self {
-        Self { column: column.into(), key: key.into(), has_values: Arc::new(has_values) }
-    }
-
-    pub(super) fn may_fill(&self, name: &str) -> bool {
-        !self.key.iter().any(|part| same_name(part, name))
+    pub fn new(column: &str, has_values: impl Fn(Cell) -> bool + Send + Sync + 'static) -> Self {
+        Self { column: column.into(), has_values: Arc::new(has_values) }
     }
 
     /// Which rows have values, given their array of [`column`](Self::column).

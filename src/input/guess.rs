@@ -1,6 +1,9 @@
-//! Reading text once and not twice. The first rows decide the types, and the read goes on with the
-//! inference. If that ends in other types, the write starts again and infers from all rows first,
-//! so a guess never changes a result.
+//! Reading an input once and not twice.
+//!
+//! A write first guesses that no survey is needed: that the files are written as programs write
+//! them, that the table's types hold their values, and that the first rows show the types of new
+//! columns. The read checks this in every batch. If it proves wrong, the write starts again with a
+//! survey, so a guess never changes a result.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -10,8 +13,8 @@ use arrow_array::Array;
 use zstore_storage::Vector;
 
 use super::Header;
-use super::types::Evidence;
-use crate::values::{Reading, Sample, fit_canonical, fold_name};
+use super::survey::{Answer, either_type};
+use crate::values::{Inference, Reading, fit_canonical, fold_name};
 use crate::{ColumnType, Error, ErrorKind, Result};
 
 /// Clones share their state.
@@ -20,38 +23,60 @@ pub(crate) struct Guess(Arc<State>);
 
 #[derive(Default)]
 struct State {
-    columns: OnceLock<Vec<GuessedColumn>>,
-    /// Where each of them stands, by its folded name.
-    places: OnceLock<HashMap<String, usize>>,
+    /// The new columns whose types are those of the first rows, by their folded names.
+    columns: OnceLock<HashMap<String, GuessedColumn>>,
     is_confirmed: AtomicBool,
+    is_wrong: AtomicBool,
 }
 
 pub(super) struct GuessedColumn {
-    name: String,
     column_type: ColumnType,
-    evidence: Mutex<Evidence>,
+    /// As the typed sources have it.
+    typed: Option<ColumnType>,
+    inference: Mutex<Inference>,
+    has_values: AtomicBool,
 }
 
 impl Guess {
-    /// Whether a write that failed so should start again without a guess.
-    pub fn may_have_caused(&self, error: &Error) -> bool {
-        !self.unconfirmed().is_empty()
+    /// Runs a write with a guess, and again without if that may be why it failed. It must pass
+    /// nothing to its caller before it has read all its rows.
+    pub fn attempt<T>(mut write: impl FnMut(Option<Self>) -> Result<T>) -> Result<T> {
+        let guess = Self::default();
+        match write(Some(guess.clone())) {
+            Err(error) if guess.may_have_caused(&error) => write(None),
+            outcome => outcome,
+        }
+    }
+
+    fn may_have_caused(&self, error: &Error) -> bool {
+        let is_open = self.0.columns.get().is_some() && !self.0.is_confirmed.load(Relaxed);
+        (is_open || self.0.is_wrong.load(Relaxed))
             && matches!(error.kind(), ErrorKind::Refused | ErrorKind::Usage)
     }
 
-    pub(super) fn open<'a>(&self, columns: impl Iterator<Item = (&'a str, Evidence)>) {
-        let column = |(name, mut evidence): (&str, Evidence)| {
-            // The read sees the first rows again.
-            evidence.sample = Sample::default();
-            let column_type = evidence.column_type().unwrap_or(ColumnType::String);
-            GuessedColumn { name: name.into(), column_type, evidence: Mutex::new(evidence) }
-        };
-        let columns = self.0.columns.get_or_init(|| columns.map(column).collect());
-        self.0.places.get_or_init(|| columns.iter().map(|c| fold_name(&c.name)).zip(0..).collect());
+    /// The error that ends the attempt. No caller sees it.
+    pub(super) fn give_up(&self) -> Error {
+        self.0.is_wrong.store(true, Relaxed);
+        Error::refused("the input needs a survey")
     }
 
-    fn unconfirmed(&self) -> &[GuessedColumn] {
-        self.0.columns.get().filter(|_| !self.0.is_confirmed.load(Relaxed)).map_or(&[], |all| all)
+    /// Takes each new column's name, what its first rows showed, and whether it is in the key.
+    pub(super) fn open<'a>(&self, columns: impl Iterator<Item = (&'a str, &'a Answer, bool)>) {
+        let column = |(name, answer, is_key): (&str, &Answer, bool)| {
+            let column = GuessedColumn {
+                column_type: answer.column_type(is_key).unwrap_or(ColumnType::String),
+                typed: answer.typed,
+                inference: Mutex::new(answer.inference.clone()),
+                has_values: AtomicBool::new(false),
+            };
+            (fold_name(name), column)
+        };
+        self.0.columns.get_or_init(|| columns.map(column).collect());
+    }
+
+    /// For when every row has been checked.
+    pub(super) fn confirm(&self) {
+        self.0.is_confirmed.store(true, Relaxed);
     }
 }
 
@@ -63,34 +88,31 @@ impl GuessedColumn {
         to: ColumnType,
         reading: &Reading,
     ) -> Result<Option<Vector>> {
-        let mut evidence = self.evidence.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut inference = self.inference.lock().unwrap_or_else(PoisonError::into_inner);
         // A decimal's type also depends on how many digits its values have.
-        if evidence.inference.finish() == Some(to)
+        if inference.finish(reading) == Some(to)
             && !matches!(to, ColumnType::Decimal { .. })
             && let Some(vector) = fit_canonical(text, to, reading)
         {
             return Ok(Some(vector));
         }
-        evidence.observe(text, reading);
-        match evidence.column_type().unwrap_or(ColumnType::String) == self.column_type {
+        inference.observe(text, reading);
+        let found = either_type(self.typed, inference.finish(reading));
+        self.has_values.store(found.is_some(), Relaxed);
+        match found.unwrap_or(ColumnType::String) == self.column_type {
             true => Ok(None),
-            false => Err(Error::refused(format!("column `{}` changes its type", self.name))),
+            false => Err(Error::refused("a column changes its type")),
         }
     }
 }
 
 impl Header {
     pub(super) fn guessed(&self, name: &str) -> Option<&GuessedColumn> {
-        let guess = self.guess.as_ref()?;
-        guess.unconfirmed().get(*guess.0.places.get()?.get(&fold_name(name))?)
+        self.guess.as_ref()?.0.columns.get()?.get(&fold_name(name))
     }
 
-    /// For when every row has been checked.
-    pub(super) fn confirm_guess(&self) {
-        let Some(guess) = &self.guess else { return };
-        for GuessedColumn { name, evidence, .. } in guess.unconfirmed() {
-            self.warn_of_doubt(name, &evidence.lock().unwrap_or_else(PoisonError::into_inner));
-        }
-        guess.0.is_confirmed.store(true, Relaxed);
+    /// Whether the read found values in a new column, which its first rows may have lacked.
+    pub(super) fn guess_met_values(&self, name: &str) -> bool {
+        self.guessed(name).is_some_and(|column| column.has_values.load(Relaxed))
     }
 }

@@ -7,12 +7,14 @@ use std::sync::atomic::AtomicU64;
 use zstore_storage::message;
 
 use super::filtering::InputFilter;
+use super::names::SourceNames;
+use super::treatment::Treatment;
 use super::{Fillers, Guess, Input, Places};
 use crate::context::Context;
 use crate::remedies::{ADD_COLUMNS, ALLOW_MISSING, EXCLUDE, RENAME};
-use crate::table::{Schema, TableSpec};
-use crate::values::{Reading, clean_name, fold_name, nearest, no_such_column, same_name};
-use crate::{Column, ColumnType, Error, Filter, Message, Reason, Result, Zone};
+use crate::table::Schema;
+use crate::values::{Notation, Reading, fold_name, nearest, no_such_column};
+use crate::{Column, Error, Message, Reason, Result, Zone};
 
 /// An input whose columns have their final names: by position, renamed, or left out.
 #[derive(Clone)]
@@ -21,24 +23,25 @@ pub(crate) struct Header {
     pub(super) context: Context,
     pub(super) reading: Reading,
     pub places: Places,
-    /// The [resolved](Self::resolve) columns that are strings only for want of any value.
-    pub valueless: Vec<String>,
+    /// How each column is read, by its folded name, once it is [resolved](Self::resolve).
+    pub(super) treatments: HashMap<String, Treatment>,
+    /// How each source spells each of its columns, where a survey has settled that.
+    pub(super) notations: Arc<HashMap<(usize, usize), Notation>>,
+    /// The folded names of the key's columns or the partition columns. Only a write has any.
+    pub(super) key: Option<HashSet<String>>,
     /// The rows that say nothing about the types of new columns.
     pub fillers: Option<Fillers>,
-    /// Set by a caller that can start again, to let the first rows decide the types.
+    /// Set by a caller that can start again, to spare a survey.
     pub guess: Option<Guess>,
-    /// For each source, the index of each column by its folded name.
-    indexes: Vec<HashMap<String, usize>>,
-    /// The same for the columns that are left out, which only a filter reads.
-    excluded: Vec<HashMap<String, usize>>,
+    by_source: Arc<Vec<SourceNames>>,
     /// Each name once, with the first source that has it.
     names: Vec<(String, usize)>,
     /// The input's filter, once its columns are [resolved](Self::resolve).
     pub(super) filter: Option<Arc<InputFilter>>,
     /// Which of the wanted columns is a sequence.
     pub(super) sequence_at: Option<usize>,
-    /// Which other one is read as [approximate](Reading::is_approximate).
-    pub(super) approximate_at: Option<usize>,
+    /// Which one says when the rows happened, and whether it is [approximate](Reading::is_approximate).
+    pub(super) time_at: Option<(usize, bool)>,
     /// The machine's zone, where this write gives it to a table that has rows.
     pub(super) doubted_zone: Option<Zone>,
     /// The number of rows that the last read rejected.
@@ -56,68 +59,45 @@ impl Header {
         if input.from_view.is_some() {
             return Err(Error::usage("only a write can take a table of the store as its input"));
         }
-        let (mut indexes, mut names, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
-        let mut excluded = Vec::new();
-        for (number, source) in input.sources.iter().enumerate() {
-            let schema = source.schema();
-            let is_excluded = |name: &str| input.excluded.iter().any(|e| same_name(e, name));
-            let given = |at: usize| match clean_name(schema.field(at).name()) {
-                "" => format!("column{}", at + 1),
-                name => input.renamed(name).into(),
-            };
-            let columns = 0..schema.fields().len();
-            let named: Vec<_> =
-                columns.clone().filter(|&at| source.is_named(at)).map(given).collect();
-            let mut positions =
-                by_position.iter().filter(|name| !named.iter().any(|n| same_name(n, name)));
-            let (mut index, mut left_out) = (HashMap::new(), HashMap::new());
-            for at in columns {
-                if is_excluded(schema.field(at).name()) {
-                    left_out.insert(fold_name(&given(at)), at);
-                    continue;
-                }
-                let position = if source.is_named(at) { None } else { positions.next() };
-                let name = position.cloned().unwrap_or_else(|| given(at));
-                if is_excluded(&name) {
-                    left_out.insert(fold_name(&name), at);
-                    continue;
-                }
-                if index.insert(fold_name(&name), at).is_some() {
-                    let error = Error::refused(message!(
-                        source.name(),
-                        " has two columns called `{name}`; give them different names, or leave them out with ",
-                        EXCLUDE
-                    ));
-                    return Err(error
-                        .because(Reason::Duplicate)
-                        .in_source(source.name())
-                        .in_column(name));
-                }
-                if seen.insert(fold_name(&name)) {
-                    names.push((name, number));
-                }
-            }
-            indexes.push(index);
-            excluded.push(left_out);
-        }
-        let (date_format, decimal_comma) = (input.date_format.clone(), input.decimal_comma);
-        Ok(Self {
+        let by_source =
+            input.sources.iter().map(|own| SourceNames::new(input, &**own, by_position));
+        let (date_format, notation) =
+            (input.date_format.clone(), Notation::with_mark(input.decimal_mark));
+        let mut header = Self {
             input: Input { spell: Some(context.spell), ..input.clone() },
             context: context.clone(),
-            reading: Reading { zone, date_format, decimal_comma, ..Reading::default() },
+            reading: Reading { zone, date_format, notation, ..Reading::default() },
             places: Places::new(input),
-            valueless: Vec::new(),
+            treatments: HashMap::new(),
+            notations: Arc::default(),
+            key: None,
             fillers: None,
             guess: None,
-            indexes,
-            excluded,
-            names,
+            by_source: Arc::new(by_source.collect::<Result<_>>()?),
+            names: Vec::new(),
             filter: None,
             sequence_at: None,
-            approximate_at: None,
+            time_at: None,
             doubted_zone: None,
             rejected: Arc::default(),
-        })
+        };
+        // Without a table's names, later sources go by those of the first.
+        let first = header.by_source.iter().take(1).flat_map(|own| &own.listed);
+        let first: Vec<_> = first.map(|(name, _)| name.clone()).collect();
+        header.adopt(if by_position.is_empty() { &first } else { by_position });
+        Ok(header)
+    }
+
+    /// Gives each of these names to the column that has the same words, in a source that lacks it.
+    pub fn adopt(&mut self, known: &[impl AsRef<str>]) {
+        let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        let mut seen = HashSet::new();
+        self.names.clear();
+        for (number, source) in Arc::make_mut(&mut self.by_source).iter_mut().enumerate() {
+            source.adopt(&known);
+            let new = source.listed.iter().filter(|(name, _)| seen.insert(fold_name(name)));
+            self.names.extend(new.map(|(name, _)| (name.clone(), number)));
+        }
     }
 
     /// Every source's columns, in the order they first appear.
@@ -127,7 +107,7 @@ impl Header {
 
     pub fn has(&self, name: &str) -> bool {
         let name = fold_name(name);
-        self.indexes.iter().any(|index| index.contains_key(&name))
+        self.by_source.iter().any(|source| source.index.contains_key(&name))
     }
 
     pub fn warn(&self, message: impl Into<Message>) {
@@ -143,16 +123,17 @@ impl Header {
 
     /// Where a source has the column called `name`.
     pub(super) fn index(&self, source: usize, name: &str) -> Option<usize> {
-        self.indexes[source].get(&fold_name(name)).copied()
+        self.by_source[source].index.get(&fold_name(name)).copied()
     }
 
     pub(super) fn index_or_excluded(&self, source: usize, name: &str) -> Option<usize> {
-        self.index(source, name).or_else(|| self.excluded[source].get(&fold_name(name)).copied())
+        self.index(source, name)
+            .or_else(|| self.by_source[source].excluded.get(&fold_name(name)).copied())
     }
 
     /// The sources that have any column: the others have zero bytes.
     pub fn sources(&self) -> impl Iterator<Item = usize> {
-        (0..self.indexes.len()).filter(|&at| !self.input.sources[at].schema().fields().is_empty())
+        (0..self.by_source.len()).filter(|&at| !self.input.sources[at].schema().fields().is_empty())
     }
 
     /// Refuses unless every source has this column, which no flag can do without.
@@ -188,10 +169,6 @@ impl Header {
         error.because(Reason::SchemaMismatch).in_source(source).in_column(column)
     }
 
-    pub fn reading(&self) -> &Reading {
-        &self.reading
-    }
-
     /// The input's columns that `schema` lacks, other than those that the write `consumes`.
     /// In a table that `exists`, they are refused unless the caller allows adding them.
     pub fn unknown(&self, schema: &Schema, exists: bool, consumes: &[&str]) -> Result<Vec<String>> {
@@ -222,62 +199,6 @@ impl Header {
                 Ok(unknown.into_iter().map(|(name, _)| name.clone()).collect())
             }
         }
-    }
-
-    /// The `new` columns with their types, from `spec` or else from the input, followed by the
-    /// columns that only `spec` and not `schema` has. Also the input's types of the `probed`
-    /// columns, for which even text that is typed as text is inspected.
-    /// The filter's columns get their types too. It reads the input at most once.
-    pub fn resolve(
-        &mut self,
-        new: &[String],
-        spec: &TableSpec,
-        schema: &Schema,
-        probed: &[&str],
-    ) -> Result<(Vec<Column>, Vec<Option<ColumnType>>)> {
-        let open = new.iter().filter(|name| spec.column(name).is_none());
-        let asked: Vec<_> = open.map(|name| (name.as_str(), false)).collect();
-        let filter = self.input.filter.clone();
-        let filtered = filter.as_ref().map_or_else(Vec::new, Filter::names);
-        let declared = |name: &str| {
-            let stored = schema.find(name).map(|column| column.column_type);
-            stored.or(spec.column(name).map(Column::column_type))
-        };
-        for name in &filtered {
-            self.require_filtered(name, declared(name).is_some())?;
-        }
-        let probes = probed.iter().map(|&name| (name, true));
-        let undeclared = filtered.iter().filter(|name| declared(name).is_none());
-        let mut asked: Vec<_> = asked.into_iter().chain(probes).collect();
-        let others = asked.len();
-        asked.extend(undeclared.map(|&name| (name, false)));
-        let mut types = self.types(&asked, others - probed.len())?;
-        if let Some(filter) = &filter {
-            let mut inferred = types.drain(others..);
-            let found = filtered.iter().map(|name| declared(name).or_else(|| inferred.next()?));
-            self.filter = Some(Arc::new(InputFilter::new(filter, found.collect(), self)?));
-        }
-        let mut types = types.into_iter();
-        let mut column = |name: &String| match spec.column(name) {
-            Some(column) => column.clone(),
-            None => Column::new(
-                name,
-                types.next().flatten().unwrap_or_else(|| {
-                    self.valueless.push(name.clone());
-                    ColumnType::String
-                }),
-            ),
-        };
-        let mut columns: Vec<Column> = new.iter().map(&mut column).collect();
-        for column in &spec.columns {
-            if !self.has(column.name()) && schema.find(column.name()).is_none() {
-                if !self.input.allow_missing {
-                    self.require(column.name())?;
-                }
-                columns.push(column.clone());
-            }
-        }
-        Ok((columns, types.collect()))
     }
 
     pub(super) fn work(&self, sources: impl Iterator<Item = usize>) -> Option<u64> {

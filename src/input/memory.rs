@@ -22,6 +22,10 @@ impl Source for InMemory {
         self.0[0].schema()
     }
 
+    fn can_restart(&self) -> bool {
+        true
+    }
+
     fn work(&self) -> Option<u64> {
         Some(self.0.iter().map(|batch| batch.num_rows() as u64).sum())
     }

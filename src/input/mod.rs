@@ -3,22 +3,27 @@
 //! A source gives Arrow batches with its own names and types, and a table wants its own. The
 //! [`Header`] of an [`Input`] knows how the one maps to the other. A write takes three steps on it:
 //!
-//! 1. `header` gives each source's columns their final names.
-//! 2. `types` finds the types of those that are new, from all rows or as a `guess`.
+//! 1. `names` gives each source's columns their final names.
+//! 2. `types` finds the types of those that are new or must widen, and how each file spells its
+//!    values. That takes a `survey` of all the rows, which a `guess` mostly spares.
 //! 3. `reader` fits each batch to the wanted columns, and hands it to the write as [`Fitted`]. That
 //!    says which misfits matter, and their rows refuse the write or go to `rejects`.
 
+mod column_reader;
 mod fillers;
 mod filtering;
 mod fitted;
 mod guess;
 mod header;
 mod memory;
+mod names;
 mod place;
 mod reader;
 mod rejects;
 mod source;
+mod survey;
 mod times;
+mod treatment;
 mod types;
 
 use std::any::Any;
@@ -33,9 +38,10 @@ pub(crate) use header::Header;
 pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourcePass};
+pub(crate) use types::Resolved;
 use zstore_storage::message;
 
-use crate::values::{clean_name, same_name};
+use crate::values::{DecimalMark, clean_name, same_name};
 use crate::{Error, Filter, Message, Reason, Remedy, Result, Time};
 
 type WarningSink = dyn Fn(&str) + Send + Sync;
@@ -78,7 +84,7 @@ pub struct Input {
     pub(crate) add_columns: bool,
     pub(crate) allow_missing: bool,
     date_format: Option<String>,
-    decimal_comma: bool,
+    decimal_mark: DecimalMark,
     filter: Option<Filter>,
     warnings: Option<Arc<WarningSink>>,
     /// How the store that is written to spells the remedies in a warning.
@@ -148,7 +154,14 @@ impl Input {
 
     /// Reads the text `1,5` as one and a half. The numbers of JSON and of sheets keep their values.
     pub fn decimal_comma(mut self) -> Self {
-        self.decimal_comma = true;
+        self.decimal_mark = DecimalMark::Comma;
+        self
+    }
+
+    /// Reads the text `1.500` as one and a half and `1,500` as fifteen hundred, where a file's own
+    /// values leave that in doubt.
+    pub fn decimal_point(mut self) -> Self {
+        self.decimal_mark = DecimalMark::Point;
         self
     }
 
@@ -179,7 +192,7 @@ impl Input {
     }
 
     /// Passes `sink` a message, with its remedy, for whatever a write accepts although it looks like
-    /// a mistake: a new column that is inferred to be a string but looks like numbers, for example.
+    /// a mistake: a snapshot that a later one for its day overrules, for example.
     pub fn warnings(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.warnings = Some(Arc::new(sink));
         self

@@ -1,23 +1,18 @@
 //! Reading an input's rows as the types that a write wants.
 
-use std::collections::HashSet;
 use std::sync::atomic::Ordering;
 
 use arrow_array::ArrayRef;
 use rayon::prelude::*;
-use zstore_storage::{Values, Vector, message};
+use zstore_storage::{Vector, message};
 
 use super::fitted::Cells;
-use super::guess::GuessedColumn;
 use super::place::place;
 use super::source::RaggedRow;
-use super::{Fitted, Header, SourceBatch, SourcePass, Unfiltered};
+use super::{Fitted, Guess, Header, SourceBatch, SourcePass, Unfiltered};
 use crate::context::Phase;
-use crate::values::{Misfit, Reading, fit_input};
+use crate::values::DecimalMark;
 use crate::{Column, Error, Result};
-
-/// Blocks and batches are sized in bytes, which one cell must not dwarf.
-const MAX_CELL_BYTES: usize = 64 << 20;
 
 impl Header {
     /// Passes the rows of `sources` that the filter keeps to `sink`, in order.
@@ -37,12 +32,6 @@ impl Header {
         let mut advance = self.context.phase(Phase::Reading, self.work(sources.iter().copied()));
         self.rejected.store(0, Ordering::Relaxed);
         self.pass_rejects(0, &self.names().map(|_| None).collect::<Vec<_>>(), &[], &[])?;
-        // A column that is wanted twice is checked once.
-        let mut seen = HashSet::new();
-        let names = read.iter().map(Column::name);
-        let guessed: Vec<_> =
-            names.map(|name| self.guessed(name).filter(|_| seen.insert(name))).collect();
-        let approximate = Reading { is_approximate: true, ..self.reading.clone() };
         for &number in sources {
             // The columns to fit, and after them every column, for the rows that are rejected.
             let mut columns: Vec<_> = wanted.iter().map(|w| self.index(number, w.name())).collect();
@@ -50,20 +39,14 @@ impl Header {
             let copied = self.names().filter(|_| self.input.rejects.is_some());
             columns.extend(copied.map(|name| self.index(number, name)));
 
+            let reader = |at: usize| Some(self.column_reader(&read, at, (number, columns[at]?)));
+            let readers: Vec<_> = (0..read.len()).map(reader).collect();
             let mut rows_before = 0;
             let decode = |batch: &SourceBatch, arrays: Vec<Option<&ArrayRef>>| {
                 let rows = batch.rows.num_rows();
-                let fit = |at: usize| match arrays[at].zip(columns[at]) {
+                let fit = |at: usize| match arrays[at].zip(readers[at].as_ref()) {
                     None => Ok((Vector::null(read[at].column_type().layout(), rows), Vec::new())),
-                    Some((array, column)) => {
-                        let reading = if [self.sequence_at, self.approximate_at].contains(&Some(at))
-                        {
-                            &approximate
-                        } else {
-                            &self.reading
-                        };
-                        self.fit(array, (number, column), &read[at], guessed[at], reading)
-                    }
+                    Some((array, reader)) => reader.fit(array),
                 };
                 let fitted = (0..read.len()).into_par_iter().with_max_len(1).map(fit);
                 let (columns, misfits): (Vec<Vector>, _) = fitted.collect::<Result<_>>()?;
@@ -89,42 +72,15 @@ impl Header {
                 fitted.unfiltered = unfiltered;
                 sink(fitted)?;
                 if !unfit.is_empty() || !ragged.is_empty() {
+                    // A later row may yet need a survey, and the caller must get each row once.
+                    self.guess.as_ref().map_or(Ok(()), |guess| Err(guess.give_up()))?;
                     self.pass_rejects(number, &copied, &unfit, &ragged)?;
                 }
                 advance(work)?;
             }
         }
-        self.confirm_guess();
+        self.guess.iter().for_each(Guess::confirm);
         self.check_zone()
-    }
-
-    fn fit(
-        &self,
-        array: &ArrayRef,
-        (source, column): (usize, usize),
-        to: &Column,
-        guessed: Option<&GuessedColumn>,
-        reading: &Reading,
-    ) -> Result<(Vector, Vec<Misfit>)> {
-        if let Some(guessed) = guessed.filter(|_| self.input.sources[source].is_untyped(column))
-            && let Some(vector) = guessed.check(array, to.column_type(), reading)?
-        {
-            return Ok((vector, Vec::new()));
-        }
-        let is_hex = self.input.sources[source].spells_binary_in_hex(column);
-        let (vector, mut misfits) = fit_input(array, is_hex, to.column_type(), reading);
-        if let Values::Bytes(strings) = vector.values()
-            && strings.parts().0.data().len() > MAX_CELL_BYTES
-        {
-            let is_long =
-                |&row: &usize| strings.get(row).len() > MAX_CELL_BYTES && !vector.is_null(row);
-            let fault = format!("is over the limit of {} MiB for a cell", MAX_CELL_BYTES >> 20);
-            misfits.extend((0..vector.len()).filter(is_long).map(|row| {
-                Misfit::of_column(row, format!("{} bytes", strings.get(row).len()), fault.clone())
-            }));
-            misfits.sort_by_key(|misfit| misfit.row);
-        }
-        Ok((vector, misfits))
     }
 
     /// One pass over a source: what `decode` makes of each batch, and the batch's work. `decode`
@@ -143,7 +99,8 @@ impl Header {
             // The number of rows still matters.
             read.push(0);
         }
-        let (is_lenient, decimal_comma) = (self.input.rejects.is_some(), self.input.decimal_comma);
+        let (is_lenient, decimal_comma) =
+            (self.input.rejects.is_some(), self.input.decimal_mark == DecimalMark::Comma);
         let batch_bytes = workers.block_bytes();
         let pass = SourcePass { columns: &read, batch_bytes, is_lenient, decimal_comma };
         let mut batches = workers.install(|| source.read(pass))?;

@@ -37,6 +37,18 @@ pub trait Source: Send + Sync {
         self.is_untyped(column)
     }
 
+    /// Whether a string column has nested values as JSON text. Their keys are then put in order.
+    fn holds_json(&self, column: usize) -> bool {
+        let _ = column;
+        false
+    }
+
+    /// The delimiter of delimited text, which bears on what `1.500` means. Any other source that
+    /// gives its own numbers as text writes them with a point.
+    fn delimiter(&self) -> Option<u8> {
+        None
+    }
+
     /// Whether a pass may be given up at any row, and every later pass still gives the same rows,
     /// as with a file. A load can then mostly infer types and read the rows in one pass.
     fn can_restart(&self) -> bool {

@@ -8,20 +8,20 @@ use zstore_storage::{Cell, message};
 use super::Header;
 use crate::context::Phase;
 use crate::remedies::TIME_ZONE;
-use crate::table::StoredTable;
-use crate::values::{Clock, Inference, Reading, fit_input, natural_type};
+use crate::table::{Kind, StoredTable};
+use crate::values::{Clock, Inference, Nanoseconds, Reading, fit_input, fold_name, natural_type};
 use crate::{ColumnType, Error, Result, TableSpec, Zone};
 
 impl Header {
     /// Whether a column of times is written as timestamps and not as dates. Type inference cannot
     /// tell, since it takes `20240511080000` for an integer.
     pub fn has_timestamps(&self, name: &str) -> Result<bool> {
-        self.any_batch(name, |array, midnights_only| {
+        self.any_batch(name, |array, reading, midnights_only| {
             let mut inference = Inference::default();
             let written = match natural_type(array.data_type()) {
                 Some(ColumnType::String) => {
-                    inference.observe(array, &self.reading);
-                    inference.finish()
+                    inference.observe(array, reading);
+                    inference.finish(reading)
                 }
                 typed => typed,
             };
@@ -32,26 +32,34 @@ impl Header {
 
     /// Whether a column of ends has one that a date would cut short. Open ends do not count.
     pub fn has_times_of_day(&self, name: &str) -> Result<bool> {
-        self.any_batch(name, |_, midnights_only| !midnights_only)
+        self.any_batch(name, |_, _, midnights_only| !midnights_only)
     }
 
-    /// Whether `test(array, whether its times are all midnights)` holds for any batch of a column.
-    fn any_batch(&self, name: &str, test: impl Fn(&ArrayRef, bool) -> bool + Sync) -> Result<bool> {
+    /// Whether `test(array, its reading, whether its times are all midnights)` holds for any batch of a column.
+    fn any_batch(
+        &self,
+        name: &str,
+        test: impl Fn(&ArrayRef, &Reading, bool) -> bool + Sync,
+    ) -> Result<bool> {
         /// 2999-01-01. From there on a time is some spelling of an open end.
         const FAR_FUTURE_DAY: i64 = 375_835;
         let clock = Clock::of(ColumnType::Timestamp, None);
-        let reading = Reading { is_approximate: true, ..self.reading.clone() };
         let is_whole_day = |micros: i64| {
             micros % clock.units_per_day() == 0 || clock.day_of(micros) >= FAR_FUTURE_DAY
         };
         let mut advance = self.context.phase(Phase::Inferring, self.work(self.sources()));
         for source in self.sources() {
             let Some(column) = self.index(source, name) else { continue };
+            let reading = Reading {
+                is_approximate: true,
+                nanoseconds: Nanoseconds::Cut,
+                ..self.reading(source, name)
+            };
             let data_type = self.input.sources[source].schema().field(column).data_type().clone();
             if matches!(
                 natural_type(&data_type),
                 Some(ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_))
-            ) && test(&arrow_array::new_empty_array(&data_type), true)
+            ) && test(&arrow_array::new_empty_array(&data_type), &reading, true)
             {
                 return Ok(true);
             }
@@ -61,7 +69,7 @@ impl Header {
             let inspect = |_: &_, arrays: Vec<Option<&ArrayRef>>| {
                 arrays[0].is_some_and(|array| {
                     let (times, _) = fit_input(array, false, ColumnType::Timestamp, &reading);
-                    test(array, times.cells().filter_map(Cell::word).all(is_whole_day))
+                    test(array, &reading, times.cells().filter_map(Cell::word).all(is_whole_day))
                 })
             };
             let mut is_found = false;
@@ -88,20 +96,32 @@ impl Header {
         header
     }
 
-    /// The same input, in which the times of the wanted column at `index` are not stored as they
-    /// are: they choose a day, or a version to join.
-    pub fn with_approximate_at(&self, index: Option<usize>) -> Self {
+    /// The same input, in which the wanted column at `index` says when the rows happened. Such times
+    /// are approximate if they are not stored as they are: they choose a day, or a version to join.
+    pub fn with_time_at(&self, index: Option<usize>, is_approximate: bool) -> Self {
         let mut header = self.clone();
-        header.approximate_at = index;
+        header.time_at = index.map(|index| (index, is_approximate));
         header
     }
 
     /// The same input, for a write with this spec to this table.
     pub fn for_write(mut self, table: &StoredTable, spec: &TableSpec) -> Result<Self> {
-        let had_none = table.exists() && table.definition()?.zone.is_none();
+        let definition = table.exists().then(|| table.definition()).transpose()?;
+        let had_none = definition.as_ref().is_some_and(|own| own.zone.is_none());
         let has_rows = table.entries.segments().next().is_some();
         self.doubted_zone = (self.reading.zone)
             .filter(|&zone| had_none && has_rows && spec.time_zone.is_none() && zone != Zone::UTC);
+        let key = match &definition {
+            Some(own) => own.schema.names(match &own.kind {
+                Kind::History(options) => &options.key,
+                Kind::Partitioned(options) => &options.partition_by,
+            }),
+            None => spec.key.clone().or(spec.partition_by.clone()).unwrap_or_default(),
+        };
+        if definition.is_none() {
+            self.adopt(&key);
+        }
+        self.key = Some(key.iter().map(|name| fold_name(name)).collect());
         Ok(self)
     }
 

@@ -1,124 +1,185 @@
-//! The types of an input's columns: what typed sources declare, and what text turns out to hold.
+//! The types of an input's columns: of those that are new, and of those that must widen for it.
 
-use std::collections::HashSet;
-
-use arrow_array::{Array, ArrayRef};
-use arrow_select::filter::filter;
-use rayon::prelude::*;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::Header;
-use crate::context::Phase;
-use crate::values::{Inference, Reading, Sample, common_type, fold_name, natural_type};
-use crate::{ColumnType, Result};
+use super::filtering::InputFilter;
+use super::survey::{Answer, Question};
+use super::treatment::Treatment;
+use crate::table::{Schema, TableSpec, Typing};
+use crate::values::{are_comparable, fold_name};
+use crate::{Alter, Column, ColumnType, Filter, Result};
 
-/// What is known of one column so far.
-#[derive(Clone, Default)]
-pub(super) struct Evidence {
-    declared: Option<ColumnType>,
-    pub inference: Inference,
-    pub sample: Sample,
-}
-
-impl Evidence {
-    pub fn observe(&mut self, text: &dyn Array, reading: &Reading) {
-        self.sample.take_from(text);
-        self.inference.observe(text, reading);
-    }
-
-    /// `None` where there are no values.
-    pub fn column_type(&self) -> Option<ColumnType> {
-        either_type(self.declared, self.inference.finish())
-    }
+/// What an input needs of its table.
+pub(crate) struct Resolved {
+    /// The new columns with their types, followed by those that only the spec has.
+    pub added: Vec<Column>,
+    /// What gives the table's columns wider types, or their first ones.
+    pub widening: Option<Alter>,
+    /// The input's types of the probed columns.
+    pub probed: Vec<Option<ColumnType>>,
 }
 
 impl Header {
-    /// The types of the `asked` columns, each with whether it is only probed. The first `new` of
-    /// them are to be stored.
-    pub(super) fn types(
-        &self,
-        asked: &[(&str, bool)],
-        new: usize,
-    ) -> Result<Vec<Option<ColumnType>>> {
-        // Only the read that stores a column checks a guess, and no row may have left it by then.
-        let is_plain = asked.len() == new && self.fillers.is_none();
-        let is_private = self.input.filter.is_none() && self.input.rejects.is_none();
-        let stored: HashSet<_> = asked[..new].iter().map(|(name, _)| fold_name(name)).collect();
-        let can_restart = self.input.sources.iter().all(|source| source.can_restart());
-        let guess = self.guess.as_ref().filter(|_| is_plain && is_private && can_restart);
-        let may_be_filled = |&(name, is_probe): &(&str, bool)| {
-            let is_stored = stored.contains(&fold_name(name));
-            is_stored && !is_probe && self.fillers.as_ref().is_some_and(|f| f.may_fill(name))
+    /// Settles how every column is read. The `new` ones have their types from `spec` or else from
+    /// the input. Of the `probed` ones, even text that is typed as text is inspected. It reads the
+    /// input at most once.
+    pub fn resolve(
+        &mut self,
+        new: &[String],
+        spec: &TableSpec,
+        schema: &Schema,
+        probed: &[&str],
+    ) -> Result<Resolved> {
+        let filter = self.input.filter.clone();
+        let filtered = filter.as_ref().map_or_else(Vec::new, Filter::names);
+        let declared = |name: &str| {
+            let stored = schema.find(name).map(|column| column.column_type);
+            stored.or(spec.column(name).map(Column::column_type))
         };
-        let may_be_filled: Vec<bool> = asked.iter().map(may_be_filled).collect();
-        let mut evidence = vec![Evidence::default(); asked.len()];
-        let mut advance = self.context.phase(Phase::Inferring, self.work(self.sources()));
-        let mut has_seen_text = false;
-        for number in self.sources() {
-            let mut inspected = self.inspected(number, asked, &mut evidence);
-            if inspected.iter().all(Option::is_none) || guess.is_some() && has_seen_text {
-                advance(self.input.sources[number].work().unwrap_or(0))?;
-                continue;
-            }
-            inspected.push(self.fillers.as_ref().and_then(|f| self.index(number, &f.column)));
-            let observe = |_: &_, mut arrays: Vec<Option<&ArrayRef>>| {
-                let fillers = self.fillers.as_ref().zip(arrays.pop().flatten());
-                let kept = fillers.map(|(f, array)| f.rows_with_values(array, &self.reading));
-                let observed = evidence.par_iter_mut().zip(arrays).zip(&may_be_filled);
-                observed.with_max_len(1).for_each(|((evidence, array), &may_be_filled)| {
-                    let Some(array) = array else { return };
-                    let kept = kept.as_ref().filter(|_| may_be_filled);
-                    let values = kept.and_then(|kept| filter(array, kept).ok());
-                    evidence.observe(values.as_ref().unwrap_or(array), &self.reading);
-                });
-            };
-            let most_batches = if guess.is_some() { 1 } else { usize::MAX };
-            for batch in self.decoded(number, &inspected, observe)?.take(most_batches) {
-                advance(batch?.1)?;
-            }
-            has_seen_text = true;
+        for name in &filtered {
+            self.require_filtered(name, declared(name).is_some())?;
         }
-        let zone = self.reading.zone.filter(|zone| zone.shifts());
-        let types =
-            evidence.iter().map(|own| Some(own.column_type()?.with_instants_in(zone))).collect();
-        let stored = asked[..new].iter().map(|&(name, _)| name).zip(evidence);
-        match guess.filter(|_| has_seen_text) {
-            Some(guess) => guess.open(stored),
-            None => stored.for_each(|(name, evidence)| self.warn_of_doubt(name, &evidence)),
-        }
-        Ok(types)
-    }
-
-    /// Notes the types that a source declares, and gives its columns whose values must be seen.
-    fn inspected(
-        &self,
-        number: usize,
-        asked: &[(&str, bool)],
-        evidence: &mut [Evidence],
-    ) -> Vec<Option<usize>> {
-        let source = &self.input.sources[number];
-        let schema = source.schema();
-        let inspected = asked.iter().zip(evidence).map(|(&(name, is_probe), evidence)| {
-            let column = self.index_or_excluded(number, name)?;
-            let natural = natural_type(schema.field(column).data_type());
-            if source.is_untyped(column) || is_probe && natural == Some(ColumnType::String) {
-                return Some(column);
-            }
-            evidence.declared = either_type(evidence.declared, natural);
-            None
-        });
-        inspected.collect()
-    }
-
-    pub(super) fn warn_of_doubt(&self, name: &str, evidence: &Evidence) {
-        if let Some(warn) = &self.input.warnings
-            && evidence.inference.finish() == Some(ColumnType::String)
-            && let Some(doubt) = evidence.sample.doubt(name, &self.reading)
+        self.treat(new, spec, schema);
+        let filters_pending =
+            filtered.iter().any(|name| self.treatment(name).typing == Typing::Pending);
+        if filters_pending && schema.columns.iter().any(|own| own.typing == Typing::Pending)
+            || !self.input.sources.iter().all(|source| source.can_restart())
         {
-            warn(&doubt);
+            self.guess = None;
+        }
+
+        let names: Vec<String> = self.names().map(Into::into).collect();
+        let mut seen = HashSet::new();
+        let all = names.iter().map(String::as_str).chain(filtered.iter().copied());
+        let asked = all.filter(|name| seen.insert(fold_name(name))).filter_map(|name| {
+            Some((
+                name,
+                self.question(
+                    name,
+                    declared(name),
+                    filtered.iter().any(|own| fold_name(own) == fold_name(name)),
+                )?,
+            ))
+        });
+        let mut questions: Vec<_> = probed.iter().map(|&name| (name, Question::Content)).collect();
+        questions.extend(asked);
+        let answers = self.answer(&questions)?;
+
+        let (mut found, mut widening) = (HashMap::new(), Alter::new());
+        for (&(name, question), answer) in questions.iter().zip(&answers).skip(probed.len()) {
+            let Some(column_type) = self.take_answer(name, question, answer) else { continue };
+            found.insert(fold_name(name), column_type);
+            if question != Question::Type {
+                widening = widening.retype(Column::new(name, column_type), Typing::Inferred);
+            }
+        }
+        let type_of = |name: &str| found.get(&fold_name(name)).copied().or_else(|| declared(name));
+        if let Some(filter) = &filter {
+            let has_type = |name: &str| self.treatment(name).typing != Typing::Pending;
+            let types = filtered.iter().map(|name| type_of(name).filter(|_| has_type(name)));
+            self.filter = Some(Arc::new(InputFilter::new(filter, types.collect(), self)?));
+        }
+        let column = |name: &String| match spec.column(name) {
+            Some(column) => column.clone(),
+            None => Column::new(name, type_of(name).unwrap_or(ColumnType::String)),
+        };
+        let added = new.iter().map(column).chain(self.only_in(spec, schema)?).collect();
+        let probed = answers[..probed.len()].iter().map(|own| own.column_type(false)).collect();
+        Ok(Resolved { added, widening: widening.if_any(), probed })
+    }
+
+    /// Gives each column that is stored its treatment. A new one is pending until it shows a value.
+    fn treat(&mut self, new: &[String], spec: &TableSpec, schema: &Schema) {
+        let stored =
+            schema.columns.iter().map(|own| (&own.name, own.column_type, own.typing, false));
+        let new = new.iter().map(|name| (name, ColumnType::String, Typing::Pending, true));
+        let declared: HashSet<_> = spec.columns.iter().map(|own| fold_name(own.name())).collect();
+        for (name, column_type, own, is_new) in stored.chain(new) {
+            let typing = if declared.contains(&fold_name(name)) { Typing::Declared } else { own };
+            let codes = typing.codes(column_type, self.is_key(name));
+            let sorts_json = own != Typing::Unrecorded && self.key.is_some();
+            let treatment = Treatment { typing, is_new, codes, sorts_json, has_nanoseconds: false };
+            self.treatments.insert(fold_name(name), treatment);
         }
     }
-}
 
-fn either_type(a: Option<ColumnType>, b: Option<ColumnType>) -> Option<ColumnType> {
-    a.into_iter().chain(b).reduce(common_type)
+    /// What must be found out about a column. A guess leaves the table's own for the read to check.
+    fn question(
+        &self,
+        name: &str,
+        declared: Option<ColumnType>,
+        is_filtered: bool,
+    ) -> Option<Question> {
+        let Treatment { typing, is_new, .. } = self.treatment(name);
+        let has_notation =
+            |own| [ColumnType::Int, ColumnType::Date].iter().any(|&kind| are_comparable(own, kind));
+        match declared {
+            None if is_new || is_filtered => Some(Question::Type),
+            _ if self.guess.is_some() => None,
+            None => Some(Question::Times),
+            Some(_) if typing == Typing::Pending && self.has(name) => Some(Question::FirstType),
+            Some(own) if typing == Typing::Inferred && own.can_widen() && self.has(name) => {
+                Some(Question::Width(own))
+            }
+            Some(own) => has_notation(own).then_some(Question::Notation(own)),
+        }
+    }
+
+    /// Surveys the input. Under a guess, it keeps the plain notation, and may stop at the first rows.
+    fn answer(&mut self, questions: &[(&str, Question)]) -> Result<Vec<Answer>> {
+        // Only the read that stores a column checks its type, and no row may have left it by then.
+        let is_checked = self.fillers.is_none()
+            && self.input.filter.is_none()
+            && self.input.times.is_empty()
+            && questions.iter().all(|(_, question)| *question == Question::Type);
+        let guess = self.guess.as_ref().filter(|_| is_checked);
+        let survey = self.survey(questions, guess.is_some())?;
+        if let Some(guess) = guess.filter(|_| survey.has_read) {
+            let columns = questions.iter().zip(&survey.answers);
+            guess.open(columns.map(|((name, _), answer)| (*name, answer, self.is_key(name))));
+        }
+        if self.guess.is_none() {
+            self.notations = Arc::new(survey.notations);
+        }
+        Ok(survey.answers)
+    }
+
+    /// The type that an answer gives its column, where that is new or wider.
+    fn take_answer(
+        &mut self,
+        name: &str,
+        question: Question,
+        answer: &Answer,
+    ) -> Option<ColumnType> {
+        let is_key = self.is_key(name);
+        let found = match question {
+            // A join only passes its columns on, so it has no need to refuse them.
+            Question::Type if self.key.is_none() && answer.kinds.has_doubt() => {
+                Some(ColumnType::String)
+            }
+            Question::Type | Question::FirstType => answer.column_type(is_key),
+            Question::Width(from) => answer.wider_than(from),
+            Question::Content | Question::Notation(_) | Question::Times => None,
+        };
+        let treatment = self.treatments.entry(fold_name(name)).or_default();
+        treatment.has_nanoseconds = answer.has_nanoseconds;
+        if let Some(column_type) = found.filter(|_| treatment.typing == Typing::Pending) {
+            treatment.typing = Typing::Inferred;
+            treatment.codes = Typing::Inferred.codes(column_type, is_key);
+        }
+        found.map(|own| own.with_instants_in(self.reading.zone.filter(|zone| zone.shifts())))
+    }
+
+    /// The columns that neither the input nor the table has.
+    fn only_in(&self, spec: &TableSpec, schema: &Schema) -> Result<Vec<Column>> {
+        let is_absent =
+            |column: &&Column| !self.has(column.name()) && schema.find(column.name()).is_none();
+        let absent: Vec<_> = spec.columns.iter().filter(is_absent).cloned().collect();
+        if !self.input.allow_missing {
+            absent.iter().try_for_each(|column| self.require(column.name()))?;
+        }
+        Ok(absent)
+    }
 }

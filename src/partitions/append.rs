@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{PartitionKey, Partitioned, Piece};
+use crate::input::Guess;
 use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
 use crate::{Input, Result};
 
@@ -47,9 +48,18 @@ impl Append {
         stored: StoredTable,
         input: &Input,
     ) -> Result<(Option<Partitioned>, AppendSummary)> {
+        Guess::attempt(|guess| self.attempt(stored.clone(), input, guess))
+    }
+
+    fn attempt(
+        &self,
+        stored: StoredTable,
+        input: &Input,
+        guess: Option<Guess>,
+    ) -> Result<(Option<Partitioned>, AppendSummary)> {
         input.check_has_headers("check that it was written whole, or leave it out")?;
         let (mut table, header) =
-            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input)?;
+            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input, guess)?;
         let pieces = table.write_input(&header, &table.statics(&self.partitions)?)?;
         let summary = AppendSummary {
             rows: pieces.values().map(Piece::rows).sum(),

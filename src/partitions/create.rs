@@ -4,13 +4,13 @@ use arrow_array::StringArray;
 use zstore_storage::message;
 
 use super::{Partition, PartitionKey, Partitioned};
-use crate::input::Header;
+use crate::input::{Guess, Header, Resolved};
 use crate::remedies::{PARTITION_BY, SCHEMA};
 use crate::table::{
     Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
     StoredTable, option_differs, relative_time,
 };
-use crate::values::{Inference, Reading, same_name};
+use crate::values::{Inference, Reading, fit_value, same_name};
 use crate::{Alter, Column, ColumnType, Error, Input, Result, TableSpec, Value};
 
 impl Partitioned {
@@ -29,15 +29,18 @@ impl Partitioned {
         Ok(table)
     }
 
-    /// Opens the table for a write, which may be the first to need a zone.
+    /// Opens the table for a write, which may be the first to need a zone or to give a type.
     fn open_for(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
         let mut table = Self::open(stored)?;
         match spec.zone()?.filter(|_| table.reading.zone.is_none()) {
-            Some(zone) if zone.shifts() => table.alter(&Alter::new().time_zone(zone.name())),
-            zone => {
-                table.reading.zone = table.reading.zone.or(zone);
-                Ok(table)
+            Some(zone) if zone.shifts() => {
+                table = table.alter(&Alter::new().time_zone(zone.name()))?
             }
+            zone => table.reading.zone = table.reading.zone.or(zone),
+        }
+        match spec.first_types(&table.schema) {
+            Some(alter) => table.alter(&alter),
+            None => Ok(table),
         }
     }
 
@@ -47,6 +50,7 @@ impl Partitioned {
         spec: &TableSpec,
         partitions: &PartitionSpec,
         input: &Input,
+        guess: Option<Guess>,
     ) -> Result<(Self, Header)> {
         spec.check_is_partitioned()?;
         let values = partitions.columns.iter().filter_map(|(_, value)| value.as_ref());
@@ -69,8 +73,13 @@ impl Partitioned {
             let mut header =
                 Header::new(input, &by_position(&columns, day, series.is_some()), zone, context)?
                     .for_write(&table.stored, spec)?;
+            header.guess = guess;
             let new = header.unknown(&table.schema, true, &[])?;
-            let (added, _) = header.resolve(&new, spec, &table.schema, &[])?;
+            let Resolved { added, widening, .. } =
+                header.resolve(&new, spec, &table.schema, &[])?;
+            if let Some(widening) = widening {
+                table = table.alter(&widening)?;
+            }
             table.schema.add_all(&added)?;
             table.schema.settle_instants(zone);
             table.options.series.iter().for_each(|series| series.keep_last(&mut table.schema));
@@ -79,7 +88,11 @@ impl Partitioned {
 
         let zone = spec.zone()?;
         let by_position = by_position(&spec.columns, spec.day_column.as_deref(), false);
-        let mut header = Header::new(input, &by_position, zone, &stored.context)?;
+        let named = || partitions.columns.iter().map(|(name, _)| name.clone()).collect();
+        let partition_by = spec.partition_by.clone().unwrap_or_else(named);
+        let mut header = Header::new(input, &by_position, zone, &stored.context)?
+            .for_write(&stored, &spec.clone().partition_by(&partition_by))?;
+        header.guess = guess;
         let mut added = Vec::new();
         for (name, value) in partitions.columns.iter().filter(|(name, _)| !header.has(name)) {
             let inferred = || value.as_ref().map(|value| Column::new(name, type_of(value)));
@@ -97,10 +110,8 @@ impl Partitioned {
         let mut in_input = spec.clone();
         in_input.columns.retain(|column| !added.contains(column));
         let new = header.unknown(&Schema::default(), false, &[])?;
-        let mut columns = header.resolve(&new, &in_input, &Schema::default(), &[])?.0;
+        let mut columns = header.resolve(&new, &in_input, &Schema::default(), &[])?.added;
         columns.extend(added);
-        let named = || partitions.columns.iter().map(|(name, _)| name.clone()).collect();
-        let partition_by = spec.partition_by.clone().unwrap_or_else(named);
         Ok((Self::with_columns(stored, spec, &columns, &partition_by)?, header))
     }
 
@@ -163,5 +174,7 @@ fn type_of(value: &Value) -> ColumnType {
             inference.observe(&StringArray::from(vec![value.to_string()]), &Reading::default())
         }
     }
-    inference.finish().unwrap_or(ColumnType::String)
+    // One value has no others to settle how it is read.
+    let fits = |&own: &ColumnType| fit_value(value, own, &Reading::default()).is_ok();
+    inference.finish(&Reading::default()).filter(fits).unwrap_or(ColumnType::String)
 }

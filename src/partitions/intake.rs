@@ -9,6 +9,7 @@ use super::matching::Statics;
 use super::{PartitionKey, Partitioned, Piece, Splitter};
 use crate::input::{Fitted, Header};
 use crate::remedies::PARTITION;
+use crate::table::{SeriesOptions, Typing};
 use crate::values::to_value;
 use crate::{Column, Result, Zone};
 
@@ -57,6 +58,20 @@ impl Partitioned {
             ));
         }
         let pieces = splitter.finish()?;
+        header.record_typing(&mut self.schema);
+        for (at, _) in statics.iter().filter(|(_, value)| !value.is_null(0)) {
+            let column = &mut self.schema.columns[*at];
+            if column.typing == Typing::Pending {
+                column.typing = Typing::Inferred;
+            }
+        }
+        // Stored slots depend on the types of a series' times, so no later load may widen them.
+        let times: Vec<_> = self.options.series.iter().flat_map(SeriesOptions::time_ids).collect();
+        for column in self.schema.columns.iter_mut().filter(|own| times.contains(&own.id)) {
+            if column.typing != Typing::Unrecorded {
+                column.typing = Typing::Declared;
+            }
+        }
         let in_statics = self.reading.has_met_offset.load(Relaxed).then_some(Zone::UTC);
         self.reading.zone = header.zone().or(in_statics);
         Ok(pieces)

@@ -1,5 +1,7 @@
 //! Finding the partitions that a spec names.
 
+use std::collections::BTreeSet;
+
 use zstore_storage::{Batch, Vector, message};
 
 use super::{PartitionKey, Partitioned};
@@ -81,8 +83,17 @@ impl Partitioned {
     /// The partitions that exist and match, in order.
     pub(super) fn matching(&self, statics: &Statics) -> Result<Vec<PartitionKey>> {
         let leading = statics.0.iter().map_while(|value| value.as_ref().map(|value| value.cell(0)));
-        let entries = self.stored.entries.with_prefix(PartitionKey::new(leading).bytes());
-        let keys: Vec<_> = entries.map(|(key, _)| PartitionKey::from_bytes(key)).collect();
+        let prefix = PartitionKey::new(leading);
+        let entries = self.stored.entries.with_prefix(prefix.bytes());
+        let mut keys: BTreeSet<_> = entries.map(|(key, _)| PartitionKey::from_bytes(key)).collect();
+        // A write that widens a partition column has given every partition a new key.
+        for (key, partition) in self.changed.iter().filter(|_| self.stored.exists()) {
+            match partition {
+                Some(_) => keys.insert(key.clone()),
+                None => keys.remove(key),
+            };
+        }
+        let keys = Vec::from_iter(keys);
         let values = self.values_of(&keys)?;
         let matches = |row: usize| {
             let mut pairs = statics.0.iter().zip(values.columns());

@@ -6,7 +6,8 @@ use zstore_storage::message;
 
 use super::plan::{Fate, Situation, fate};
 use super::{Partition, PartitionKey, Partitioned, Piece};
-use crate::remedies::{ON_EMPTY, SCHEMA};
+use crate::input::Guess;
+use crate::remedies::ON_EMPTY;
 use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
 use crate::{Error, Input, OnEmpty, Reason, Result};
 
@@ -105,6 +106,15 @@ impl Overwrite {
         stored: StoredTable,
         input: &Input,
     ) -> Result<(Option<Partitioned>, OverwriteSummary)> {
+        Guess::attempt(|guess| self.attempt(stored.clone(), input, guess))
+    }
+
+    fn attempt(
+        &self,
+        stored: StoredTable,
+        input: &Input,
+        guess: Option<Guess>,
+    ) -> Result<(Option<Partitioned>, OverwriteSummary)> {
         if matches!(self.on_empty, None | Some(OnEmpty::Fail)) {
             input.check_has_headers(message!(
                 "if no rows are meant, say so with ",
@@ -113,7 +123,7 @@ impl Overwrite {
             ))?;
         }
         let (mut table, header) =
-            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input)?;
+            Partitioned::for_input(stored, &self.write.spec, &self.partitions, input, guess)?;
         let statics = table.statics(&self.partitions)?;
         let pieces = table.write_input(&header, &statics)?;
         if pieces.is_empty() && self.on_empty != Some(OnEmpty::Keep) {
@@ -158,19 +168,6 @@ impl Overwrite {
         }
         table.swap_in(pieces)?;
         let has_written = summary.replaced + summary.emptied + summary.dropped > 0;
-        if let Some(first) = header.valueless.first().filter(|_| has_written && !has_rows) {
-            header.warn(message!(
-                format!(
-                    "the input has no rows to tell types by, so these new columns become \
-                     strings: `{}`; give their types with ",
-                    header.valueless.join("`, `")
-                ),
-                SCHEMA,
-                ", as in ",
-                SCHEMA.to(format!("{first}:int")),
-                ", after dropping what this write made"
-            ));
-        }
         Ok((has_written.then_some(table), summary))
     }
 }

@@ -67,7 +67,7 @@ impl Partitioned {
         let values =
             self.partition_columns().into_iter().zip(self.values_of(&keys)?.into_columns());
         let values =
-            values.map(|(old, values)| old.widen(values, schema.by_id(old.id).column_type));
+            values.map(|(old, values)| old.convert_key(values, schema.by_id(old.id).column_type));
         let values: Vec<Vector> = values.collect::<Result<_>>()?;
         for (row, (key, ..)) in jobs.iter_mut().enumerate() {
             let widened = PartitionKey::new(values.iter().map(|column| column.cell(row)));

@@ -25,6 +25,10 @@ impl Source for ScanSource {
         self.schema.clone()
     }
 
+    fn can_restart(&self) -> bool {
+        true
+    }
+
     /// Scans size their batches from the same budget as the pass does.
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let scan =

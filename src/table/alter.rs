@@ -1,11 +1,10 @@
 //! Changes to a table's columns and options.
 
-use zstore_storage::{Vector, message};
+use zstore_storage::message;
 
 use super::spec::check_zone;
-use super::{Schema, TableColumn};
+use super::{Schema, Typing};
 use crate::remedies::{MAX_DELETES, UNTRACKED};
-use crate::values::{Reading, fit, to_arrow};
 use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Zone};
 
 /// Changes to a table, made in the order they were added.
@@ -26,7 +25,7 @@ pub struct Alter {
 enum Step {
     Add(Column),
     Rename { old: String, new: String },
-    ChangeType(Column),
+    ChangeType(Column, Typing),
     Drop(String),
 }
 
@@ -46,10 +45,20 @@ impl Alter {
         self.then(Step::Rename { old: old.into(), new: new.into() })
     }
 
-    /// Widens a column: a number to a `decimal` or a `float`, a `date` to a `timestamp`, or
-    /// anything to a `string`. It is refused if any stored value would lose anything.
+    /// Declares a column's type. A number changes to another type of number, a `date` to a
+    /// `timestamp` and back, and anything to a `string` and back. It is refused if any stored value
+    /// would lose anything.
     pub fn change_type(self, name: impl Into<String>, column_type: ColumnType) -> Self {
-        self.then(Step::ChangeType(Column::new(name, column_type)))
+        self.retype(Column::new(name, column_type), Typing::Declared)
+    }
+
+    pub(crate) fn retype(self, column: Column, typing: Typing) -> Self {
+        self.then(Step::ChangeType(column, typing))
+    }
+
+    /// This, if it changes any column.
+    pub(crate) fn if_any(self) -> Option<Self> {
+        (!self.steps.is_empty()).then_some(self)
     }
 
     /// Drops a column, and its history with it.
@@ -136,9 +145,10 @@ impl Alter {
                     let at = place(&schema, old)?;
                     schema.columns[at].name = schema.free_name(new, Some(schema.columns[at].id))?;
                 }
-                Step::ChangeType(column) => {
+                Step::ChangeType(column, typing) => {
                     let at = place(&schema, column.name())?;
-                    check_widening(&schema.columns[at], column.column_type())?;
+                    schema.columns[at].check_change(column.column_type())?;
+                    schema.columns[at].typing = *typing;
                     if schema.columns[at].column_type.zone().is_none()
                         || !column.column_type().is_timestamp()
                     {
@@ -156,42 +166,5 @@ impl Alter {
         }
         schema.settle_instants(zone);
         Ok(schema)
-    }
-}
-
-fn check_widening(column: &TableColumn, to: ColumnType) -> Result<()> {
-    use ColumnType::{Date, Decimal, Float, Instant, Int, String, Timestamp};
-    to.validate()?;
-    match (column.column_type, to) {
-        (from, to) if from == to => Ok(()),
-        (_, String)
-        | (Date | Timestamp | Instant(_), Timestamp | Instant(_))
-        | (Int | Float | Decimal { .. }, Float | Decimal { .. }) => Ok(()),
-        (from, to) => Err(Error::refused(format!(
-            "column `{}` cannot change from {from} to {to}: a number widens to decimal or float, \
-             a date to timestamp, and anything to string",
-            column.name
-        ))),
-    }
-}
-
-impl TableColumn {
-    /// `values`, which are of this column's type, as values of a wider type.
-    pub fn widen(&self, values: Vector, to: ColumnType) -> Result<Vector> {
-        if to == self.column_type {
-            return Ok(values);
-        }
-        let reading = Reading::in_zone(self.column_type.zone());
-        let (widened, misfits) = fit(&to_arrow(&values, self.column_type)?, false, to, &reading);
-        let Some(misfit) = misfits.first() else { return Ok(widened) };
-        let (name, value) = (&self.name, &misfit.value);
-        let message = match to.is_timestamp() {
-            true => message!("column `{name}` cannot hold instants: ", misfit.message()),
-            false => message!(
-                "column `{name}` cannot change to {to}: it holds {value}, which would lose digits; \
-                 choose a wider decimal, or string"
-            ),
-        };
-        Err(Error::refused(message).because(Reason::Misfit).in_column(name))
     }
 }

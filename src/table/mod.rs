@@ -6,6 +6,7 @@
 //! they name. What those rows mean is for `history` and `partitions` to say.
 
 mod alter;
+mod conversion;
 mod definition;
 mod description;
 mod history_options;
@@ -18,6 +19,7 @@ mod spec;
 mod spelling;
 mod stored;
 mod tiers;
+mod typing;
 mod write_options;
 
 pub use alter::Alter;
@@ -35,5 +37,6 @@ pub use spelling::Spelling;
 pub(crate) use spelling::{Intervals, LAST_DAY, OPEN, SpelledEnd};
 pub(crate) use stored::{NewSegment, StoredTable, encode_entry};
 pub(crate) use tiers::{LEAST_RUN, tier_start};
+pub(crate) use typing::Typing;
 pub use write_options::OnEmpty;
 pub(crate) use write_options::{WriteOptions, write_option_methods};

@@ -8,6 +8,7 @@ use bincode::error::{DecodeError, EncodeError};
 use bincode::{Decode, Encode};
 use zstore_storage::{Field, Vector, message};
 
+use super::Typing;
 use crate::remedies::EXCLUDE;
 use crate::values::{clean_name, fold_name, no_such_column, same_name};
 use crate::{Column, ColumnType, Error, Key, Reason, Result, Zone};
@@ -21,6 +22,7 @@ pub(crate) struct TableColumn {
     pub id: u32,
     pub name: String,
     pub column_type: ColumnType,
+    pub typing: Typing,
 }
 
 impl TableColumn {
@@ -43,19 +45,20 @@ impl Encode for TableColumn {
             ColumnType::Instant(zone) => format!("{INSTANT_PREFIX}{zone}"),
             other => other.to_string(),
         };
-        (self.id, &self.name, type_name).encode(encoder)
+        (self.id, &self.name, format!("{}{type_name}", self.typing.prefix())).encode(encoder)
     }
 }
 
 impl<Context> Decode<Context> for TableColumn {
     fn decode<D: Decoder<Context = Context>>(decoder: &mut D) -> Result<Self, DecodeError> {
         let (id, name, type_name): (u32, String, String) = Decode::decode(decoder)?;
+        let (typing, type_name) = Typing::of_name(&type_name);
         let column_type = match type_name.strip_prefix(INSTANT_PREFIX) {
             Some(zone) => zone.parse().map(ColumnType::Instant),
             None => type_name.parse(),
         };
         let column_type = column_type.map_err(|_| DecodeError::Other("unknown type"))?;
-        Ok(Self { id, name, column_type })
+        Ok(Self { id, name, column_type, typing })
     }
 }
 
@@ -90,7 +93,7 @@ impl Schema {
                 name => self.free_name(name, None)?,
             };
             let (id, column_type) = (self.next_id, column.column_type());
-            self.columns.push(TableColumn { id, name, column_type });
+            self.columns.push(TableColumn { id, name, column_type, typing: Typing::Declared });
             self.next_id += 1;
         }
         Ok(())
@@ -196,7 +199,7 @@ impl Schema {
         read: impl FnOnce(Field) -> Result<Vector>,
     ) -> Result<Vector> {
         match self.columns.iter().find(|old| old.id == new.id) {
-            Some(old) => old.widen(read(old.field())?, new.column_type),
+            Some(old) => old.convert(read(old.field())?, new.column_type),
             None => Ok(Vector::null(new.column_type.layout(), rows)),
         }
     }

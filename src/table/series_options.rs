@@ -63,6 +63,11 @@ impl SeriesOptions {
         self.series.iter().copied().chain([self.time, self.filled_from]).chain(self.day)
     }
 
+    /// The columns that hold times, on whose types the stored slots depend.
+    pub fn time_ids(&self) -> impl Iterator<Item = u32> + use<> {
+        [self.time, self.filled_from].into_iter().chain(self.day)
+    }
+
     /// Whether `schema` has every column, each of a type that serves.
     pub fn fits(&self, schema: &Schema) -> bool {
         self.ids().all(|id| schema.has(id))
@@ -73,8 +78,7 @@ impl SeriesOptions {
 
     /// Refuses a new type for the columns that hold times: stored slots depend on them.
     pub fn check_alter(&self, table: &str, old: &Schema, new: &Schema) -> Result<()> {
-        let mut times = [self.time, self.filled_from].into_iter().chain(self.day);
-        times.find(|&id| !new.reads_as(old.by_id(id))).map_or(Ok(()), |id| {
+        self.time_ids().find(|&id| !new.reads_as(old.by_id(id))).map_or(Ok(()), |id| {
             Err(Error::refused(format!(
                 "column `{}` holds the times of series table `{table}`, so its type cannot change",
                 new.by_id(id).name

@@ -3,13 +3,13 @@
 use serde::de::DeserializeOwned;
 use zstore_storage::message;
 
-use super::{Schema, TableColumn};
+use super::{Schema, TableColumn, Typing};
 use crate::remedies::{
     ALTER, CREATE_KEY, DAY_COLUMN, FIRST_START, KEY, LOAD, MAX_DELETES, PARTITION_BY, QUERY,
     SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
 };
 use crate::values::same_name;
-use crate::{Column, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone};
+use crate::{Alter, Column, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone};
 
 /// A table's columns and options. With a key it is a history table, and without one, partitioned.
 ///
@@ -149,6 +149,15 @@ impl TableSpec {
 
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| same_name(column.name(), name))
+    }
+
+    /// What gives its types to the columns of `schema` that have none yet.
+    pub(crate) fn first_types(&self, schema: &Schema) -> Option<Alter> {
+        let pending = schema.columns.iter().filter(|column| column.typing == Typing::Pending);
+        let declared = pending.filter_map(|column| self.column(&column.name));
+        declared
+            .fold(Alter::new(), |alter, own| alter.retype(own.clone(), Typing::Declared))
+            .if_any()
     }
 
     pub(crate) fn check_is_history(&self) -> Result<()> {

@@ -10,7 +10,7 @@ use zstore_storage::{Layout, Values, Vector};
 use super::calendar::{Moment, midnight, seconds_of_day};
 use super::number::{FLOAT_DIGITS, Number};
 use super::scalar::float_word;
-use super::{ColumnType, Reading};
+use super::{Codes, ColumnType, DecimalMark, Nanoseconds, Reading};
 
 /// `array` as a column of type `to`, if it is text and every value is canonical and fits.
 /// Inference would find no wider type for an int, float, date or timestamp.
@@ -20,8 +20,12 @@ pub(crate) fn fit_canonical(
     reading: &Reading,
 ) -> Option<Vector> {
     let text = array.as_string_opt::<i32>()?;
-    let point = reading.point();
+    let point = reading.notation.point();
+    let has_plain_fractions = reading.notation.decimal_mark != DecimalMark::Doubted
+        && reading.codes != Codes::RefusedInKey;
     match to {
+        _ if reading.nanoseconds == Nanoseconds::Alone => None,
+        ColumnType::Float | ColumnType::Decimal { .. } if !has_plain_fractions => None,
         ColumnType::Int => each(text, |rest, length| {
             number(rest, length, point).filter(|n| n.scale == 0).map(|n| n.unscaled as i64)
         }),

@@ -17,8 +17,8 @@ use super::canonical::fit_canonical;
 use super::number::Number;
 use super::plain::{byte_lists, coded_strings, plainer};
 use super::problem::Problem;
-use super::scalar::{Scalar, float_word};
-use super::{ColumnType, Misfit, Reading, Value, Zone};
+use super::scalar::{Scalar, float_word, is_null_word};
+use super::{ColumnType, Misfit, Nanoseconds, Reading, Value, Zone};
 
 type FittedColumn = (Vector, Vec<Misfit>);
 
@@ -177,6 +177,7 @@ impl Fitter<'_> {
             Some(Values::Bytes(Strings::new(offsets, data.clone())))
         };
         match (array.data_type(), self.to) {
+            _ if self.reading.nanoseconds == Nanoseconds::Alone => None,
             (DataType::Int64, ColumnType::Int) => {
                 Some(Values::Words(array.as_primitive::<Int64Type>().values().clone()))
             }
@@ -238,15 +239,18 @@ impl Fitter<'_> {
         value: impl Fn(usize) -> Scalar<'v>,
     ) -> FittedColumn {
         let Self { to, untyped, reading, .. } = self;
-        let (comma, bytes_are_text) = (reading.decimal_comma, self.bytes_are_text());
+        let bytes_are_text = self.bytes_are_text();
         let mut rows =
             Pass { fitter: self, length, nulls, value, valid: None, misfits: Vec::new() };
         let values = match to {
             ColumnType::Bool => Values::Words(rows.fixed(Scalar::to_bool)),
-            ColumnType::Int => Values::Words(rows.fixed(|value| value.to_int(comma))),
-            ColumnType::Float => Values::Words(rows.fixed(|value| value.to_float(comma))),
+            ColumnType::Int if reading.nanoseconds == Nanoseconds::Alone => {
+                Values::Words(rows.fixed(|value| value.to_nanoseconds(reading)))
+            }
+            ColumnType::Int => Values::Words(rows.fixed(|value| value.to_int(reading))),
+            ColumnType::Float => Values::Words(rows.fixed(|value| value.to_float(reading))),
             ColumnType::Decimal { precision, scale } => {
-                let convert = |value: Scalar<'_>| value.to_decimal(precision, scale, comma);
+                let convert = |value: Scalar<'_>| value.to_decimal(precision, scale, reading);
                 match to.layout() {
                     Layout::Wide => Values::Wides(rows.fixed(convert)),
                     _ => Values::Words(rows.fixed(|value| convert(value).map(|wide| wide as i64))),
@@ -323,7 +327,12 @@ impl<'v, F: Fn(usize) -> Scalar<'v>> Pass<'_, F> {
         let Fitter { to, untyped, is_input, reading } = self.fitter;
         // Typed sources and arguments have a NULL of their own, and refuse a marker for it.
         let takes_marker = is_input && untyped;
-        self.misfits.push(Misfit::new(row, (self.value)(row), problem, to, reading, takes_marker));
+        let value = (self.value)(row);
+        if !(takes_marker
+            && matches!(value.trimmed(), Some(Scalar::Text(text)) if is_null_word(text)))
+        {
+            self.misfits.push(Misfit::new(row, value, problem, to, reading, takes_marker));
+        }
         self.set_null(row);
     }
 

@@ -1,147 +1,229 @@
-//! Finding the type of a column of text.
+//! Looking through a column of text, for its type and for clues to its notation.
 
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
 
-use super::number::{FLOAT_DIGITS, MAX_DIGITS, Number, float_written_as};
-use super::plain::plainer;
-use super::scalar::trim;
-use super::time_text::Written;
-use super::{ColumnType, Reading, Zone};
+use super::kinds::{
+    BLANK, BOOL, DATE, DOUBTED, FRACTION, INSTANT, INT, Kinds, NANOSECONDS, NOT_FLOAT,
+    NOT_MIDNIGHT, ONLY_FLOAT, TEXT, TIMESTAMP,
+};
+use super::notation::{
+    COMMA, COMMA_OR_GROUP, Clues, DAY_FIRST, DOTTED, DecimalMark, EITHER_ORDER, GROUPED_COMMA,
+    MONTH_FIRST, NEEDS_FORMAT, Notation, POINT, POINT_OR_GROUP, Setting, UNROUND,
+};
+use super::number::{FLOAT_DIGITS, Number, float_written_as};
+use super::number_text::{Bare, is_code, may_be_thousands, narrow};
+use super::plain::each_text;
+use super::scalar::is_null_word;
+use super::time_text::{Written, YearLast};
+use super::{Codes, ColumnType, Nanoseconds, Reading};
 
 /// What the values so far have been. The result does not depend on their order.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inference {
-    /// The kinds of value, as a set of the bits below.
-    seen: u16,
-    /// The most digits before the point, and after it, in any number.
-    whole_digits: i32,
-    scale: i32,
+    /// Of the values that read only one way.
+    plain: Kinds,
+    /// Of those such as `1.500`, read with a decimal point and with a decimal comma.
+    by_point: Kinds,
+    by_comma: Kinds,
+    clues: Clues,
+    /// Whether the column holds numbers or times, whatever other text it has.
+    has_type: bool,
 }
 
-const BOOL: u16 = 1;
-const INT: u16 = 1 << 1;
-const FRACTION: u16 = 1 << 2;
-/// NaN or an infinity.
-const ONLY_FLOAT: u16 = 1 << 3;
-/// A number that a float would change.
-const NOT_FLOAT: u16 = 1 << 4;
-const DATE: u16 = 1 << 5;
-const TIMESTAMP: u16 = 1 << 6;
-/// A timestamp with an offset.
-const INSTANT: u16 = 1 << 7;
-const TEXT: u16 = 1 << 8;
-
-const NUMBERS: u16 = INT | FRACTION | ONLY_FLOAT | NOT_FLOAT;
-const TIMES: u16 = DATE | TIMESTAMP | INSTANT;
-
 impl Inference {
+    /// For a column that has its type, in which other text is a misfit and hides no clue.
+    pub fn of_typed_column() -> Self {
+        Self { has_type: true, ..Self::default() }
+    }
+
     /// Takes in an array of any Arrow string type.
     pub fn observe(&mut self, text: &dyn Array, reading: &Reading) {
-        if self.is_mixed() || text.logical_null_count() == text.len() {
+        if self.is_text() || text.logical_null_count() == text.len() {
             return;
         }
-        if let Some(text) = text.as_string_opt::<i32>() {
-            self.observe_all(text.iter().flatten(), reading);
-        } else if let Some(text) = text.as_string_opt::<i64>() {
-            self.observe_all(text.iter().flatten(), reading);
-        } else if let Ok(Some(plain)) = plainer(text) {
-            self.observe(&plain, reading);
-        } else {
-            self.seen |= TEXT;
+        let is_text = each_text(text, |text| {
+            let before = self.plain.seen;
+            self.observe_value(text, reading);
+            self.plain.seen == before || !self.is_text()
+        });
+        if !is_text {
+            self.plain.seen |= TEXT;
         }
     }
 
-    /// The narrowest type that loses nothing, or `None` where there were no values.
-    pub fn finish(&self) -> Option<ColumnType> {
-        let has = |kinds: u16| self.seen & kinds != 0;
-        Some(match self.seen {
-            0 => return None,
-            _ if self.is_mixed() => ColumnType::String,
-            BOOL => ColumnType::Bool,
-            DATE => ColumnType::Date,
-            _ if has(INSTANT) => ColumnType::Instant(Zone::UTC),
-            _ if has(TIMESTAMP) => ColumnType::Timestamp,
-            _ if !has(FRACTION | ONLY_FLOAT) => ColumnType::Int,
-            _ if !has(NOT_FLOAT) => ColumnType::Float,
-            _ if !has(ONLY_FLOAT) && self.whole_digits + self.scale <= MAX_DIGITS.into() => {
-                ColumnType::Decimal { precision: MAX_DIGITS, scale: self.scale as u8 }
-            }
-            _ => ColumnType::String,
-        })
+    /// What the column shows of how its file is written.
+    pub fn clues(&self) -> Clues {
+        if self.is_text() { Clues::default() } else { self.clues }
     }
 
-    /// Whether only a string column holds the values, whatever comes later.
+    /// The column's notation in a file with these clues, and what its values then are.
+    pub fn settle(&self, file: Clues, setting: Setting) -> (Notation, Kinds) {
+        let notation = self.clues.settle(file, setting);
+        let mut kinds = self.plain.with(match notation.decimal_mark {
+            DecimalMark::Point => self.by_point,
+            DecimalMark::Comma => self.by_comma,
+            DecimalMark::Unsettled | DecimalMark::Doubted => self.by_point.with(self.by_comma),
+        });
+        kinds.seen |= if self.clues.contradict(notation) { TEXT } else { 0 };
+        kinds.seen |= if self.clues.leave_doubt(notation) { DOUBTED } else { 0 };
+        (notation, kinds)
+    }
+
+    /// The type of the column, taken alone, or `None` where there were no values.
+    pub fn finish(&self, reading: &Reading) -> Option<ColumnType> {
+        let setting = Setting { given: reading.notation.decimal_mark, ..Setting::default() };
+        self.settle(self.clues, setting).1.column_type(reading.codes == Codes::RefusedInKey)
+    }
+
     #[inline]
-    fn is_mixed(&self) -> bool {
-        [BOOL, NUMBERS, TIMES].iter().all(|family| self.seen & !family != 0)
+    fn is_text(&self) -> bool {
+        !self.has_type && self.plain.is_mixed()
     }
 
-    fn observe_all<'a>(&mut self, values: impl Iterator<Item = &'a str>, reading: &Reading) {
-        for text in values.map(trim).filter(|text| !text.is_empty()) {
-            let kind = self.number(text, reading).unwrap_or_else(|| word_or_time(text, reading));
-            if self.seen | kind != self.seen {
-                self.seen |= kind;
-                if self.is_mixed() {
-                    return;
+    #[inline]
+    fn observe_value(&mut self, text: &str, reading: &Reading) {
+        let in_key = reading.codes == Codes::RefusedInKey;
+        let number = match text.as_bytes() {
+            // Most dates are told from numbers by these two bytes, without a parse that fails.
+            [b'0'..=b'9', _, _, b'0'..=b'9', b'-' | b'/', _, ..] => None,
+            bytes => Number::parse(bytes, b'.').ok(),
+        };
+        match number {
+            Some(number) if !may_be_thousands(text) => {
+                let has_mark = number.scale > 0 || text.contains(['.', 'e', 'E']);
+                if has_mark && !self.clues.has(POINT) && text.contains('.') {
+                    self.clues.add(POINT);
                 }
+                add_number(&mut self.plain, text, number, has_mark, in_key);
+            }
+            Some(number) => {
+                self.clues.add(POINT_OR_GROUP | if text.ends_with('0') { 0 } else { UNROUND });
+                add_number(&mut self.by_point, text, number, true, in_key);
+                add_number(&mut self.by_comma, "", Number::new(number.unscaled, 0), false, false);
+            }
+            None => {
+                let kind = word(text).or_else(|| self.time(&narrow(text), reading));
+                self.plain.seen |= kind.unwrap_or_else(|| self.dressed_number(text, in_key));
             }
         }
     }
 
-    /// The kind of a text that reads as a number. It is `TEXT` where the spelling may be a code's.
+    /// Takes in a number that is not written as programs write it. Gives `TEXT` if it is none.
+    fn dressed_number(&mut self, text: &str, in_key: bool) -> u16 {
+        let bare = Bare::of(text);
+        let text = bare.text.as_str();
+        let [has_point, has_comma] = ['.', ','].map(|mark| text.contains(mark));
+        let add = |kinds: &mut Kinds, number: Number, has_mark: bool| {
+            add_number(kinds, text, number, has_mark || text.contains(['e', 'E']), in_key);
+        };
+        match (bare.read(b'.'), bare.read(b',')) {
+            (Err(_), Err(_)) => return TEXT,
+            (Ok(number), Ok(_)) if !bare.has_mark() => add(&mut self.plain, number, false),
+            (Ok(by_point), Ok(by_comma)) => {
+                let unround = if text.ends_with('0') { 0 } else { UNROUND };
+                self.clues.add(if has_point { POINT_OR_GROUP | unround } else { COMMA_OR_GROUP });
+                add(&mut self.by_point, by_point, has_point);
+                add(&mut self.by_comma, by_comma, has_comma);
+            }
+            (Ok(number), Err(_)) => {
+                self.clues.add(POINT);
+                add(&mut self.plain, number, has_point);
+            }
+            (Err(_), Ok(number)) => {
+                self.clues.add(COMMA | if has_point { GROUPED_COMMA } else { 0 });
+                add(&mut self.plain, number, has_comma);
+            }
+        }
+        bare.currency.into_iter().for_each(|sign| self.clues.add_currency(sign));
+        0
+    }
+
     #[inline]
-    fn number(&mut self, text: &str, reading: &Reading) -> Option<u16> {
-        let bytes = text.as_bytes();
-        // Most dates are told from numbers by these two bytes, without a parse that fails.
-        if let [b'0'..=b'9', _, _, b'0'..=b'9', b'-' | b'/', ..] = bytes {
+    fn time(&mut self, text: &str, reading: &Reading) -> Option<u16> {
+        let format = reading.date_format.as_deref();
+        // 2024.1.2 fits a date column, but is too often a version number to make one.
+        if format.is_none() && text.len() < 10 && text.find('.') == Some(4) {
             return None;
         }
-        let point = reading.point();
-        let number = Number::parse(bytes, point).ok()?;
-        let digits = bytes.strip_prefix(b"-").unwrap_or(bytes);
-        let whole = digits.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let kind = match &digits[whole..] {
-            _ if whole > 1 && digits[0] == b'0' => return Some(TEXT),
-            [] if number.scale == 0 && i64::try_from(number.unscaled).is_ok() => INT,
-            [first, b'0'..=b'9', ..] if *first == point => FRACTION,
-            // Programs write 1e+21 and 1e-07, while 1E5 and 12e3 are as likely to be codes.
-            [b'e' | b'E', b'+' | b'-', ..] if whole == 1 => FRACTION,
-            _ => return Some(TEXT),
+        let written = match Written::parse(text, format) {
+            // In fullwidth digits, this is still a number first.
+            Some(_) if text.bytes().all(|byte| byte.is_ascii_digit()) => return None,
+            Some(written) => written,
+            None => {
+                let date = YearLast::parse(text)?;
+                self.clues.add(match (date.day_first, date.month_first) {
+                    _ if !date.has_century || reading.has_date_pattern() => NEEDS_FORMAT,
+                    (Some(_), None) => DAY_FIRST,
+                    (None, _) => MONTH_FIRST,
+                    (day_first, month_first) if day_first == month_first => 0,
+                    _ if date.is_dotted => DOTTED,
+                    _ => EITHER_ORDER,
+                });
+                date.day_first.or(date.month_first)?
+            }
         };
-        let length = match u64::try_from(number.unscaled.unsigned_abs()) {
-            Ok(word) => word.checked_ilog10(),
-            Err(_) => number.unscaled.unsigned_abs().checked_ilog10(),
+        let moment = written.wall(reading.zone);
+        moment.micros()?;
+        let kind = match written {
+            Written::Date(_) => DATE,
+            Written::Civil(_) => TIMESTAMP,
+            Written::Instant(_) => INSTANT,
         };
-        self.whole_digits =
-            self.whole_digits.max(length.map_or(0, |n| n as i32 + 1 - number.scale));
-        self.scale = self.scale.max(number.scale);
-        let is_float = self.seen & NOT_FLOAT == 0
-            && ((!number.has_at_most(FLOAT_DIGITS) && float_written_as(text).is_some())
-                || number.to_float().is_ok());
-        Some(if is_float { kind } else { kind | NOT_FLOAT })
+        let fine = match reading.nanoseconds {
+            _ if moment.nanos.is_multiple_of(1000) => 0,
+            Nanoseconds::Refused => NANOSECONDS | TEXT,
+            Nanoseconds::Cut | Nanoseconds::Alone => NANOSECONDS,
+        };
+        Some(kind | fine | if moment.is_midnight() { 0 } else { NOT_MIDNIGHT })
     }
+}
+
+/// `has_mark` says that it was written with a decimal mark or an exponent.
+#[inline]
+fn add_number(kinds: &mut Kinds, text: &str, number: Number, has_mark: bool, in_key: bool) {
+    if is_code(text, number, in_key) || !has_mark && i64::try_from(number.unscaled).is_err() {
+        kinds.seen |= TEXT;
+    }
+    let length = match u64::try_from(number.unscaled.unsigned_abs()) {
+        Ok(word) => word.checked_ilog10(),
+        Err(_) => number.unscaled.unsigned_abs().checked_ilog10(),
+    };
+    kinds.whole_digits = kinds.whole_digits.max(length.map_or(0, |n| n as i32 + 1 - number.scale));
+    kinds.scale = kinds.scale.max(number.scale);
+    if number.scale > kinds.needed_scale {
+        kinds.needed_scale = kinds.needed_scale.max(number.needed_scale());
+    }
+    let is_float = !kinds.has(NOT_FLOAT)
+        && ((!number.has_at_most(FLOAT_DIGITS) && float_written_as(text).is_some())
+            || number.to_float().is_ok());
+    kinds.seen |= if has_mark { FRACTION } else { INT } | if is_float { 0 } else { NOT_FLOAT };
 }
 
 #[inline]
-fn word_or_time(text: &str, reading: &Reading) -> u16 {
-    if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") {
-        return BOOL;
+fn word(text: &str) -> Option<u16> {
+    match text {
+        "NaN" | "nan" | "inf" | "-inf" | "Infinity" | "-Infinity" => Some(ONLY_FLOAT),
+        _ if text.is_empty() || is_null_word(text) => Some(BLANK),
+        _ if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => Some(BOOL),
+        _ => None,
     }
-    if matches!(text, "NaN" | "nan" | "inf" | "-inf" | "Infinity" | "-Infinity") {
-        return ONLY_FLOAT;
+}
+
+/// Whether an array of text has numbers such as `1.500` that it does not settle by itself. It
+/// mostly knows from the first value with a point, so a read can afford to ask.
+pub(crate) fn doubts_points(text: &dyn Array, setting: Setting) -> bool {
+    let has_none = |text: &arrow_array::StringArray| !text.value_data().contains(&b'.');
+    if !setting.doubts_point(true) || text.as_string_opt::<i32>().is_some_and(has_none) {
+        return false;
     }
-    let format = reading.date_format.as_deref();
-    // 2024.1.2 fits a date column, but is too often a version number to make one.
-    if format.is_none() && text.len() < 10 && text.as_bytes().get(4) == Some(&b'.') {
-        return TEXT;
-    }
-    let Some(written) = Written::parse(text, format) else { return TEXT };
-    let moment = written.wall(reading.zone);
-    match written {
-        _ if moment.micros().is_none() || !moment.nanos.is_multiple_of(1000) => TEXT,
-        Written::Date(_) => DATE,
-        Written::Civil(_) => TIMESTAMP,
-        Written::Instant(_) => INSTANT,
-    }
+    let mut is_doubted = false;
+    each_text(text, |text| {
+        if !text.contains('.') || Number::parse(text.as_bytes(), b'.').is_err() {
+            return true;
+        }
+        is_doubted = may_be_thousands(text) && setting.doubts_point(text.ends_with('0'));
+        is_doubted
+    });
+    is_doubted
 }

@@ -8,7 +8,8 @@ use super::scalar::Scalar;
 use super::{ColumnType, Reading, Zone};
 use crate::Message;
 use crate::remedies::{
-    ALTER_TIME_ZONE, ALTER_TYPE, DATE_FORMAT, DECIMAL_COMMA, EXCLUDE, NULL, SCHEMA, TIME_ZONE,
+    ALTER_TIME_ZONE, ALTER_TYPE, DATE_FORMAT, DECIMAL_COMMA, DECIMAL_POINT, EXCLUDE, NULL, SCHEMA,
+    TIME_ZONE,
 };
 
 /// A message shows this many characters of a value.
@@ -26,6 +27,7 @@ pub(crate) struct Misfit {
     pub fault: String,
     /// What mends it.
     pub advice: Message,
+    problem: Problem,
 }
 
 impl Misfit {
@@ -47,12 +49,32 @@ impl Misfit {
             other => shorten(&other.to_text()),
         };
         let (fault, advice) = explain(&value, problem, to, reading, takes_marker);
-        Self { row, value, fault, advice }
+        Self { row, value, fault, advice, problem }
     }
 
     /// For a value that no type would hold, so that its column has to go.
     pub fn of_column(row: usize, value: String, fault: String) -> Self {
-        Self { row, value, fault, advice: message!("leave the column out with ", EXCLUDE) }
+        let advice = message!("leave the column out with ", EXCLUDE);
+        Self { row, value, fault, advice, problem: Problem::Unreadable }
+    }
+
+    /// Whether the other values of its file may settle how it is read.
+    pub fn needs_notation(&self) -> bool {
+        use Problem::{Comma, Currency, DateOrder, DecimalMark, Point};
+        matches!(self.problem, Comma | Point | DecimalMark | Currency | DateOrder)
+    }
+
+    /// Whether it is a number or a time that a wider type of the same kind may hold.
+    pub fn needs_wider_type(&self) -> bool {
+        match self.problem {
+            Problem::Fraction | Problem::TimeOfDay => true,
+            Problem::Unreadable => self.value.parse().is_ok_and(|float: f64| !float.is_finite()),
+            _ => false,
+        }
+    }
+
+    pub fn has_nanoseconds(&self) -> bool {
+        self.problem == Problem::Nanoseconds
     }
 
     /// The value, its fault and the advice.
@@ -113,22 +135,22 @@ fn explain(
         Problem::TooManyDigits => {
             (format!("has more digits than {a} {to} holds"), retype("a decimal or a string"))
         }
-        Problem::Comma => (
-            is_not,
+        Problem::Comma | Problem::DecimalMark => unsettled_number(),
+        Problem::Point => (is_not, "it has a decimal point, where others have a comma".into()),
+        Problem::Currency => (
+            "has a currency that is not that of the whole column".into(),
+            message!("remove the signs, or ", retype("a string")),
+        ),
+        Problem::Code => (
+            "looks like a code, which a number would not keep".into(),
             message!(
-                "pass ",
-                DECIMAL_COMMA,
-                " if the comma starts the fraction, or remove it if it separates thousands"
+                "make the column a string with ",
+                ALTER_TYPE,
+                " or, if it holds numbers, declare its type with ",
+                SCHEMA.to(format!("COLUMN:{to}"))
             ),
         ),
-        Problem::Point => (
-            "is ambiguous".into(),
-            message!(
-                "with ",
-                DECIMAL_COMMA,
-                ", remove the point if it separates thousands, or leave out the flag"
-            ),
-        ),
+        Problem::DateOrder => unsettled_date(),
         Problem::TimeOfDay => {
             ("has a time of day, which a date would lose".into(), retype("a timestamp"))
         }
@@ -151,6 +173,28 @@ fn explain(
 
 fn retype(wider: &str) -> Message {
     message!("make the column {wider} with ", ALTER_TYPE, " (", SCHEMA, " for a new table)")
+}
+
+fn unsettled_number() -> Explanation {
+    let advice = message!(
+        "say what starts a fraction with ",
+        DECIMAL_COMMA,
+        " or ",
+        DECIMAL_POINT,
+        " or, if it is text, ",
+        retype("a string")
+    );
+    ("is ambiguous, and the other values do not settle it".into(), advice)
+}
+
+fn unsettled_date() -> Explanation {
+    let advice = message!(
+        "name its spelling with ",
+        DATE_FORMAT,
+        ", such as %d/%m/%Y or %m/%d/%Y, with %y for a year of two digits, or, if it is text, ",
+        retype("a string")
+    );
+    ("is an ambiguous date, and the other values do not settle it".into(), advice)
 }
 
 fn unreadable_time(
@@ -176,7 +220,7 @@ fn unreadable_time(
                 .into(),
         ),
         _ => (
-            is_not + " that exists and is written year first",
+            is_not + " that exists",
             message!(
                 as_null,
                 "name another spelling with ",

@@ -4,9 +4,10 @@
 //! a timestamp is the microseconds since 1970 that a wall clock shows, an instant is those of UTC,
 //! and a decimal is unscaled. Equal values are equal cells: there is one NaN and one zero.
 //!
-//! - In: `inference` finds a type for text, and `fit` takes an Arrow array to a column. Its rule for
-//!   one value is in `scalar`, with `number` and `time_text`; `canonical` is a fast path, and
-//!   `misfit` words the refusals.
+//! - In: `inference` looks through text for its type (`kinds`) and for how its file spells numbers
+//!   and dates (`notation`). `fit` takes an Arrow array to a column. Its rule for one value is in
+//!   `scalar`, with `number_text` and `time_text`; `canonical` is a fast path, and `misfit` words
+//!   the refusals.
 //! - Out: `arrow` and `text_column`.
 //! - From callers: `value`, `time`, and a filter's literals in `compare`.
 
@@ -19,20 +20,23 @@ mod column;
 mod column_type;
 mod compare;
 mod cursor;
-mod doubt;
 mod epoch;
 mod fit;
 mod inference;
 mod json;
+mod kinds;
 mod misfit;
 mod names;
+mod notation;
 mod number;
+mod number_text;
 mod path_time;
 mod plain;
 mod problem;
 mod reading;
 mod row_set;
 mod scalar;
+mod sorted_json;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -51,17 +55,19 @@ pub use column::Column;
 pub use column_type::ColumnType;
 pub(crate) use column_type::common_type;
 pub(crate) use compare::{Literal, Nearest, are_comparable, compare_cells};
-pub(crate) use doubt::Sample;
 pub(crate) use fit::{fit, fit_input, fit_value};
-pub(crate) use inference::Inference;
+pub(crate) use inference::{Inference, doubts_points};
+pub(crate) use kinds::Kinds;
 pub(crate) use misfit::Misfit;
-pub(crate) use names::{clean_name, nearest, no_such_column, unused_name};
+pub(crate) use names::{clean_name, nearest, no_such_column, unused_name, words_of};
 pub use names::{fold_name, same_name};
+pub(crate) use notation::{Clues, DecimalMark, Notation, Setting};
 pub(crate) use number::widen;
-pub(crate) use reading::Reading;
+pub(crate) use reading::{Codes, Nanoseconds, Reading};
 pub use row_set::normalize_batch;
 pub(crate) use row_set::{RowSet, arrow_schema, to_record_batch};
 pub(crate) use scalar::float_word;
+pub(crate) use sorted_json::sort_json_keys;
 pub use text_column::TextColumn;
 pub use time::{Time, parse_duration};
 pub(crate) use value::to_value;

@@ -20,6 +20,11 @@ pub fn same_name(a: &str, b: &str) -> bool {
     }
 }
 
+/// A name without the way that its words are joined: `Last Seen` and `last_seen` have the same.
+pub(crate) fn words_of(name: &str) -> String {
+    fold_name(name).replace(|c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.'), "")
+}
+
 /// `name`, with `prefix` before it as often as it takes to differ from every column in `taken`.
 pub(crate) fn unused_name(name: &str, prefix: &str, taken: &[Column]) -> String {
     let mut name = name.to_owned();

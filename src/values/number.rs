@@ -139,6 +139,11 @@ impl Number {
         }
     }
 
+    /// How many digits after the point it cannot do without.
+    pub fn needed_scale(self) -> i32 {
+        self.reduced().1.max(0)
+    }
+
     #[inline]
     pub fn has_at_most(self, digits: u8) -> bool {
         self.unscaled.unsigned_abs() < POWERS_OF_TEN[usize::from(digits.min(MAX_DIGITS))] as u128
@@ -173,58 +178,4 @@ pub(super) fn float_written_as(text: &str) -> Option<f64> {
 /// The `f64` that shows the same digits as `value`: 0.1, not 0.10000000149011612.
 pub(crate) fn widen(value: f32) -> f64 {
     zmij::Buffer::new().format(value).parse().unwrap_or(value.into())
-}
-
-/// Reads a number as people write it: with the usual point or comma, and with thousands
-/// separators where they cannot be taken for either.
-#[inline]
-pub(super) fn read(text: &str, decimal_comma: bool) -> Result<Number, Problem> {
-    match Number::parse(text.as_bytes(), if decimal_comma { b',' } else { b'.' }) {
-        Err(Problem::Unreadable) => read_separated(&plain(text), decimal_comma),
-        result => result,
-    }
-}
-
-/// A number as typesetting and ledgers write it, in ASCII and with its sign first.
-#[cold]
-fn plain(text: &str) -> String {
-    let is_space = |c: char| matches!(c, ' ' | '\u{a0}' | '\u{202f}');
-    let digits_ahead =
-        |at: usize| text[at..].chars().skip(1).take_while(char::is_ascii_digit).count();
-    let ascii = text.char_indices().filter_map(|(at, character)| match character {
-        '−' => Some('-'),
-        '＋'..='９' => char::from_u32(u32::from(character) - 0xfee0),
-        _ if is_space(character) && digits_ahead(at) == 3 => None,
-        _ => Some(character),
-    });
-    let text: String = ascii.collect();
-    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    bracketed.or(text.strip_suffix('-')).map_or(text.clone(), |digits| format!("-{digits}"))
-}
-
-#[cold]
-fn read_separated(text: &str, decimal_comma: bool) -> Result<Number, Problem> {
-    let (point, separator) = if decimal_comma { (b',', b'.') } else { (b'.', b',') };
-    if let Ok(number) = Number::parse(text.as_bytes(), point) {
-        return Ok(number);
-    }
-    let whole = text.split(char::from(point)).next().unwrap_or(text);
-    let groups = || whole.trim_start_matches(['-', '+']).split(char::from(separator));
-    let is_grouped = groups().enumerate().all(|(at, group)| match at {
-        0 => (1..=3).contains(&group.len()) && !group.starts_with('0'),
-        _ => group.len() == 3,
-    });
-    match Number::parse(text.as_bytes(), separator) {
-        Ok(_) if !decimal_comma => Err(Problem::Comma),
-        Ok(_) if is_grouped => Err(Problem::Point),
-        Ok(number) => Ok(number),
-        Err(_) if is_grouped && groups().count() > 1 => {
-            let plain = whole.replace(char::from(separator), "") + &text[whole.len()..];
-            Number::parse(plain.as_bytes(), point)
-        }
-        Err(_) if !decimal_comma && text.contains(',') && read(text, true).is_ok() => {
-            Err(Problem::Comma)
-        }
-        Err(_) => Err(Problem::Unreadable),
-    }
 }

@@ -9,6 +9,7 @@ use arrow_schema::{ArrowError, DataType};
 use zstore_storage::{FlatStrings, Strings};
 
 use super::number::widen;
+use super::scalar::trim;
 
 /// The same values in a more common Arrow type, where there is one that holds them all.
 pub(super) fn plainer(array: &dyn Array) -> Result<Option<ArrayRef>, ArrowError> {
@@ -33,6 +34,25 @@ pub(super) fn plainer(array: &dyn Array) -> Result<Option<ArrayRef>, ArrowError>
     };
     let options = arrow_cast::CastOptions { safe: false, ..Default::default() };
     arrow_cast::cast_with_options(array, &plain, &options).map(Some)
+}
+
+/// Passes `visit` the strings of an array of any string type, without the spaces around them, until
+/// it returns false. Returns false if the array is of another type.
+#[inline]
+pub(super) fn each_text(array: &dyn Array, mut visit: impl FnMut(&str) -> bool) -> bool {
+    let mut plain: Option<ArrayRef> = None;
+    loop {
+        let array = plain.as_deref().unwrap_or(array);
+        if let Some(text) = array.as_string_opt::<i32>() {
+            text.iter().flatten().map(trim).all(&mut visit);
+            return true;
+        } else if let Some(text) = array.as_string_opt::<i64>() {
+            text.iter().flatten().map(trim).all(&mut visit);
+            return true;
+        }
+        let Ok(Some(plainer)) = plainer(array) else { return false };
+        plain = Some(plainer);
+    }
 }
 
 /// Lists of bytes, none of them NULL, as binary.

@@ -10,10 +10,18 @@ pub(super) enum Problem {
     TooLarge,
     /// More significant digits than the column has.
     TooManyDigits,
-    /// A comma that may be a decimal comma.
+    /// A decimal comma, in a file that has not shown that it uses them.
     Comma,
-    /// A point that may separate thousands, as the caller said that commas are decimal.
+    /// A decimal point, where commas are decimal.
     Point,
+    /// A point or a comma that may start the fraction or separate thousands.
+    DecimalMark,
+    /// A currency's sign that is not the one of the whole column.
+    Currency,
+    /// A spelling that a number would not keep.
+    Code,
+    /// A date with its year last, whose order is not known.
+    DateOrder,
     TimeOfDay,
     Nanoseconds,
     /// An instant whose time clocks have shown once already, for a column of wall-clock times.

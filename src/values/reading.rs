@@ -1,10 +1,11 @@
-//! What the caller said about how input is to be read.
+//! All that decides how a value is read: what the caller said, and what its file and its column are.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Zone;
 use super::epoch::Epoch;
+use super::notation::Notation;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {
@@ -12,11 +13,33 @@ pub(crate) struct Reading {
     pub zone: Option<Zone>,
     /// A strftime format, tried before the usual spellings.
     pub date_format: Option<String>,
-    pub decimal_comma: bool,
+    pub notation: Notation,
+    pub codes: Codes,
+    pub nanoseconds: Nanoseconds,
     /// The times only place or order rows, so one that its type cannot hold is taken to the nearest.
     pub is_approximate: bool,
     /// Whether a time with an offset has been fitted. Clones share it.
     pub has_met_offset: Arc<AtomicBool>,
+}
+
+/// What becomes of text such as `00501` in a column of numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Codes {
+    #[default]
+    Read,
+    Refused,
+    /// And `1.10` is a code too.
+    RefusedInKey,
+}
+
+/// What becomes of the digits of a time past its microseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Nanoseconds {
+    #[default]
+    Refused,
+    Cut,
+    /// They alone are read, as an int, which orders the times of one microsecond.
+    Alone,
 }
 
 impl Reading {
@@ -32,10 +55,9 @@ impl Reading {
         }
     }
 
-    /// What starts a number's fraction.
-    #[inline]
-    pub(super) fn point(&self) -> u8 {
-        if self.decimal_comma { b',' } else { b'.' }
+    /// Whether the caller has said how dates are written, so that their order is not inferred.
+    pub(super) fn has_date_pattern(&self) -> bool {
+        self.date_format.is_some() && !self.counts_from_epoch()
     }
 
     /// The unit of times that count from 1970, if the date format names one.

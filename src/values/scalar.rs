@@ -4,10 +4,11 @@ use zstore_storage::{Cell, float_to_word, word_to_float};
 
 use super::calendar::Moment;
 use super::number::{self, FLOAT_DIGITS, Number, WORD_DIGITS};
+use super::number_text::{self, narrow, spells_code};
 use super::problem::Problem;
 use super::text::{write_date, write_instant, write_scaled, write_timestamp};
-use super::time_text::Written;
-use super::{ColumnType, Reading, Zone};
+use super::time_text::{Written, YearLast};
+use super::{Codes, ColumnType, Nanoseconds, Reading, Zone};
 
 /// A value that is not NULL, wide enough for every Arrow type.
 #[derive(Clone, Copy, Debug)]
@@ -66,31 +67,40 @@ impl<'a> Scalar<'a> {
                 return Ok(0);
             }
         }
-        self.to_int(false).ok().filter(|int| (0..=1).contains(int)).ok_or(Problem::Unreadable)
+        let number = match self {
+            Self::Text(text) => Number::parse(text.as_bytes(), b'.'),
+            other => other.typed_number(),
+        };
+        number.and_then(whole).ok().filter(|int| (0..=1).contains(int)).ok_or(Problem::Unreadable)
     }
 
     #[inline]
-    pub fn to_int(self, decimal_comma: bool) -> Result<i64, Problem> {
-        self.to_number(decimal_comma)?.rescale(0)?.try_into().map_err(|_| Problem::TooLarge)
+    pub fn to_int(self, reading: &Reading) -> Result<i64, Problem> {
+        whole(self.to_number(reading)?)
     }
 
     #[inline]
-    pub fn to_float(self, decimal_comma: bool) -> Result<i64, Problem> {
+    pub fn to_float(self, reading: &Reading) -> Result<i64, Problem> {
         let value = match self {
             Self::Float(value) => value,
-            Self::Text(text) => read_float(text, decimal_comma)?,
-            other => other.to_number(decimal_comma)?.to_float()?,
+            Self::Text(text) => read_float(text, reading)?,
+            other => other.typed_number()?.to_float()?,
         };
         Ok(float_word(value))
     }
 
     #[inline]
-    pub fn to_decimal(self, precision: u8, scale: u8, comma: bool) -> Result<i128, Problem> {
-        let unscaled = self.to_number(comma)?.rescale(scale)?;
+    pub fn to_decimal(self, precision: u8, scale: u8, reading: &Reading) -> Result<i128, Problem> {
+        let unscaled = self.to_number(reading)?.rescale(scale)?;
         Number::new(unscaled, scale)
             .has_at_most(precision)
             .then_some(unscaled)
             .ok_or(Problem::TooLarge)
+    }
+
+    /// The nanoseconds of a time past its microsecond.
+    pub fn to_nanoseconds(self, reading: &Reading) -> Result<i64, Problem> {
+        Ok((self.to_time(reading)?.wall(None).nanos % 1000).into())
     }
 
     #[inline]
@@ -111,15 +121,15 @@ impl<'a> Scalar<'a> {
         }
         let wall = time.wall(reading.zone);
         wall.micros().ok_or(Problem::Year)?;
-        whole_micros(wall)
+        whole_micros(wall, reading)
     }
 
     pub fn to_instant(self, zone: Zone, reading: &Reading) -> Result<i64, Problem> {
         let time = self.to_time(reading)?;
         time.wall(Some(zone)).micros().ok_or(Problem::Year)?;
         match time.instant(zone) {
-            Ok(instant) => whole_micros(instant),
-            Err(skipped) if reading.is_approximate => whole_micros(skipped.at),
+            Ok(instant) => whole_micros(instant, reading),
+            Err(skipped) if reading.is_approximate => whole_micros(skipped.at, reading),
             Err(_) => Err(Problem::SkippedTime),
         }
     }
@@ -176,10 +186,17 @@ impl<'a> Scalar<'a> {
     }
 
     #[inline]
-    fn to_number(self, decimal_comma: bool) -> Result<Number, Problem> {
+    fn to_number(self, reading: &Reading) -> Result<Number, Problem> {
+        match self {
+            Self::Text(text) => read_number(text, reading),
+            other => other.typed_number(),
+        }
+    }
+
+    #[inline]
+    fn typed_number(self) -> Result<Number, Problem> {
         match self {
             Self::Number(number) => Ok(number),
-            Self::Text(text) => number::read(text, decimal_comma),
             Self::Bool(value) => Ok(i64::from(value).into()),
             Self::Float(value) if value.fract() == 0.0 && value.abs() < 1e15 => {
                 Ok((value as i64).into())
@@ -193,17 +210,18 @@ impl<'a> Scalar<'a> {
     fn to_time(self, reading: &Reading) -> Result<Written, Problem> {
         let read = |text: &str| {
             let written = Written::parse(text, reading.date_format.as_deref());
-            if let Some(Written::Instant(_)) = written {
+            let written = written.map_or_else(|| read_local_time(text, reading), Ok)?;
+            if let Written::Instant(_) = written {
                 reading.note_offset();
             }
-            written.ok_or(Problem::Unreadable)
+            Ok(written)
         };
         match self {
             Self::Text(text) => read(text),
             Self::Date(days) => Ok(Written::Date(Moment::from_days(days))),
             Self::Timestamp(moment) => Ok(Written::Civil(moment)),
             Self::Instant(moment, _) => Ok(Written::Instant(moment)),
-            Self::Number(_) | Self::Float(_) => match self.to_int(false) {
+            Self::Number(_) | Self::Float(_) => match self.typed_number().and_then(whole) {
                 Ok(digits) => read(itoa::Buffer::new().format(digits)),
                 Err(_) if reading.counts_from_epoch() => read(&self.to_text()),
                 Err(_) => Err(Problem::Unreadable),
@@ -214,8 +232,39 @@ impl<'a> Scalar<'a> {
 }
 
 #[inline]
-fn whole_micros(moment: Moment) -> Result<i64, Problem> {
-    moment.nanos.is_multiple_of(1000).then(|| moment.any_micros()).ok_or(Problem::Nanoseconds)
+fn whole(number: Number) -> Result<i64, Problem> {
+    number.rescale(0)?.try_into().map_err(|_| Problem::TooLarge)
+}
+
+#[inline]
+fn whole_micros(moment: Moment, reading: &Reading) -> Result<i64, Problem> {
+    let fits = moment.nanos.is_multiple_of(1000) || reading.nanoseconds == Nanoseconds::Cut;
+    fits.then(|| moment.any_micros()).ok_or(Problem::Nanoseconds)
+}
+
+/// A time in fullwidth digits, or with its year last.
+fn read_local_time(text: &str, reading: &Reading) -> Result<Written, Problem> {
+    let text = narrow(text);
+    match YearLast::parse(&text).filter(|_| !reading.has_date_pattern()) {
+        Some(date) => date.read(reading.notation.date_order).ok_or(Problem::DateOrder),
+        None => Written::parse(&text, reading.date_format.as_deref()).ok_or(Problem::Unreadable),
+    }
+}
+
+#[inline]
+fn read_number(text: &str, reading: &Reading) -> Result<Number, Problem> {
+    let number = number_text::read(text, reading.notation)?;
+    match reading.codes {
+        Codes::Read => Ok(number),
+        codes if spells_code(text, number, codes == Codes::RefusedInKey) => Err(Problem::Code),
+        _ => Ok(number),
+    }
+}
+
+/// The word that SQL clients write for NULL. Among numbers or dates it can be nothing else.
+#[inline]
+pub(super) fn is_null_word(text: &str) -> bool {
+    matches!(text, "NULL" | "null")
 }
 
 /// The word of a float. Equal values must be equal words, so there is one NaN and one zero.
@@ -234,13 +283,13 @@ pub(super) fn trim(text: &str) -> &str {
 }
 
 #[inline]
-fn read_float(text: &str, decimal_comma: bool) -> Result<f64, Problem> {
+fn read_float(text: &str, reading: &Reading) -> Result<f64, Problem> {
     let is_long =
         (usize::from(FLOAT_DIGITS) + 2..usize::from(WORD_DIGITS) * 2).contains(&text.len());
     if is_long && let Some(value) = number::float_written_as(text) {
         return Ok(value);
     }
-    match number::read(text, decimal_comma) {
+    match read_number(text, reading) {
         // The parser's words are nan, inf and infinity; the test on digits keeps out 1e99999.
         Err(Problem::Unreadable) if !text.bytes().any(|byte| byte.is_ascii_digit()) => {
             text.parse().map_err(|_| Problem::Unreadable)

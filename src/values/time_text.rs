@@ -5,6 +5,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use super::calendar::{Moment, midnight, seconds_of_day};
 use super::cursor::Cursor;
 use super::epoch::Epoch;
+use super::notation::DateOrder;
 use super::zone::{Skipped, Zone};
 
 /// Dates that name their month, which are not ambiguous in any order.
@@ -51,6 +52,48 @@ impl Written {
             Self::Date(midnight) => Ok(zone.first_instant_from(midnight)),
             Self::Civil(wall) => zone.instant(wall),
             Self::Instant(moment) => Ok(moment),
+        }
+    }
+}
+
+/// A date such as `03/04/2024`, perhaps with a time of day, read in both orders. One of them is a date.
+pub(super) struct YearLast {
+    pub day_first: Option<Written>,
+    pub month_first: Option<Written>,
+    pub is_dotted: bool,
+    /// Without it the year may even be the first number.
+    pub has_century: bool,
+}
+
+impl YearLast {
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut cursor = Cursor(text.as_bytes());
+        let first = cursor.number(1, 2)?;
+        let separator = cursor.one_of(b"/.-")?;
+        let second = cursor.number(1, 2)?;
+        cursor.one_of(&[separator])?;
+        let is_padded = text.len() - cursor.0.len() == 6;
+        let (year, has_century) = match cursor.digits_ahead() {
+            4 => (cursor.number(4, 4).filter(|&year| year >= 1000)?, true),
+            // 1.2.10 is a version, and 10-11-12 may be a bank's code.
+            2 if separator == b'/' || separator == b'.' && is_padded => {
+                (2000 + cursor.number(2, 2)?, false)
+            }
+            _ => return None,
+        };
+        cursor.eat(",");
+        let read = |month, day| after_date(midnight(year, month, day)?, cursor);
+        let (day_first, month_first) = (read(second, first), read(first, second));
+        day_first.or(month_first)?;
+        Some(Self { day_first, month_first, is_dotted: separator == b'.', has_century })
+    }
+
+    pub fn read(&self, order: Option<DateOrder>) -> Option<Written> {
+        match order {
+            _ if !self.has_century => None,
+            Some(DateOrder::DayFirst) => self.day_first,
+            Some(DateOrder::MonthFirst) => self.month_first,
+            None => self.day_first.filter(|_| self.day_first == self.month_first),
         }
     }
 }

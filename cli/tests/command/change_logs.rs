@@ -40,7 +40,7 @@ fn withdrawn_facts_take_their_kind_of_sequence_with_them() {
 fn only_the_key_of_a_delete_has_a_say_in_a_type() {
     let z = Scratch::new();
     let log = "id,n,born,op|1,5,D1,c|x,N/A,0,d|1,0.5,-,-U";
-    z.warns("load t {} --key id --date D1 --op-column op", log, &["`id` becomes a string"]);
+    z.write("load t {} --key id --date D1 --op-column op", log);
     z.prints("as-of t D1 --json", r#"{"id":"1","n":5,"born":"D1"}"#);
 
     let log = "id,n,gone,m|1,5,0,6|2,-,1,-";

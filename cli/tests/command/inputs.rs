@@ -64,7 +64,7 @@ fn a_first_load_reads_standard_input() {
 #[test]
 fn decimal_comma_leaves_the_numbers_of_json_and_sheets_numbers() {
     let z = Scratch::new();
-    z.write("overwrite t {} --schema text:string", "number;text|1.234;2,5");
+    z.write("overwrite t {} --schema text:string --decimal-point", "number;text|1.234;2,5");
     for format in ["json", "xlsx"] {
         z.run(&format!("query t --output out.{format}"));
         z.write(
@@ -81,8 +81,6 @@ fn text_that_looks_misread_gets_one_warning_with_its_flag() {
     z.write("create t --schema a:string,b:string", "");
     for (command, content, warning) in [
         ("append t {} {}", "a,b|a,x|\u{feff}a,b|y,z", "line 3: the header is repeated"),
-        ("append d {} --date-format dd/MM/yy", "a|03/04/24", "pass another --date-format"),
-        ("append p {} --decimal-comma", "a;b|x;1.234|y;12", "ambiguous with --decimal-comma"),
         ("append u {}", "17,Ann|18,Bo", "it has `17`; if there is no header, pass --no-header"),
         ("append v {}", "Ann\x012024-05-11|Bo\x012024-05-12", "it has `2024-05-11`"),
     ] {

@@ -20,5 +20,6 @@ mod series;
 mod store;
 mod tables;
 mod times;
+mod types;
 mod usage;
 mod zones;

@@ -145,13 +145,11 @@ fn on_empty_fail_refuses_a_file_of_zero_bytes_among_others() {
 }
 
 #[test]
-fn a_table_made_from_a_header_alone_gets_a_warning() {
+fn a_table_made_from_a_header_alone_gets_its_types_from_the_first_rows() {
     let z = Scratch::new();
-    let output = z.attempt("overwrite t {} --partition day=D1 --schema id:int", "id,v,w");
-    let warning = String::from_utf8(output.stderr).unwrap();
-    assert!(warning.contains("strings: `v`, `w`;") && warning.contains("--schema"), "{warning}");
-    z.write("overwrite t {} --partition day=D2", "id,v,w");
-    z.write("overwrite u {} --partition day=D1 --schema id:int", "id");
+    z.write("overwrite t {} --partition day=D1 --schema id:int", "id,v,w");
+    z.write("overwrite t {} --partition day=D2", "id,v,w|1,1.50,x");
+    z.shows("query t", "1,1.5,x,D2");
 }
 
 #[test]

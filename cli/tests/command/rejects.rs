@@ -9,6 +9,7 @@ const HEADER: &str = "id,name,age,reject_place,reject_reason,reject_text\n";
 #[test]
 fn bad_rows_are_set_aside_in_order_with_their_place_and_reason() {
     let z = Scratch::with_two_days();
+    z.write("alter t --type age:int", "");
     z.file("day.csv", "id,name,age\n4,Al,40\n5,\"B\no\",old\n6,Cy\n7,Di,7.5\n8,Ed,8,x\n9,Fi,9\n");
     let summary = z.write("load t day.csv --date D3 --rejects bad.jsonl", "");
     assert_eq!([&summary["inserted"], &summary["rejected"]], [2, 4]);
@@ -94,18 +95,6 @@ fn partitions_take_rejects_but_are_not_emptied_by_them() {
     assert!(z.read("bad.csv").contains("two"));
     z.fails(REFUSED, "overwrite t {} --partition p=a --rejects bad.csv", "n|two", &["every row"]);
     z.shows("query t --where \"p = 'a'\"", "1,a|2,a");
-}
-
-#[test]
-fn a_column_that_falls_back_to_string_is_warned_of_once() {
-    let rows = "id;born;price;size;zip;name|1;03/04/1990;1,5;1;00501;a|2;31/12/1985;2;n/a;10001;b|3;;3;3;10002;c";
-    let output = Scratch::new().attempt("load t {} --key id --date D1", rows);
-    let warnings = String::from_utf8(output.stderr).unwrap();
-    let warnings: Vec<_> = warnings.lines().collect();
-    assert!(output.status.success() && warnings.len() == 3, "{warnings:?}");
-    for (warning, flag) in warnings.iter().zip(["--date-format", "--decimal-comma", "--null"]) {
-        assert!(warning.contains(flag), "{warning}");
-    }
 }
 
 #[test]

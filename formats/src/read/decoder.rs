@@ -30,6 +30,16 @@ pub(super) trait Decoder: Send + Sync {
         false
     }
 
+    /// That of delimited text.
+    fn delimiter(&self) -> Option<u8> {
+        None
+    }
+
+    /// Whether a column has nested values as JSON text.
+    fn holds_json(&self, _column: usize) -> bool {
+        false
+    }
+
     /// One pass. The caller stops at the first error.
     fn read(&self, request: Request) -> Result<Batches<'_>>;
 }

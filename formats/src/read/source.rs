@@ -154,6 +154,14 @@ impl Source for FileSource {
         self.states_no_rows
     }
 
+    fn holds_json(&self, column: usize) -> bool {
+        self.content.as_ref().is_some_and(|content| content.decoder.holds_json(column))
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        self.content.as_ref()?.decoder.delimiter()
+    }
+
     fn can_restart(&self) -> bool {
         true
     }

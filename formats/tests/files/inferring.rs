@@ -13,7 +13,6 @@ const ROWS: usize = 3000;
 struct Loaded {
     column_type: ColumnType,
     last: Option<String>,
-    warnings: Vec<String>,
     /// Whether a pass that only infers reached the end of the file.
     was_read_twice: bool,
 }
@@ -23,17 +22,15 @@ fn load(usual: &str, last: &str) -> Loaded {
     let rows = (1..=ROWS).map(|id| format!("{id},{}\n", if id == ROWS { last } else { usual }));
     let scratch = Scratch::new();
     let source = scratch.open("in.csv", format!("id,v\n{}", rows.collect::<String>()));
-    let (warnings, was_read_twice) =
-        (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(false)));
-    let (said, seen) = (warnings.clone(), was_read_twice.clone());
+    let was_read_twice = Arc::new(Mutex::new(false));
+    let seen = was_read_twice.clone();
     let options = StoreOptions::default().memory(1 << 20).progress(move |progress| {
         let is_whole = progress.phase == Phase::Inferring && progress.total == Some(progress.done);
         *seen.lock().unwrap() |= is_whole;
         ControlFlow::Continue(())
     });
     let store = options.open_or_create(scratch.0.path().join("store")).unwrap();
-    let input =
-        Input::new([source]).warnings(move |text| said.lock().unwrap().push(text.to_owned()));
+    let input = Input::new([source]);
     let mut txn = store.begin();
     let load = Load::increment(date(2024, 5, 10)).table(TableSpec::new().key(["id"]));
     assert_eq!(txn.load("t", load, input).unwrap().inserted, ROWS as u64);
@@ -45,7 +42,6 @@ fn load(usual: &str, last: &str) -> Loaded {
     Loaded {
         column_type: view.describe("t").unwrap().columns[1].column_type(),
         last: version.unwrap().row.remove("v").unwrap(),
-        warnings: warnings.lock().unwrap().clone(),
         was_read_twice: *was_read_twice.lock().unwrap(),
     }
 }
@@ -61,6 +57,8 @@ fn the_last_row_can_change_a_type() {
         ("2024-05-10", "20240510", "string", "20240510"),
         ("true", "1", "string", "1"),
         ("", "7", "int", "7"),
+        ("7", "$8", "int", "8"),
+        ("03/04/2024", "31/12/2024", "date", "2024-12-31"),
     ] {
         let loaded = load(usual, last);
         assert_eq!(loaded.column_type.to_string(), column_type, "{last}");
@@ -74,22 +72,6 @@ fn a_file_whose_first_rows_tell_the_types_is_read_once() {
     for (usual, last) in [("7", " -8 "), ("0.5", "7"), ("2024-05-10", "2024/5/1"), ("", "text")] {
         assert!(!load(usual, last).was_read_twice, "{last}");
     }
-}
-
-#[test]
-fn a_doubt_is_said_once_whether_or_not_the_load_starts_again() {
-    assert_eq!(load("03/04/2024", "05/06/2024").warnings.len(), 1);
-    assert_eq!(load("", "05/06/2024").warnings.len(), 1);
-    assert_eq!(load("7", "8").warnings.len(), 0);
-}
-
-#[test]
-fn numbers_with_a_unit_are_doubted() {
-    for (usual, last) in [("$12.50", "-$3"), ("12 €", "0.5 €"), ("7%", "12.5%")] {
-        let warnings = load(usual, last).warnings;
-        assert!(warnings.len() == 1 && warnings[0].contains("unit"), "{warnings:?}");
-    }
-    assert_eq!(load("$HOME", "%s").warnings.len(), 0);
 }
 
 #[test]

@@ -13,4 +13,5 @@ mod scratch;
 mod shapes;
 mod sheets;
 mod spark;
+mod spellings;
 mod xlsx;

@@ -70,6 +70,9 @@ request! {
         /// Read 1,5 as one and a half
         #[arg(long)]
         pub decimal_comma: bool,
+        /// Read 1.500 as one and a half, where the file leaves that in doubt
+        #[arg(long, conflicts_with = "decimal_comma")]
+        pub decimal_point: bool,
         /// Read a column under another name; repeatable
         #[arg(long, value_name = "FROM=TO", value_parser = crate::parse::pair)]
         pub rename: Vec<(String, String)>,
@@ -152,6 +155,7 @@ impl SourceSettings {
         let input = self.rename.iter().fold(input, |input, (from, to)| input.rename(from, to));
         let input = set(input, self.date_format.as_ref(), Input::date_format);
         let input = switch(input, self.decimal_comma, Input::decimal_comma);
+        let input = switch(input, self.decimal_point, Input::decimal_point);
         switch(input, self.allow_missing, Input::allow_missing).exclude(&self.exclude)
     }
 }

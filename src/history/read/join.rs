@@ -54,14 +54,14 @@ impl JoinReader {
         }
         header.require(time_column)?;
         let names: Vec<String> = header.names().map(Into::into).collect();
-        let (input_columns, _) =
-            header.resolve(&names, &TableSpec::new(), &Schema::default(), &[])?;
+        let input_columns =
+            header.resolve(&names, &TableSpec::new(), &Schema::default(), &[])?.added;
         header.sources().try_for_each(|source| header.check_missing(source, &input_columns))?;
         let parts = key.iter().zip(&history.shape.key);
         let mut probe_columns: Vec<_> =
             parts.map(|(name, part)| Column::new(name, part.column_type)).collect();
         probe_columns.push(Column::new(time_column, history.clock.timestamp_type()));
-        let header = header.with_approximate_at(Some(probe_columns.len() - 1));
+        let header = header.with_time_at(Some(probe_columns.len() - 1), true);
         Ok(Self { history, header, input_columns, probe_columns })
     }
 

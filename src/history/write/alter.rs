@@ -156,7 +156,10 @@ impl History {
     ) -> Result<[Batch; 2]> {
         let merged = self.stack.merge_all(&self.shape.key_fields, range)?;
         let rows = merged.starts.len();
-        let column = |new| self.schema.read_as(new, rows, |field| merged.fetch.vector(field));
+        let column = |new: &TableColumn| match self.shape.key.iter().find(|old| old.id == new.id) {
+            Some(old) => old.convert_key(merged.fetch.vector(old.field())?, new.column_type),
+            None => self.schema.read_as(new, rows, |field| merged.fetch.vector(field)),
+        };
         let numbers =
             altered.shape.surrogate.map(|field| merged.fetch.vector(field)).transpose()?;
         let row = altered.shape.row().map(column).collect::<Result<_>>()?;
@@ -176,7 +179,7 @@ impl History {
         let sequences = self.sequences_in(altered, times, sequences);
         let times = self.times_in(altered, times)?;
         let key = self.shape.key.iter().zip(&altered.shape.key).zip(marks.columns());
-        let key = key.map(|((old, new), part)| old.widen(part.clone(), new.column_type));
+        let key = key.map(|((old, new), part)| old.convert_key(part.clone(), new.column_type));
         let values =
             altered.shape.value_fields.iter().map(|f| Ok(Vector::null(f.layout, marks.len())));
         let marks =

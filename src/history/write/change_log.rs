@@ -54,7 +54,7 @@ impl FactReader<'_> {
         let header = self
             .header
             .with_sequence_at(wanted.sequence)
-            .with_approximate_at(wanted.time.filter(|_| history.has_dates()));
+            .with_time_at(wanted.time, history.has_dates());
         header.read(&sources, &wanted.columns, |mut fitted| {
             let instant = step.instant_of(fitted.source()).filter(|_| is_timed);
             if let Some((entries, all)) = entries.as_mut().zip(fitted.unfiltered.take()) {

@@ -3,7 +3,7 @@
 use zstore_storage::{Vector, message};
 
 use crate::history::History;
-use crate::input::{Fitted, Header};
+use crate::input::{Fitted, Header, Resolved};
 use crate::remedies::KEY;
 use crate::table::{Schema, StoredTable};
 use crate::values::Clock;
@@ -66,7 +66,7 @@ impl<'a> Destination<'a> {
         has_timestamps: impl FnOnce(&Header) -> Result<bool>,
     ) -> Result<(History, Header, Vec<Option<ColumnType>>)> {
         let Self { stored, spec, existing, mut header } = self;
-        let mut schema = existing.as_ref().map_or_else(Schema::default, |h| h.schema.clone());
+        let schema = existing.as_ref().map_or_else(Schema::default, |h| h.schema.clone());
         let key = match &existing {
             Some(history) => {
                 history.check_spec(spec, may_add)?;
@@ -76,10 +76,14 @@ impl<'a> Destination<'a> {
         };
         key.iter().try_for_each(|name| header.require(name))?;
         let new = header.unknown(&schema, existing.is_some(), consumed)?;
-        let (columns, types) = header.resolve(&new, spec, &schema, probed)?;
+        let Resolved { added, widening, probed } = header.resolve(&new, spec, &schema, probed)?;
         let history = match existing {
             Some(mut history) => {
-                schema.add_all(&columns)?;
+                if let Some(widening) = widening {
+                    history = history.alter(&widening)?;
+                }
+                let mut schema = history.schema.clone();
+                schema.add_all(&added)?;
                 history.redefine(schema, history.options.clone())?;
                 history
             }
@@ -89,10 +93,10 @@ impl<'a> Destination<'a> {
                     None if has_timestamps(&header)? => TimeType::Timestamp,
                     None => TimeType::Date,
                 };
-                History::with_columns(stored, &spec.clone().time_type(time_type), &columns)?
+                History::with_columns(stored, &spec.clone().time_type(time_type), &added)?
             }
         };
-        Ok((history, header, types))
+        Ok((history, header, probed))
     }
 }
 

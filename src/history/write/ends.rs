@@ -11,7 +11,7 @@ use crate::history::History;
 use crate::input::{Fitted, Header};
 use crate::remedies::OPEN_END;
 use crate::table::OPEN;
-use crate::values::{Clock, Reading, fit, to_arrow};
+use crate::values::{Clock, Nanoseconds, Reading, fit, to_arrow};
 use crate::{ColumnType, Error, Reason, Result, Time, TimeType};
 
 const MILLISECOND: i64 = 1_000;
@@ -133,8 +133,13 @@ impl EndReader {
     ) -> Result<Vector> {
         let spelling = &history.options.spelling;
         let open_text = spelling.open_end.as_deref().unwrap_or_default().as_bytes();
+        let reading = Reading {
+            is_approximate: history.has_dates(),
+            nanoseconds: Nanoseconds::Cut,
+            ..header.reading(fitted.source(), &spelling.end_column)
+        };
         // A count from 1970 may start with 9999 too.
-        let has_years = !header.reading().counts_from_epoch();
+        let has_years = !reading.counts_from_epoch();
         let texts = fitted.columns[column].cells().map(|cell| match cell {
             Cell::Bytes(text) if text.trim_ascii() == open_text => Cell::Null,
             Cell::Bytes(text) if has_years && is_year_9999(text.trim_ascii()) => Cell::Null,
@@ -142,7 +147,6 @@ impl EndReader {
         });
         let texts = Vector::from_cells(Layout::Bytes, texts);
         let array = to_arrow(&texts, ColumnType::String)?;
-        let reading = Reading { is_approximate: history.has_dates(), ..header.reading().clone() };
         let (micros, misfits) = fit(&array, true, history.clock.timestamp_type(), &reading);
         if let Some(misfit) = misfits.first() {
             let error = fitted.misfit(column, misfit);

@@ -91,6 +91,7 @@ impl Import {
         let exported_at = self.exported_at.map(|time| history.fact_time(&time)).transpose()?;
         let (sorted, unnumbered) = self.read(&mut history, &header)?;
         history.clock.zone = header.zone();
+        header.record_typing(&mut history.schema);
         let tally = history.write_with_snapshots(sorted, Vec::from_iter(exported_at), None)?;
         let instant = self.exported_at.map(|time| history.instant(&time)).transpose()?;
         history.snapshot_instants.extend(exported_at.zip(instant.flatten()));
@@ -210,7 +211,7 @@ impl Import {
         let mut numbers = history.stored.sorter(&[word(0), word(1)], 1);
 
         let (mut row_count, mut unnumbered) = (0, 0);
-        let header = &header.with_approximate_at(history.has_dates().then_some(start_at));
+        let header = &header.with_time_at(Some(start_at), history.has_dates());
         let mut end_reader = EndReader::new(history)?;
         header.read(&header.sources().collect::<Vec<_>>(), &wanted, |mut fitted| {
             fitted.check(|_, _| true)?;

@@ -26,14 +26,10 @@ impl Load {
         input: &Input,
         changes: ChangeSink,
     ) -> Result<(Option<History>, LoadSummary)> {
-        // A second attempt must find nothing written, and nothing passed to the caller.
-        if changes.is_some() || matches!(self.timing, Timing::Dated) {
-            return self.attempt(stored, input, None, changes);
-        }
-        let guess = Guess::default();
-        match self.attempt(stored.clone(), input, Some(guess.clone()), None) {
-            Err(error) if guess.may_have_caused(&error) => self.attempt(stored, input, None, None),
-            outcome => outcome,
+        // The changes of a first attempt could not be taken back from the caller.
+        match changes {
+            Some(_) => self.attempt(stored, input, None, changes),
+            None => Guess::attempt(|guess| self.attempt(stored.clone(), input, guess, None)),
         }
     }
 
@@ -102,6 +98,7 @@ impl Load {
             has_written |= !is_empty || has_changed;
         }
         history.clock.zone = header.zone();
+        header.record_typing(&mut history.schema);
         self.warn_of_passing_cap(&history, &header);
         Ok((has_written.then_some(history), summary))
     }
@@ -159,9 +156,10 @@ impl Load {
     ) -> Result<(History, Header, Option<Column>)> {
         let (time_column, sequence_column) = (self.time_column(), self.sequence_column.as_deref());
         let mut consumed: Vec<&str> = self.log_columns().collect();
+        destination.header.adopt(&consumed);
         consumed.iter().try_for_each(|name| destination.header.require(name))?;
         let key = destination.spec.key.as_deref().unwrap_or_default();
-        destination.header.fillers = self.fillers(key);
+        destination.header.fillers = self.fillers();
         let is_key = |name| key.iter().any(|part| same_name(part, name));
         consumed.retain(|name| self.write.spec.column(name).is_none() && !is_key(name));
 
@@ -201,6 +199,10 @@ impl Load {
                 if time_type == Some(TimeType::Date) && header.has_timestamps(name)? =>
             {
                 Some(Column::new(name, instants))
+            }
+            // What a time loses to the microsecond orders the facts that then share one.
+            (None, Some(name)) if header.has_nanoseconds(name) => {
+                Some(Column::new(name, ColumnType::Int))
             }
             _ => None,
         };

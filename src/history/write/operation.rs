@@ -45,12 +45,12 @@ fn text_of(cell: Cell<'_>) -> &[u8] {
 }
 
 impl Load {
-    /// The rows of a change log whose cells, but for the `key`, are not stored.
-    pub(super) fn fillers(&self, key: &[String]) -> Option<Fillers> {
+    /// The rows of a change log whose cells, but for the key, are not stored.
+    pub(super) fn fillers(&self) -> Option<Fillers> {
         let delete_values = self.delete_values.clone();
         let has_values =
             move |cell: Cell| Operation::of(cell, &delete_values) == Some(Operation::State);
-        Some(Fillers::new(self.op_column.as_ref()?, key, has_values))
+        Some(Fillers::new(self.op_column.as_ref()?, has_values))
     }
 
     /// Each row's operation, from this one of the wanted columns.

@@ -37,7 +37,7 @@ proptest! {
         after in "[-.0-9]{0,20}",
         decimal_comma: bool,
     ) {
-        let reading = Reading { decimal_comma, ..Reading::default() };
+        let reading = with_comma(decimal_comma);
         let array = StringArray::from(vec![&*text, &*after]).slice(0, 1);
         for to in TYPES.map(column_type) {
             let Some(quick) = fit_canonical(&array, to, &reading) else { continue };

@@ -7,7 +7,10 @@ mod spellings;
 
 use arrow_array::{Array, StringArray};
 
-use super::{ColumnType, Inference, Reading, TextColumn, fit, to_arrow};
+use super::{
+    ColumnType, DecimalMark, Inference, Notation, Reading, Setting, TextColumn, fit, fit_input,
+    to_arrow,
+};
 
 fn column_type(name: &str) -> ColumnType {
     name.parse().unwrap()
@@ -42,7 +45,13 @@ fn assert_fitted(got: &str, expected: &str, input: &str) {
     }
 }
 
-/// The inferred type, having checked that it holds every value and that batches do not matter.
+fn with_comma(decimal_comma: bool) -> Reading {
+    let mark = if decimal_comma { DecimalMark::Comma } else { DecimalMark::Unsettled };
+    Reading { notation: Notation::with_mark(mark), ..Reading::default() }
+}
+
+/// The inferred type, having checked that batches do not matter, and that it holds every value
+/// unless some are in doubt.
 fn inferred(values: &[&str], reading: &Reading) -> Option<ColumnType> {
     let array = StringArray::from(values.to_vec());
     let (mut whole, mut merged) = (Inference::default(), Inference::default());
@@ -50,8 +59,11 @@ fn inferred(values: &[&str], reading: &Reading) -> Option<ColumnType> {
     for row in (0..values.len()).rev() {
         merged.observe(&array.slice(row, 1), reading);
     }
-    assert_eq!(whole.finish(), merged.finish(), "{values:?}");
-    let (_, misfits) = fit(&array, true, whole.finish()?, reading);
-    assert!(misfits.is_empty(), "{misfits:?}");
-    whole.finish()
+    assert_eq!(whole.finish(reading), merged.finish(reading), "{values:?}");
+    let setting = Setting { given: reading.notation.decimal_mark, ..Setting::default() };
+    let (notation, kinds) = whole.settle(whole.clues(), setting);
+    let to = whole.finish(reading)?;
+    let (_, misfits) = fit_input(&array, true, to, &Reading { notation, ..reading.clone() });
+    assert!(misfits.is_empty() || kinds.has_doubt(), "{misfits:?}");
+    Some(to)
 }

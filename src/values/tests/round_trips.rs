@@ -70,7 +70,7 @@ proptest! {
         decimal_comma: bool,
     ) {
         let values: Vec<_> = values.iter().map(String::as_str).collect();
-        let found = inferred(&values, &Reading { decimal_comma, ..Reading::default() });
+        let found = inferred(&values, &with_comma(decimal_comma));
         prop_assert!(found.is_none_or(|found| found.validate().is_ok()));
         prop_assert!(Time::last_in(values[0]).is_none_or(|(_, at)| values[0].get(at).is_some()));
     }

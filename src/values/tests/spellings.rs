@@ -75,8 +75,8 @@ fn numbers_are_never_rounded() {
     );
     assert_reads(
         "float",
-        &Reading { decimal_comma: true, ..plain },
-        &[("1,5", "1.5"), ("1.234,5", "1234.5"), ("1.5", "1.5"), ("1.234", "!ambiguous")],
+        &with_comma(true),
+        &[("1,5", "1.5"), ("1.234,5", "1234.5"), ("1.5", "!decimal point"), ("1.234", "1234.0")],
     );
 }
 
@@ -184,6 +184,11 @@ fn inference_loses_nothing() {
         ("string", &["0.12345678901234567891", "NaN"]),
         ("string", &["0.12345678901234567891", "1e+30"]),
         ("string", &["1", "true"]),
+        ("int", &["1,234,567", "(5)", "−3", "１２", "1 500", "NULL"]),
+        ("float", &["1.234,5 €", "-€2", "1.500"]),
+        ("string", &["$1", "€1"]),
+        ("date", &["31/12/2024", "3/4/2024", "NULL"]),
+        ("timestamp", &["12/31/2024 9:30 PM", "03/04/2024"]),
         ("string", &["20240511", "2024-05-11"]),
     ];
     for (expected, values) in cases {
@@ -200,10 +205,13 @@ fn inference_loses_nothing() {
         "9223372036854775808",
         "NA",
         "Nan",
-        "1,5",
+        "1,2,3",
+        "6.22202E+15",
+        "192.168.100.200",
+        "7%",
         "1.",
         "yes",
-        "03/04/2024",
+        "1.2.10",
         "2024.1.2",
         "2024-02-30",
         "2024-05-11 08:00:00.123456789",
@@ -211,7 +219,7 @@ fn inference_loses_nothing() {
         assert_eq!(inferred(&[code], &Reading::default()), Some(ColumnType::String), "{code}");
     }
     assert_eq!(inferred(&["", " "], &Reading::default()), None);
-    let comma = Reading { decimal_comma: true, ..Reading::default() };
+    let comma = with_comma(true);
     assert_eq!(inferred(&["1,5", "2"], &comma), Some(ColumnType::Float));
 }
 

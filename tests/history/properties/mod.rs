@@ -7,3 +7,4 @@ mod invariants;
 mod reads;
 mod rule;
 mod surrogates;
+mod widening;

@@ -112,6 +112,10 @@ impl Decoder for Csv {
         self.columns.clone()
     }
 
+    fn delimiter(&self) -> Option<u8> {
+        Some(self.syntax.delimiter)
+    }
+
     fn read(&self, request: Request) -> Result<Batches<'_>> {
         Ok(Box::new(pass::Pass::new(self, request)?))
     }

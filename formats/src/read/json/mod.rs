@@ -214,6 +214,10 @@ impl Decoder for Json {
         self.is_empty_list
     }
 
+    fn holds_json(&self, column: usize) -> bool {
+        self.keys.get(column).is_some_and(|key| key.values.has_nested)
+    }
+
     fn read(&self, request: Request) -> Result<Batches<'_>> {
         let mut objects = self.objects(&request.file)?;
         let next = move || self.read_batch(&mut objects, &request).transpose();

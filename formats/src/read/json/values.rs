@@ -9,12 +9,14 @@ const MAX_DEPTH: usize = 1000;
 
 /// The kinds of value that one key holds.
 ///
-/// JSON spells dates and NaN as strings, so such strings must be untyped to get their type back.
-/// Others must not be, or `"123"` would become a number.
+/// JSON spells dates, money and NaN as strings, so such strings must be untyped to get their type
+/// back. Others must not be, or `"123"` would become a number.
 #[derive(Default)]
 pub(super) struct Values {
     has_number: bool,
     has_float_word: bool,
+    has_quoted_number: bool,
+    has_local_spelling: bool,
     has_other_text: bool,
     pub has_nested: bool,
 }
@@ -31,7 +33,12 @@ impl Values {
                 b"NaN" | b"inf" | b"-inf" | b"Infinity" | b"-Infinity" => {
                     self.has_float_word = true
                 }
-                _ => self.has_other_text |= !may_be_date(string),
+                _ if self.has_other_text || may_be_date(string) => {}
+                _ if json[1..json.len() - 1].trim().parse::<f64>().is_ok() => {
+                    self.has_quoted_number = true
+                }
+                _ if may_be_local(string) => self.has_local_spelling = true,
+                _ => self.has_other_text = true,
             },
             _ => {}
         }
@@ -39,7 +46,10 @@ impl Values {
     }
 
     pub fn are_untyped(&self) -> bool {
-        !self.has_other_text && !self.has_nested && (self.has_number || !self.has_float_word)
+        !self.has_other_text
+            && !self.has_nested
+            && (self.has_number || !self.has_float_word)
+            && (self.has_local_spelling || !self.has_quoted_number)
     }
 }
 
@@ -56,6 +66,13 @@ fn is_too_deep(json: &str) -> bool {
 /// or a string in such text, but never a number.
 fn may_be_date(string: &[u8]) -> bool {
     matches!(string.get(4), Some(b'-' | b'/' | b'\\')) && string[..4].iter().all(u8::is_ascii_digit)
+}
+
+/// Whether the string may be a date or a number as people write them: `31/12/2024`, `$1,234.50`.
+fn may_be_local(string: &[u8]) -> bool {
+    string.first().is_some_and(|first| !first.is_ascii_alphabetic())
+        && !string.iter().all(u8::is_ascii_alphanumeric)
+        && string.iter().any(|byte| byte.is_ascii_digit() || !byte.is_ascii())
 }
 
 /// Whether a value is one of the caller's markers for NULL.
