@@ -25,10 +25,13 @@ fn run_start(rows: &[u64], archives: usize) -> Option<usize> {
         return tier_start(deltas).map(|start| archives + 1 + start);
     }
     // About half of what the deltas hold is closures, each of which sends a version to the past.
-    let (mut start, mut past) = (archives, delta_rows / 2);
-    while start > 0 && rows[start - 1] <= past {
-        start -= 1;
-        past += rows[start];
+    // Each archive stays larger than all the later ones together, so they are few even if it errs.
+    let (mut start, mut later) = (archives, delta_rows / 2);
+    for at in (0..archives).rev() {
+        if rows[at] <= later {
+            start = at;
+        }
+        later += rows[at];
     }
     Some(start)
 }
@@ -140,5 +143,22 @@ mod tests {
         assert_eq!(run_start(&[900, 40, 100, 40, 40, 40], 2), Some(1));
         assert_eq!(run_start(&[900, 80, 100, 40, 40, 40], 2), Some(2));
         assert_eq!(run_start(&[900, 80, 200, 40, 40, 40], 2), None);
+    }
+
+    #[test]
+    fn archives_stay_few_whatever_their_sizes() {
+        let sizes: [fn(u64) -> u64; 3] = [|_| 600, |merge| 2000 - merge, |merge| 600 + merge];
+        for size in sizes {
+            let (mut archives, mut written, mut rewritten) = (Vec::new(), 0, 0);
+            for merge in 0..1000 {
+                let rows = [&archives[..], &[200; 4]].concat();
+                let start = run_start(&rows, archives.len()).unwrap();
+                let old: u64 = archives.drain(start..).sum();
+                archives.push(old + size(merge));
+                (written, rewritten) = (written + size(merge), rewritten + old);
+                assert!(archives.len() <= 12, "{archives:?}");
+            }
+            assert!(rewritten <= 10 * written, "{rewritten} of {written}");
+        }
     }
 }
