@@ -51,6 +51,19 @@ impl Chunk {
         Ok(())
     }
 
+    /// Adds to each of `sizes` the most bytes that its row's string can have.
+    pub fn add_lengths(&self, pages: &Pages, rows: &BlockRows, sizes: &mut [usize]) -> Result<()> {
+        for (at, size) in sizes.iter_mut().enumerate() {
+            *size += match &self.values {
+                Encoding::Plain(plain) => plain.length(pages, rows.get(at))?,
+                Encoding::Dictionary(dictionary) => dictionary.length(pages, rows.get(at))?,
+                Encoding::Fsst(fsst) => fsst.greatest_length(pages, rows.get(at))?,
+                _ => 0,
+            };
+        }
+        Ok(())
+    }
+
     /// The value in `row`. A string that is not stored as it reads is built in `scratch`.
     #[inline]
     pub fn cell<'a>(

@@ -27,6 +27,13 @@ impl Dictionary {
         self.entries.get(pages, code as usize)
     }
 
+    #[inline]
+    pub fn length(&self, pages: &Pages, row: usize) -> Result<usize> {
+        let code = self.codes.get(pages, row)?;
+        self.check(pages, &[code])?;
+        self.entries.length(pages, code as usize)
+    }
+
     /// As [`Chunk::hop`](super::Chunk::hop).
     #[inline]
     pub fn hop(&self, data: &[u8], row: usize, depth: usize) -> Option<usize> {

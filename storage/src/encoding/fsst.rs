@@ -59,6 +59,11 @@ impl Fsst {
         Ok((symbols.as_chunks().0, lengths))
     }
 
+    #[inline]
+    pub fn greatest_length(&self, pages: &Pages, row: usize) -> Result<usize> {
+        Ok(self.codes.length(pages, row)? * SYMBOL_BYTES)
+    }
+
     /// As [`Chunk::hop`](super::Chunk::hop).
     #[inline]
     pub fn hop(&self, data: &[u8], row: usize, depth: usize) -> Option<usize> {

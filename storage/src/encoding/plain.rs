@@ -26,6 +26,12 @@ impl Plain {
         pages.read(start as usize..end as usize)
     }
 
+    #[inline]
+    pub fn length(&self, pages: &Pages, row: usize) -> Result<usize> {
+        let (start, end) = (self.offsets.get(pages, row)?, self.offsets.get(pages, row + 1)?);
+        Ok((end.wrapping_sub(start) as usize).min(pages.data.len()))
+    }
+
     /// As [`Chunk::hop`](super::Chunk::hop).
     #[inline]
     pub fn hop(&self, data: &[u8], row: usize, depth: usize) -> Option<usize> {

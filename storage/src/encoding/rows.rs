@@ -17,6 +17,15 @@ impl BlockRows {
         }
     }
 
+    /// The row that stands at place `at` among these.
+    #[inline]
+    pub fn get(&self, at: usize) -> usize {
+        match self {
+            BlockRows::Range(range) => range.start + at,
+            BlockRows::List(list) => list[at] as usize,
+        }
+    }
+
     /// From the first row to the last.
     pub fn span(&self) -> Range<usize> {
         match self {

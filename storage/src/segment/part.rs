@@ -1,5 +1,6 @@
 //! One list of rows in a segment.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -29,6 +30,8 @@ struct Shared {
     checked: Vec<OnceLock<Box<[AtomicU64]>>>,
     /// By a column's id, where it probably stands among the fields.
     place_hints: [u8; PLACE_HINTS],
+    /// The same for certain, built when a hint first fails.
+    places: OnceLock<HashMap<u32, usize, foldhash::fast::RandomState>>,
     /// Of each block, side by side, so that a lookup's search stays in cache.
     greatest_keys: OnceLock<Vec<Option<i64>>>,
 }
@@ -46,8 +49,17 @@ impl Part {
         for (place, field) in (0..=u8::MAX).zip(&footer.fields) {
             place_hints[field.id as usize % PLACE_HINTS] = place;
         }
-        let greatest_keys = OnceLock::new();
-        Self(Arc::new(Shared { path, file, footer, starts, checked, place_hints, greatest_keys }))
+        let (places, greatest_keys) = Default::default();
+        Self(Arc::new(Shared {
+            path,
+            file,
+            footer,
+            starts,
+            checked,
+            place_hints,
+            places,
+            greatest_keys,
+        }))
     }
 
     /// The part's name.
@@ -211,8 +223,13 @@ impl Part {
         let hint = usize::from(self.0.place_hints[id as usize % PLACE_HINTS]);
         match self.fields().get(hint) {
             Some(field) if field.id == id => Some(hint),
-            _ => self.fields().iter().position(|own| own.id == id),
+            _ => self.unhinted_place_of(id),
         }
+    }
+
+    fn unhinted_place_of(&self, id: u32) -> Option<usize> {
+        let places = || self.fields().iter().map(|field| field.id).zip(0..).collect();
+        self.0.places.get_or_init(places).get(&id).copied()
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Field, Part};
 use crate::encoding::BlockRows;
-use crate::{Batch, Result, Vector, VectorBuilder};
+use crate::{Batch, Layout, Result, Vector, VectorBuilder};
 
 /// Some rows of a [`Part`], in position order.
 #[derive(Clone, Debug)]
@@ -45,6 +45,10 @@ impl Part {
 }
 
 impl Selection {
+    pub(crate) fn part(&self) -> &Part {
+        &self.part
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.blocks.iter().map(|(_, rows)| rows.len()).sum()
@@ -63,6 +67,22 @@ impl Selection {
     /// Some columns of these rows.
     pub fn batch(&self, fields: &[Field]) -> Result<Batch> {
         fields.iter().map(|&field| self.vector(field)).collect()
+    }
+
+    /// For each row, the most memory that its `fields` take when decoded. No value is read.
+    pub fn row_bytes(&self, fields: &[Field]) -> Result<Vec<usize>> {
+        let fixed = fields.iter().map(|field| if field.layout == Layout::Wide { 16 } else { 8 });
+        let mut sizes = vec![fixed.sum(); self.len()];
+        for &field in fields.iter().filter(|field| field.layout == Layout::Bytes) {
+            let Some(column) = self.part.column_of(field)? else { continue };
+            let mut done = 0;
+            for (block, rows) in &self.blocks {
+                let (chunk, pages) = self.part.chunk(*block, column);
+                chunk.add_lengths(&pages, rows, &mut sizes[done..][..rows.len()])?;
+                done += rows.len();
+            }
+        }
+        Ok(sizes)
     }
 
     /// One column of several selections, one after another.

@@ -120,7 +120,9 @@ impl Window {
 impl Source {
     fn read(&self, range: &KeyRange) -> Result<Batch> {
         let select = |run: &Part| Ok(run.select_range(range.span(run)?));
-        let shares: Vec<_> = self.runs.iter().map(select).collect::<Result<_>>()?;
+        let mut shares: Vec<_> = self.runs.iter().map(select).collect::<Result<_>>()?;
+        // A window of wide rows has fewer rows than there are runs, and pays for each in each column.
+        shares.retain(|share| !share.is_empty());
         let mut columns = (0..self.fields.len()).map(|column| self.column(&shares, column));
         let keys: Batch = columns.by_ref().take(self.sort_columns).collect::<Result<_>>()?;
         let order = sorted_order(&keys);
@@ -130,17 +132,16 @@ impl Source {
     }
 
     /// One column of a share of each run. Some runs may hold it as codes, and others as strings.
-    fn column(&self, mut shares: &[Selection], column: usize) -> Result<Vector> {
+    fn column(&self, shares: &[Selection], column: usize) -> Result<Vector> {
         let field = self.fields[column];
         let Some(entries) = self.entries[column].as_ref().filter(|_| !shares.is_empty()) else {
             return Selection::concat(shares, field);
         };
         let held_as = |run: &Part| run.fields()[column];
         let mut pieces = Vec::new();
-        for alike in self.runs.chunk_by(|a, b| held_as(a) == held_as(b)) {
-            let (run, own);
-            (run, (own, shares)) = (&alike[0], shares.split_at(alike.len()));
-            let piece = Selection::concat(own, held_as(run))?;
+        for alike in shares.chunk_by(|a, b| held_as(a.part()) == held_as(b.part())) {
+            let run = alike[0].part();
+            let piece = Selection::concat(alike, held_as(run))?;
             pieces.push(match held_as(run) == field {
                 true => piece,
                 false => codebook::decode(entries, &piece)

@@ -21,6 +21,11 @@ proptest! {
         let positions: Vec<u64> = rows.iter().map(|&row| row.into()).collect();
         prop_assert_eq!(part.select(&positions).batch(&fields)?, batch.take(&rows));
 
+        for (&row, most) in rows.iter().zip(part.select(&positions).row_bytes(&fields)?) {
+            let read = part.select(&[row.into()]).batch(&fields)?;
+            prop_assert!(read.size_bytes() <= most);
+        }
+
         let mut scratch = Vec::new();
         for (&field, vector) in fields.iter().zip(batch.columns()) {
             for &row in &positions {
