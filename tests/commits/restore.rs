@@ -44,3 +44,14 @@ fn the_store_gets_its_dropped_tables_back_and_loses_the_newer_ones() {
     f.vacuum_and_verify();
     assert_eq!((f.current(), f.store.view().unwrap().tables()), ("1,a,1".into(), vec!["t".into()]));
 }
+
+#[test]
+fn a_restore_locks_only_the_tables_that_it_changes() {
+    let f = Fixture::with("a=1");
+    f.commit(|txn| txn.create_table("u", spec()));
+    let mut writer = f.store.begin();
+    load(&mut writer, 2, "a=2").unwrap();
+    assert_eq!(f.commit(|txn| txn.restore(1)), Some(3));
+    assert_eq!(writer.commit().unwrap(), Some(4));
+    assert_eq!((f.current(), f.store.view().unwrap().tables()), ("2,a,2".into(), vec!["t".into()]));
+}
