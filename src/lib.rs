@@ -79,6 +79,7 @@ pub use {arrow_array, arrow_schema, jiff};
 /// What the other zstore crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod plumbing {
+    pub use crate::context::default_memory_bytes;
     pub use zstore_storage::{message, remedies};
 
     pub use crate::store::refuse_url;

@@ -138,10 +138,14 @@ impl Session {
         move |warning| warn(warning)
     }
 
+    pub(crate) fn memory_bytes(&self) -> usize {
+        self.settings.memory.map_or_else(zstore::plumbing::default_memory_bytes, |memory| memory.0)
+    }
+
     pub(crate) fn options(&self) -> StoreOptions {
-        let StoreSettings { memory, threads, wait, .. } = self.settings;
+        let StoreSettings { threads, wait, .. } = self.settings;
         let threads = threads.map_or(0, |threads| threads.0.get());
-        let options = Store::options().memory(memory.0).threads(threads).wait(wait);
+        let options = Store::options().memory(self.memory_bytes()).threads(threads).wait(wait);
         (self.configure)(options.spell_remedies(self.spell))
     }
 

@@ -1,6 +1,7 @@
 //! What every operation is given to work with: the threads, the memory budget, and the caller's
 //! callback, which hears how far the work has come and may cancel it.
 
+mod memory;
 mod progress;
 
 use std::ops::ControlFlow;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
+pub use memory::default_memory_bytes;
 pub use progress::{Phase, Progress};
 use zstore_storage::{Segment, Workers};
 

@@ -10,7 +10,7 @@ use zstore_storage::fs::{FileSystem, OsFileSystem};
 use zstore_txn::Log;
 
 use super::{Store, refuse_url};
-use crate::context::{Callback, Context, Progress};
+use crate::context::{Callback, Context, Progress, default_memory_bytes};
 use crate::{Remedy, Result};
 
 /// Settings for opening a [`Store`]. None of them is stored.
@@ -29,7 +29,7 @@ impl Default for StoreOptions {
     fn default() -> Self {
         let wait = Duration::from_secs(60);
         Self {
-            memory_bytes: 1_000_000_000,
+            memory_bytes: default_memory_bytes(),
             threads: 0,
             wait,
             progress: None,
@@ -40,7 +40,8 @@ impl Default for StoreOptions {
 }
 
 impl StoreOptions {
-    /// The heap that one operation may use; 1 GB by default. Larger inputs are sorted on disk.
+    /// The heap that one operation may use: by default 1 GB, or half of a container's limit where
+    /// that is less. Larger inputs are sorted on disk.
     /// Blocks are sized from it too, so data written with under 64 MB is larger and slower to read.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.memory_bytes = bytes;

@@ -11,7 +11,7 @@ mod partitions;
 use std::path::Path;
 
 use arrow_schema::{Schema, SchemaRef};
-use zstore::plumbing::same_name;
+use zstore::plumbing::{default_memory_bytes, same_name};
 use zstore::{Error, Reason, Result, Scan};
 use zstore_storage::message;
 
@@ -58,7 +58,11 @@ pub struct ExportSummary {
 
 impl Default for Export {
     fn default() -> Self {
-        Self { partition_by: Vec::new(), memory_bytes: 1 << 30, types: ParquetTypes::Portable }
+        Self {
+            partition_by: Vec::new(),
+            memory_bytes: default_memory_bytes(),
+            types: ParquetTypes::Portable,
+        }
     }
 }
 
@@ -74,7 +78,7 @@ impl Export {
         self
     }
 
-    /// The memory to use, 1 GiB by default. With less, a partition may get more files.
+    /// The memory to use, by default as much as a store does. With less, a partition may get more files.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.memory_bytes = bytes;
         self

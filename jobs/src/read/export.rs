@@ -50,9 +50,8 @@ impl ExportRequest {
                 Summary::upkeep(&self.table).counts([("rows", self.read.narrow(scan).count()?)])
             );
         }
-        let export = Export::new()
-            .partition_by(self.partition_by(&view)?)
-            .memory(session.settings().memory.0);
+        let export =
+            Export::new().partition_by(self.partition_by(&view)?).memory(session.memory_bytes());
         let export = switch(export, self.for_hive, Export::for_hive);
         let exported = export.write(self.read.narrow(scan), &self.folder)?;
         let counts = [("rows", exported.rows), ("files", exported.files)];

@@ -19,9 +19,9 @@ request! {
         #[arg(long, global = true, value_name = "DURATION")]
         #[arg(value_parser = zstore::parse_duration)]
         pub wait: Duration = "60s",
-        /// The memory to keep within
+        /// The memory to keep within [default: 1GB, or half of a container's limit]
         #[arg(long, global = true, value_name = "SIZE")]
-        pub memory: Memory = "1GB",
+        pub memory: Option<Memory>,
         /// Worker threads [default: one for each core]
         #[arg(long, global = true, value_name = "N")]
         pub threads: Option<Threads>,
