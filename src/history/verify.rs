@@ -1,35 +1,54 @@
 //! Checking a history table's invariants.
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use zstore_storage::{Batch, KeyRanges, Part, Vector};
+use zstore_storage::{Batch, Field, KeyRanges, Part, Selection, Vector};
+use zstore_txn::SegmentFile;
 
 use super::History;
-use super::stored::{FINGERPRINT, IS_EARLIEST, Merged, POSITION, START, Stack, fingerprints};
+use super::stored::{END, FINGERPRINT, IS_EARLIEST, POSITION, START};
+use super::stored::{HistorySegment, Label, Merged, Sought, Stack, Versions, fingerprints};
 use crate::context::Phase;
 use crate::{Error, Result};
 
-/// The lists of segments that have been found sound, by their hashes.
+/// About the memory that the neighbours of one version take while they are found.
+const NEIGHBOURS_BYTES: usize = 512;
+
+/// For each table, the last state that was found sound.
 #[derive(Default)]
-pub(crate) struct Verified(HashSet<u64>);
+pub(crate) struct Verified(HashMap<String, Sound>);
+
+struct Sound {
+    /// All else that the checks depend on: the columns, how many are tracked, and the first start.
+    basis: (Vec<Field>, usize, Option<i64>),
+    segments: Vec<(Label, SegmentFile)>,
+}
 
 impl History {
-    /// Every invariant is about one key. So where the oldest segments are a table that has been
-    /// `verified`, only the keys that the others touch are checked.
+    /// Every invariant is about one version and its neighbours. So where the table shares its oldest
+    /// segments with a state that has been `verified`, only what the others touch is checked.
     pub fn verify(self, verified: &mut Verified) -> Result<()> {
-        let prefixes = self.prefix_hashes();
-        let known =
-            prefixes.iter().rposition(|hash| verified.0.contains(hash)).map_or(0, |at| at + 1);
-        let added = Stack::new(&self.segments[known..]);
+        let basis =
+            (self.shape.version_fields.clone(), self.shape.tracked, self.options.first_start);
+        let segments: Vec<_> = self.segments.iter().map(|own| (own.label, own.file)).collect();
+        let name = self.stored.name.clone();
+        let earlier = verified.0.get(&name).filter(|earlier| earlier.basis == basis);
+        let earlier = earlier.map_or(&[][..], |earlier| &earlier.segments);
+        let pairs = earlier.iter().zip(&segments);
+        let shared = pairs.take_while(|(a, b)| (a.0.number, a.1) == (b.0.number, b.1)).count();
+        let added = Stack::new(&self.segments[shared..]);
         self.verify_parts(&added)?;
         let parts = self.stack.version_parts();
         let total = parts.iter().map(Part::rows).sum();
         let mut advance = self.stored.context.phase(Phase::Verifying, Some(total));
-        // Looking a key up costs several times what reading past it does.
-        if self.segments[known..].iter().map(|segment| segment.rows()).sum::<u64>() * 4 <= total {
-            self.verify_touched(&added, &mut advance)?;
+        // Looking a version up costs several times what reading past it does.
+        let added_rows: u64 = self.segments[shared..].iter().map(HistorySegment::rows).sum();
+        if shared > 0 && added_rows * 4 <= total {
+            let open = |&(label, file): &_| HistorySegment::open(&self.stored, label, file);
+            let gone: Vec<_> = earlier[shared..].iter().map(open).collect::<Result<_>>()?;
+            self.verify_touched(&added, &Stack::new(&gone), &mut advance)?;
         } else {
             let ranges =
                 KeyRanges::new(&parts, &self.shape.key_fields, self.workers().task_bytes())?;
@@ -39,20 +58,8 @@ impl History {
             };
             workers.map(ranges, check).try_for_each(|versions| advance(versions?))?;
         }
-        verified.0.extend(prefixes.last());
+        verified.0.insert(name, Sound { basis, segments });
         Ok(())
-    }
-
-    /// A hash of each list of the oldest segments, together with all that the checks depend on.
-    fn prefix_hashes(&self) -> Vec<u64> {
-        let mut hasher = DefaultHasher::new();
-        let ids: Vec<u32> = self.shape.version_fields.iter().map(|field| field.id).collect();
-        (ids, self.shape.tracked, self.options.first_start).hash(&mut hasher);
-        let hashes = self.segments.iter().map(|segment| {
-            (segment.file, segment.label.number).hash(&mut hasher);
-            hasher.finish()
-        });
-        hashes.collect()
     }
 
     fn verify_parts(&self, added: &Stack) -> Result<()> {
@@ -79,58 +86,79 @@ impl History {
         Ok(())
     }
 
-    /// Checks the keys of which `added` holds or closes a version.
+    /// Checks around the versions that the segments `added` and `gone` hold or close.
     fn verify_touched(
         &self,
         added: &Stack,
+        gone: &Stack,
         advance: &mut impl FnMut(u64) -> Result<()>,
     ) -> Result<()> {
-        let (key, task_bytes) = (&self.shape.key_fields, self.workers().task_bytes() as u64);
+        let (key, task_bytes) = (&self.shape.key_fields, self.workers().task_bytes());
+        let step = (task_bytes / NEIGHBOURS_BYTES).max(1);
         let pieces = |part: &Part| {
-            let spans = (0..part.blocks()).flat_map(|block| part.split_block(block, task_bytes));
-            spans.map(|span| part.select_range(span)).collect::<Vec<_>>()
+            let spans = (0..part.blocks()).flat_map(|at| part.split_block(at, task_bytes as u64));
+            let cut = |span: Range<u64>| {
+                span.clone().step_by(step).map(move |at| at..span.end.min(at + step as u64))
+            };
+            spans.flat_map(cut).map(|span| part.select_range(span)).collect::<Vec<_>>()
         };
-        let most_versions = (task_bytes / self.stack.lookup_bytes().max(1)) as usize;
-        let mut check = |keys: Batch| {
-            let starts = keys.group_starts();
-            advance(self.verify_keys(&keys.take(&starts[..starts.len() - 1]), most_versions)?)
+        let mut check = |versions: Selection, from: Vector| {
+            let ends = versions.vector(END)?;
+            let times = from.words().iter().zip(ends.words()).map(|(&from, &to)| from..=to);
+            advance(self.verify_around(&versions.batch(key)?, &times.collect::<Vec<_>>())?)
         };
-        for rows in added.version_parts().iter().flat_map(pieces) {
-            check(rows.batch(key)?)?;
+        let mut parts = added.version_parts();
+        // A version that is gone breaks nothing, unless the next one is now the earliest.
+        if self.options.first_start.is_some() {
+            parts.extend(gone.version_parts());
+        }
+        for rows in parts.iter().flat_map(pieces) {
+            let starts = rows.vector(START)?;
+            check(rows, starts)?;
         }
         for versions in &self.stack.versions {
-            let closures = added.outward_closures.get(&versions.target).into_iter().flatten();
-            for rows in closures.flat_map(pieces) {
-                let mut closed: Vec<u64> =
-                    rows.vector(POSITION)?.words().iter().map(|&at| at as u64).collect();
-                closed.dedup();
-                check(versions.part.select(&closed).batch(key)?)?;
+            let closures = [added, gone].map(|stack| stack.outward_closures.get(&versions.target));
+            for rows in closures.into_iter().flatten().flatten().flat_map(pieces) {
+                let positions = rows.batch(&[POSITION])?;
+                let mut firsts = positions.group_starts();
+                firsts.pop();
+                let closed = firsts.iter().map(|&row| positions[0].words()[row as usize] as u64);
+                let closed = versions.part.select(&closed.collect::<Vec<_>>());
+                check(closed, rows.vector(END)?.take(&firsts))?;
             }
         }
         Ok(())
     }
 
-    /// `keys` are sorted and distinct.
-    fn verify_keys(&self, keys: &Batch, most_versions: usize) -> Result<u64> {
-        let key = &self.shape.key_fields;
-        let found =
-            self.stack.versions.iter().map(|versions| Ok(versions.part.find(key, keys)?.positions));
-        let found: Vec<_> = found.collect::<Result<_>>()?;
-        if keys.len() > 1 && found.iter().map(Vec::len).sum::<usize>() > most_versions {
-            drop(found);
-            let halves = [0..keys.len() / 2, keys.len() / 2..keys.len()];
-            return halves
-                .into_iter()
-                .map(|half| self.verify_keys(&keys.slice(half), most_versions))
-                .sum();
+    /// Checks the versions that each row of `keys`, which are sorted, has at or next to its times.
+    fn verify_around(&self, keys: &Batch, times: &[RangeInclusive<i64>]) -> Result<u64> {
+        let (key, sought) = (&self.shape.key_fields, Sought::new(keys, times.to_vec()));
+        let since = sought.earliest();
+        let merged = self.stack.merge(key, |versions| {
+            let mut positions = Vec::new();
+            if versions.times.end >= since {
+                positions = sought.find(&versions.part, key)?.positions;
+            }
+            let near = versions.pick_at(&positions, None, |_, end| end >= since)?;
+            if self.options.first_start.is_none() {
+                return Ok(near);
+            }
+            positions = [near.positions, first_live(versions, key, &sought.keys)?].concat();
+            positions.sort_unstable();
+            positions.dedup();
+            versions.pick_at(&positions, None, |_, _| true)
+        })?;
+        let bytes: usize = merged.fetch.row_bytes(&self.shape.value_fields)?.iter().sum();
+        if keys.len() == 1 || bytes <= self.workers().block_bytes() {
+            return self.verify_versions(merged);
         }
-        let mut found = found.into_iter();
-        self.verify_versions(self.stack.merge(key, |versions| {
-            versions.pick_at(&found.next().unwrap_or_default(), None, |_, _| true)
-        })?)
+        drop(merged);
+        let halves = [0..keys.len() / 2, keys.len() / 2..keys.len()].into_iter();
+        halves.map(|half| self.verify_around(&keys.slice(half.clone()), &times[half])).sum()
     }
 
-    /// Checks all the versions of some keys, and returns their number.
+    /// Checks some versions, and returns their number. Where the table has a first start, each
+    /// key's earliest must be among them.
     fn verify_versions(&self, merged: Merged) -> Result<u64> {
         let shape = &self.shape;
         let (starts, ends) = (merged.starts.words(), merged.ends.words());
@@ -179,7 +207,21 @@ impl History {
     }
 }
 
-fn check_order(part: &Part, fields: &[zstore_storage::Field]) -> Result<()> {
+/// The position of the first live version that this part has of each key.
+fn first_live(versions: &Versions, key: &[Field], keys: &Batch) -> Result<Vec<u64>> {
+    let mut firsts = Vec::new();
+    for (_, span) in versions.part.find_spans(key, keys)? {
+        for position in span {
+            if versions.interval(versions.part.block_of(position), position, None)?.is_some() {
+                firsts.push(position);
+                break;
+            }
+        }
+    }
+    Ok(firsts)
+}
+
+fn check_order(part: &Part, fields: &[Field]) -> Result<()> {
     for block in 0..part.blocks() {
         let span = part.block_span(block);
         let rows = part.select_range(span.start.saturating_sub(1)..span.end).batch(fields)?;

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, mpsc};
 
-use zstore_storage::{Batch, Field, Vector, message, sorted_order};
+use zstore_storage::{Batch, Cell, Field, Vector, message};
 
+use super::probe::{Found, PROBE_BYTES};
 use crate::history::History;
-use crate::history::stored::{END, Fetch, HeldTimelines, START};
+use crate::history::stored::{END, Fetch, START};
 use crate::input::Header;
 use crate::remedies::ON;
 use crate::scan::{Reader, Task, Tasks};
@@ -108,12 +109,10 @@ impl Reader for JoinReader {
             Origin::Input(read.len() - 1)
         };
         let origins: Arc<[Origin]> = wanted.into_iter().map(origin).collect();
-        // The versions found may be far wider than the rows that look for them.
-        let task_rows =
-            (history.workers().block_bytes() / (history.stack.lookup_bytes() as usize + 1)).max(1);
+        let task_rows = (history.workers().block_bytes() / PROBE_BYTES).max(1);
 
         // A source lends its batches, so a thread owns it and hands them over one at a time.
-        let (sender, receiver) = mpsc::sync_channel::<Result<Task>>(1);
+        let (sender, receiver) = mpsc::sync_channel::<Result<Batch>>(1);
         let feed = move || {
             let fed = header.read(&header.sources().collect::<Vec<_>>(), &read, |mut fitted| {
                 // A key that does not fit the table's is no key of the table. It reads as NULL,
@@ -122,9 +121,7 @@ impl Reader for JoinReader {
                 let rows = Batch::new(fitted.columns);
                 (0..rows.len()).step_by(task_rows).try_for_each(|start| {
                     let rows = rows.slice(start..rows.len().min(start + task_rows));
-                    let (history, origins) = (history.clone(), origins.clone());
-                    let sent =
-                        sender.send(Ok(Box::new(move || history.join_rows(&rows, &origins))));
+                    let sent = sender.send(Ok(rows));
                     sent.map_err(|_| Error::new(ErrorKind::Cancelled, "the join was dropped"))
                 })
             });
@@ -138,53 +135,59 @@ impl Reader for JoinReader {
         let ending = std::iter::from_fn(move || thread.take()?.join().err());
         let stopped =
             |_| Err(Error::new(ErrorKind::Io, "reading the input stopped; this is a bug"));
-        Ok(Box::new(receiver.into_iter().chain(ending.map(stopped))))
+        let (history, rows) =
+            (self.history.clone(), receiver.into_iter().chain(ending.map(stopped)));
+        let tasks =
+            self.history.workers().map(rows, move |rows| history.join_tasks(&rows, &origins));
+        Ok(Box::new(tasks.flat_map(|tasks| match tasks {
+            Ok(tasks) => tasks.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        })))
     }
 }
 
 impl History {
-    /// `rows` start with the key and the time.
-    fn join_rows(&self, rows: &Batch, origins: &[Origin]) -> Result<RowSet> {
-        let (keys, micros) = (rows.project(0..self.shape.key.len()), &rows[self.shape.key.len()]);
-        let time =
-            |row: usize| micros.cell(row).word().map(|micros| self.clock.from_micros(micros));
-        let order = sorted_order(&keys);
-        let keys = keys.take(&order);
-        let groups = keys.group_starts();
-        let keys = keys.take(&groups[..groups.len() - 1]);
-        let since = (0..rows.len()).filter_map(time).min().unwrap_or(i64::MAX);
-        let held = HeldTimelines::for_reading(
-            &self.stack,
-            &self.shape.key_fields,
-            &keys,
-            since,
-            self.options.first_start,
-        )?;
+    /// Finds the versions of `rows`, which start with the key and the time. Those may be far larger
+    /// than the rows that look for them, so they are read by as many tasks as their sizes need.
+    fn join_tasks(self: &Arc<Self>, rows: &Batch, origins: &Arc<[Origin]>) -> Result<Vec<Task>> {
+        let key = self.shape.key.len();
+        let found = self.probe(&rows.project(0..key), &rows[key])?;
+        let fields = origins.iter().filter_map(|origin| match origin {
+            Origin::Input(_) => None,
+            Origin::Table(field) => Some(*field),
+        });
+        let addresses = found.iter().map(|found| found.as_ref().map(|found| found.address));
+        let limit_bytes = self.workers().block_bytes();
+        let runs = self.stack.cut_by_size(addresses, &fields.collect::<Vec<_>>(), limit_bytes)?;
+        let tasks = runs.into_iter().map(|run| {
+            let (history, origins) = (self.clone(), origins.clone());
+            let (rows, found) = (rows.slice(run.clone()), found[run].to_vec());
+            Box::new(move || history.join_rows(&rows, &found, &origins)) as Task
+        });
+        Ok(tasks.collect())
+    }
 
-        let (mut found, mut versions) = (vec![None; rows.len()], Vec::new());
-        for (key, group) in groups.windows(2).enumerate() {
-            let timeline = held.timeline(key);
-            for &row in &order[group[0] as usize..group[1] as usize] {
-                if let Some(version) = time(row as usize).and_then(|time| timeline.version_at(time))
-                {
-                    found[row as usize] = Some(versions.len() as u32);
-                    versions.push(*version);
-                }
-            }
-        }
-        let fetch =
-            Fetch::new(&self.stack, versions.iter().map(|v| held.address(v.row) as i64).collect());
-        let decoded_rows = fetch.rows();
-        let times = |times: Vec<i64>| Vector::from(times).take_or_null(found.iter().copied());
+    fn join_rows(
+        &self,
+        rows: &Batch,
+        found: &[Option<Found>],
+        origins: &[Origin],
+    ) -> Result<RowSet> {
+        let addresses = found.iter().flatten().map(|found| found.address as i64);
+        let fetch = Fetch::new(&self.stack, addresses.collect());
+        let mut decoded = fetch.rows().into_iter();
+        let decoded_rows: Vec<_> =
+            found.iter().map(|found| found.as_ref().and_then(|_| decoded.next())).collect();
+        let times = |time: fn(&Found) -> i64| {
+            let times = found.iter().map(|found| found.as_ref().map(time));
+            Vector::from_cells(START.layout, times.map(|time| time.map_or(Cell::Null, Cell::Word)))
+        };
         let columns = origins.iter().map(|&origin| match origin {
             Origin::Input(at) => Ok(rows[at].clone()),
-            Origin::Table(START) => {
-                Ok(times(versions.iter().map(|version| version.start).collect()))
-            }
-            Origin::Table(END) => Ok(times(versions.iter().map(|version| version.end).collect())),
+            Origin::Table(START) => Ok(times(|found| found.valid.start)),
+            Origin::Table(END) => Ok(times(|found| found.valid.end)),
             Origin::Table(field) => {
-                let rows = found.iter().map(|found| found.map(|at| decoded_rows[at as usize]));
-                Ok(fetch.decode(field)?.take_or_null(rows))
+                Ok(fetch.decode(field)?.take_or_null(decoded_rows.iter().copied()))
             }
         });
         Ok(RowSet { count: rows.len(), columns: columns.collect::<Result<_>>()? })

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use zstore_storage::{Batch, Part};
 
 use crate::history::History;
+use crate::history::stored::span_near;
 use crate::table::OPEN;
 use crate::values::{Reading, fit_value, to_value};
 use crate::{ColumnType, Error, Key, Reason, Result, Time, Value};
@@ -68,7 +69,7 @@ impl History {
                 Sought::Word(word) => versions.part.span_of_word(fields[0], *word)?,
                 Sought::Row(key) => versions.part.span_of(fields, key)?,
             };
-            for position in span.rev() {
+            for position in span_near(&versions.part, span, &(time..=time))?.rev() {
                 let block = versions.part.block_of(position);
                 match versions.interval(block, position, first_start)? {
                     Some(interval) if interval.contains(&time) => {

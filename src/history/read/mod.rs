@@ -8,6 +8,7 @@ mod diff;
 mod join;
 mod loaded;
 mod lookup;
+mod probe;
 mod versions;
 
 use std::ops::Range;

@@ -73,13 +73,7 @@ impl VersionReader {
         if let Some(key) = &self.key {
             let key = history.fit_key(key)?;
             let task = move || {
-                read.merged(|versions| {
-                    let found = versions.part.find(&read.history.shape.key_fields, &key)?.positions;
-                    Ok(found
-                        .first()
-                        .zip(found.last())
-                        .map_or(0..0, |(&first, &last)| first..last + 1))
-                })
+                read.merged(|versions| versions.part.span_of(&read.history.shape.key_fields, &key))
             };
             return Ok(Box::new(std::iter::once(Ok(Box::new(task) as Task))));
         }

@@ -1,5 +1,7 @@
 //! Reading the columns of versions that lie in any parts, in any order.
 
+use std::ops::Range;
+
 use zstore_storage::{Batch, Field, KeyRange, Selection, Vector, sorted_order};
 
 use super::{Picked, Stack, Versions};
@@ -55,6 +57,12 @@ impl Fetch {
         self.rows.clone().unwrap_or_else(|| (0..decoded).collect())
     }
 
+    /// For each decoded version, the most memory that its `fields` take.
+    pub fn row_bytes(&self, fields: &[Field]) -> Result<Vec<usize>> {
+        let sizes = self.selections.iter().map(|selection| selection.row_bytes(fields));
+        Ok(sizes.collect::<Result<Vec<_>>>()?.concat())
+    }
+
     /// Some of the listed versions.
     pub fn subset(&self, listed: &[u32]) -> Self {
         let row = |at: &u32| self.rows.as_ref().map_or(*at, |rows| rows[*at as usize]);
@@ -73,6 +81,30 @@ impl Fetch {
 }
 
 impl Stack {
+    /// Cuts a list of rows into one or more runs whose `fields` take `limit_bytes` at most, unless
+    /// one row does. A row is the version at an address, or else has no strings to fetch.
+    pub fn cut_by_size(
+        &self,
+        rows: impl Iterator<Item = Option<u64>> + Clone,
+        fields: &[Field],
+        limit_bytes: usize,
+    ) -> Result<Vec<Range<usize>>> {
+        let fetch = Fetch::new(self, rows.clone().flatten().map(|at| at as i64).collect());
+        let (sizes, mut decoded) = (fetch.row_bytes(fields)?, fetch.rows().into_iter());
+        let (mut runs, mut run, mut bytes) = (Vec::new(), 0..0, 0);
+        for row in rows {
+            let stored = row.and_then(|_| decoded.next());
+            let size = stored.map_or(fields.len() * 8, |row| sizes[row as usize]);
+            if bytes + size > limit_bytes && !run.is_empty() {
+                runs.push(run.clone());
+                (run.start, bytes) = (run.end, 0);
+            }
+            (run.end, bytes) = (run.end + 1, bytes + size);
+        }
+        runs.push(run);
+        Ok(runs)
+    }
+
     /// Merges what `pick` takes from each part.
     pub fn merge(
         &self,

@@ -3,6 +3,7 @@
 use zstore_storage::{Batch, Field, Vector};
 
 use super::marks::{is_live_mark, newest};
+use super::near::find_near;
 use super::{FINGERPRINT, IS_TOMBSTONE, SEQUENCE, START, Stack, block_may_hold};
 use crate::Result;
 use crate::history::rule::{Mark, Row, Timeline, Version};
@@ -12,32 +13,20 @@ pub(in crate::history) struct HeldTimelines {
     versions: Grouped<Version>,
     marks: Grouped<Mark>,
     pub addresses: Vec<u64>,
-    /// Empty unless the lookup was for a write.
     pub fingerprints: Vec<u8>,
 }
 
 impl HeldTimelines {
-    /// The versions of `keys`, which are sorted and distinct, that end at `since` or later.
-    /// With `first_start`, starts are the shown ones.
-    pub fn for_reading(
-        stack: &Stack,
-        key: &[Field],
-        keys: &Batch,
-        since: i64,
-        first_start: Option<i64>,
-    ) -> Result<Self> {
-        Self::versions(stack, key, keys, since, first_start, false)
-    }
-
-    /// The same with real starts, and with fingerprints and the marks from `since` on.
+    /// The versions of `keys`, which are sorted and distinct, that end at `since` or later, and
+    /// their marks from then on.
     pub fn for_writing(stack: &Stack, key: &[Field], keys: &Batch, since: i64) -> Result<Self> {
-        let mut held = Self::versions(stack, key, keys, since, None, true)?;
+        let (mut held, times) = (Self::versions(stack, key, keys, since)?, [since..=i64::MAX]);
         let mut found = vec![Batch::empty([START.layout; 4])];
         for part in &stack.marks {
             if (0..part.blocks())
                 .any(|block| block_may_hold(part, block, START, &(since..i64::MAX)))
             {
-                let matches = part.find(key, keys)?;
+                let matches = find_near(part, key, keys, |_| &times)?;
                 let keys = Vector::from(matches.keys.iter().map(|&k| k.into()).collect::<Vec<_>>());
                 let marks =
                     part.select(&matches.positions).batch(&[START, SEQUENCE, IS_TOMBSTONE])?;
@@ -54,19 +43,12 @@ impl HeldTimelines {
         Ok(held)
     }
 
-    fn versions(
-        stack: &Stack,
-        key: &[Field],
-        keys: &Batch,
-        since: i64,
-        first_start: Option<i64>,
-        with_fingerprints: bool,
-    ) -> Result<Self> {
+    fn versions(stack: &Stack, key: &[Field], keys: &Batch, since: i64) -> Result<Self> {
+        let times = [since..=i64::MAX];
         let (mut found, mut addresses, mut fingerprints) = (Vec::new(), Vec::new(), Vec::new());
         for versions in stack.versions.iter().filter(|versions| versions.times.end >= since) {
-            let matches = versions.part.find(key, keys)?;
-            let picked =
-                versions.pick_at(&matches.positions, first_start, |_, end| end >= since)?;
+            let matches = find_near(&versions.part, key, keys, |_| &times)?;
+            let picked = versions.pick_at(&matches.positions, None, |_, end| end >= since)?;
             found.reserve(picked.positions.len());
             let mut matched = 0;
             for (at, &position) in picked.positions.iter().enumerate() {
@@ -78,10 +60,8 @@ impl HeldTimelines {
                 found.push((matches.keys[matched], version));
                 addresses.push(versions.base + position);
             }
-            if with_fingerprints {
-                let stored = versions.part.select(&picked.positions).vector(FINGERPRINT)?;
-                fingerprints.extend(stored.words().iter().map(|&word| word as u8));
-            }
+            let stored = versions.part.select(&picked.positions).vector(FINGERPRINT)?;
+            fingerprints.extend(stored.words().iter().map(|&word| word as u8));
         }
         let mut versions = Grouped::new(keys.len(), &found);
         for bounds in versions.starts.windows(2).filter(|bounds| bounds[1] - bounds[0] > 1) {

@@ -56,16 +56,6 @@ impl Stack {
         [self.version_parts(), self.marks.clone()].concat()
     }
 
-    /// About the memory that finding one key's version takes: its timeline, and the row.
-    pub fn lookup_bytes(&self) -> u64 {
-        let parts = || self.versions.iter().map(|versions| &versions.part);
-        let bytes =
-            parts().flat_map(|part| (0..part.blocks()).map(|block| part.block_bytes(block)));
-        let rows: u64 = parts().map(Part::rows).sum();
-        let keys = parts().filter(|part| part.tag() == OPEN_PART).map(Part::rows).max();
-        bytes.sum::<u64>() / rows.max(1) + rows / keys.unwrap_or(1) * HELD_BYTES
-    }
-
     /// The parts that may give one key any number of versions or marks from `since` on, if those
     /// could take more than `room_bytes`. Windows must then be sized by these parts too.
     pub fn deep_parts(&self, since: i64, room_bytes: usize) -> Vec<Part> {

@@ -42,12 +42,13 @@ impl<'a> Comparer<'a> {
             failure: None,
         };
         if !held.addresses.is_empty() {
-            comparer.compare_with_held(stated)?;
+            comparer.compare_with_held(stated, !write.scope.withdrawn.is_empty())?;
         }
         Ok(comparer)
     }
 
-    fn compare_with_held(&mut self, stated: &Stated) -> Result<()> {
+    /// `is_sized` says that the window was sized by the stored rows too.
+    fn compare_with_held(&mut self, stated: &Stated, is_sized: bool) -> Result<()> {
         let (mut pairs, mut addresses) = (Vec::new(), Vec::new());
         for key in 0..stated.keys.len() {
             let timeline = self.held.timeline(key);
@@ -62,6 +63,19 @@ impl<'a> Comparer<'a> {
                 }
             }
         }
+        if is_sized {
+            return self.compare_pairs(&pairs, addresses);
+        }
+        let (History { stack, shape, .. }, limit_bytes) =
+            (self.history, self.history.workers().block_bytes());
+        let stored = addresses.iter().map(|&address| Some(address as u64));
+        let runs = stack.cut_by_size(stored, &shape.value_fields, limit_bytes)?;
+        runs.into_iter()
+            .try_for_each(|run| self.compare_pairs(&pairs[run.clone()], addresses[run].into()))
+    }
+
+    /// Each pair is a held row and a new one, and `addresses` are those of the held rows.
+    fn compare_pairs(&mut self, pairs: &[(u32, u32)], addresses: Vec<i64>) -> Result<()> {
         let shape = &self.history.shape;
         let fetch = Fetch::new(&self.history.stack, addresses);
         let stored_rows = fetch.rows();
@@ -71,7 +85,7 @@ impl<'a> Comparer<'a> {
             let differs = &mut differs[usize::from(at >= shape.tracked)];
             new.flag_unequal(&new_rows, &fetch.decode(field)?, &stored_rows, differs);
         }
-        for (at, (old, new)) in pairs.into_iter().enumerate() {
+        for (at, &(old, new)) in pairs.iter().enumerate() {
             let likeness = match (differs[0][at], differs[1][at]) {
                 (true, _) => Likeness::Different,
                 (false, true) => Likeness::Equivalent,

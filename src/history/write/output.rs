@@ -48,6 +48,31 @@ impl Gathered {
             .extend(edits.marks.iter().map(|&(mark, is_tombstone)| (key, mark, is_tombstone)));
     }
 
+    /// One or more pieces, in order, in each of which the stored rows to be copied fit a block.
+    /// A window is sized by its input, which may be far smaller than those.
+    pub fn split(mut self, write: &WritePlan, held: &HeldTimelines) -> Result<Vec<Self>> {
+        let history = &write.history;
+        let (fields, limit_bytes) = (&history.shape.value_fields, history.workers().block_bytes());
+        let address = |row| matches!(row, Row::Held(_)).then(|| held.address(row));
+        let added = self.additions.iter().map(|(_, new)| address(new.version.row));
+        let added = history.stack.cut_by_size(added, fields, limit_bytes)?;
+        let listed = self.changes.iter().map(|&(_, change)| match change {
+            Change::Inserted(row) | Change::Updated(row) | Change::Deleted(row) => address(row),
+            Change::Unchanged => None,
+        });
+        let listed = history.stack.cut_by_size(listed, fields, limit_bytes)?;
+        let mut pieces = Vec::new();
+        for run in listed[1..].iter().rev() {
+            pieces.push(Self { changes: self.changes.split_off(run.start), ..Self::default() });
+        }
+        for run in added[1..].iter().rev() {
+            pieces.push(Self { additions: self.additions.split_off(run.start), ..Self::default() });
+        }
+        pieces.push(self);
+        pieces.reverse();
+        Ok(pieces)
+    }
+
     pub fn finish(
         self,
         write: &WritePlan,

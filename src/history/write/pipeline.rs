@@ -12,6 +12,7 @@ use super::guard::Watch;
 use super::output::Output;
 use super::plan::{Statement, WritePlan};
 use super::tally::Tally;
+use super::window::Outputs;
 use crate::Result;
 use crate::context::Phase;
 use crate::history::History;
@@ -128,7 +129,9 @@ impl History {
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);
         let (mut segment, mut tally) = (self.stored.new_segment(), Tally::default());
-        for output in self.workers().map(windows, move |window| plan.apply(&window)) {
+        let outputs = self.workers().map(windows, move |window| plan.apply(&window));
+        let failed = |error| -> Outputs { Box::new(std::iter::once(Err(error))) };
+        for output in outputs.flat_map(|outputs| outputs.unwrap_or_else(failed)) {
             let mut output = output?;
             output.number_versions(&self.shape, &mut self.counters.surrogate);
             if let Some((sink, rows)) = changes.as_mut().zip(output.changes.take()) {

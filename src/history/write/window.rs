@@ -1,5 +1,7 @@
 //! One window of keys through the rule.
 
+use std::sync::Arc;
+
 use zstore_storage::Window;
 
 use super::compare::Comparer;
@@ -11,8 +13,11 @@ use crate::history::History;
 use crate::history::rule::{Change, Fact, Rule};
 use crate::history::stored::HeldTimelines;
 
+/// What a window writes. Mostly that is one output; any others are made as they are taken.
+pub(super) type Outputs = Box<dyn Iterator<Item = Result<Output>> + Send>;
+
 impl WritePlan {
-    pub fn apply(&self, window: &Window) -> Result<Output> {
+    pub fn apply(self: &Arc<Self>, window: &Window) -> Result<Outputs> {
         let mut tally = Tally::default();
         let mut stated = self.state(window.read()?, &mut tally)?;
         if !self.scope.withdrawn.is_empty() {
@@ -64,6 +69,13 @@ impl WritePlan {
         if let Some(condition) = &self.watch.condition {
             tally.deleted_unseen = condition.count_failing(stack, left_out)?;
         }
-        gathered.finish(self, &stated, &held, comparer.fingerprints.as_deref(), tally)
+        let (plan, fingerprints) = (self.clone(), comparer.fingerprints);
+        let mut outputs = gathered.split(self, &held)?.into_iter().map(move |piece| {
+            let tally = std::mem::take(&mut tally);
+            piece.finish(&plan, &stated, &held, fingerprints.as_deref(), tally)
+        });
+        let first = outputs.next();
+        let others = (outputs.len() > 0).then_some(outputs);
+        Ok(Box::new(first.into_iter().chain(others.into_iter().flatten())))
     }
 }

@@ -17,10 +17,13 @@ pub struct Matches {
 }
 
 impl Matches {
+    /// Adds rows that hold `key`, and lie after all the others.
     #[inline]
-    fn push(&mut self, key: usize, position: u64) {
-        self.keys.push(key as u32);
-        self.positions.push(position);
+    pub fn push(&mut self, key: usize, positions: Range<u64>) {
+        for position in positions {
+            self.keys.push(key as u32);
+            self.positions.push(position);
+        }
     }
 }
 
@@ -40,6 +43,26 @@ impl Part {
     /// The work follows the number of keys, not the size of the part.
     pub fn find(&self, fields: &[Field], keys: &Batch) -> Result<Matches> {
         let mut matches = Matches::default();
+        self.search(fields, keys, &mut |key, positions| matches.push(key, positions))?;
+        Ok(matches)
+    }
+
+    /// The same as one span for each key that is found, which costs no more if it is long.
+    pub fn find_spans(&self, fields: &[Field], keys: &Batch) -> Result<Vec<(usize, Range<u64>)>> {
+        let mut spans: Vec<(usize, Range<u64>)> = Vec::new();
+        self.search(fields, keys, &mut |key, positions| match spans.last_mut() {
+            Some((last, span)) if *last == key => span.end = positions.end,
+            _ => spans.push((key, positions)),
+        })?;
+        Ok(spans)
+    }
+
+    fn search(
+        &self,
+        fields: &[Field],
+        keys: &Batch,
+        found: &mut impl FnMut(usize, Range<u64>),
+    ) -> Result<()> {
         let (mut block, mut next) = (0, 0);
         while next < keys.len() {
             block = self.first_block_reaching(block, fields, keys, next)?;
@@ -55,13 +78,13 @@ impl Part {
             let low = bisect(0..last, |at| Ok(stored.compare(at, keys, next)?.is_lt()))?;
             let high = bisect(low..last + 1, |at| Ok(stored.compare(at, keys, end - 1)?.is_le()))?;
             if low < high {
-                self.find_in_block(&mut stored, low..high, fields, keys, next..end, &mut matches)?;
+                self.find_in_block(&mut stored, low..high, fields, keys, next..end, found)?;
             }
             // The rows of the block's last key may go on in the next block.
             next = end - usize::from(stored.compare(last, keys, end - 1)?.is_eq());
             block += 1;
         }
-        Ok(matches)
+        Ok(())
     }
 
     /// The rows whose `fields` equal the one row of `key`.
@@ -69,16 +92,13 @@ impl Part {
         if let Some(&[word]) = key.as_plain_words() {
             return self.span_of_word(fields[0], word);
         }
-        let positions = self.find(fields, key)?.positions;
-        Ok(positions.first().zip(positions.last()).map_or(0..0, |(&first, &last)| first..last + 1))
+        Ok(self.find_spans(fields, key)?.pop().map_or(0..0, |(_, span)| span))
     }
 
     /// The same for the usual key, one word. It reads only the pages around the answer.
     pub fn span_of_word(&self, field: Field, word: i64) -> Result<Range<u64>> {
         let mut span = 0..0;
         let Some(column) = self.column_of(field)? else { return Ok(span) };
-        let mut found =
-            |position| span = if span.is_empty() { position } else { span.start }..position + 1;
         for block in self.first_block_reaching_word(column, word)..self.blocks() {
             let ((chunk, pages), Range { start, end }) =
                 (self.chunk(block, column), self.block_span(block));
@@ -92,12 +112,29 @@ impl Part {
             let share = word.abs_diff(min) as f64 / (max.abs_diff(min) as f64 + 1.0);
             let compare = |row, _| Ok(chunk.word(&pages, row)?.cmp(&Some(word)));
             let guess = |_, _| (share * rows as f64) as usize;
-            gallop_equal(0..rows, 0..1, guess, compare, |_, row| found(start + row as u64))?;
+            gallop_equal(0..rows, 0..1, guess, compare, |_, equal| {
+                let first = if span.is_empty() { start + equal.start as u64 } else { span.start };
+                span = first..start + equal.end as u64;
+            })?;
             if word < max {
                 break;
             }
         }
         Ok(span)
+    }
+
+    /// The first position in `span` whose word is not `before`. The words of `field` rise there.
+    pub fn partition_point(
+        &self,
+        span: Range<u64>,
+        field: Field,
+        before: impl Fn(i64) -> bool,
+    ) -> Result<u64> {
+        let within = bisect(0..(span.end - span.start) as usize, |at| {
+            let position = span.start + at as u64;
+            Ok(self.word_in(self.block_of(position), position, field)?.is_none_or(&before))
+        })?;
+        Ok(span.start + within as u64)
     }
 
     fn find_in_block(
@@ -107,7 +144,7 @@ impl Part {
         fields: &[Field],
         keys: &Batch,
         sought: Range<usize>,
-        matches: &mut Matches,
+        found: &mut impl FnMut(usize, Range<u64>),
     ) -> Result<()> {
         let start = stored.start;
         let plain = match (keys.as_plain_words(), &stored.columns[..]) {
@@ -120,10 +157,14 @@ impl Part {
         if rows_per_key <= if plain.is_some() { 12 } else { 6 } {
             let first = start + rows.start as u64;
             let decoded = self.select_range(first..first + rows.len() as u64).batch(fields)?;
-            decoded.merge_equal(keys, sought, |key, row| matches.push(key, first + row as u64));
+            decoded.merge_equal(keys, sought, |key, row| {
+                found(key, first + row as u64..first + row as u64 + 1);
+            });
             return Ok(());
         }
-        let found = |key, row| matches.push(key, start + row as u64);
+        let found = |key, rows: Range<usize>| {
+            found(key, start + rows.start as u64..start + rows.end as u64)
+        };
         match plain {
             Some((words, stored)) => {
                 let width = stored.get(rows.end - 1) as f64 - stored.get(rows.start) as f64;
@@ -206,7 +247,7 @@ fn bisect(range: Range<usize>, mut is_before: impl FnMut(usize) -> Result<bool>)
     Ok(low)
 }
 
-/// Reports each row that equals a sought key. For each key it jumps `guess` rows ahead, and then
+/// Reports the rows that equal each sought key. For each key it jumps `guess` rows ahead, and then
 /// searches outwards in doubling steps.
 #[inline]
 fn gallop_equal(
@@ -214,7 +255,7 @@ fn gallop_equal(
     sought: Range<usize>,
     guess: impl Fn(usize, usize) -> usize,
     mut compare: impl FnMut(usize, usize) -> Result<Ordering>,
-    mut found: impl FnMut(usize, usize),
+    mut found: impl FnMut(usize, Range<usize>),
 ) -> Result<()> {
     for key in sought {
         if rows.is_empty() {
@@ -236,9 +277,15 @@ fn gallop_equal(
             low = (high + 1).saturating_sub(step).max(rows.start);
         }
         rows.start = bisect(low..high, is_before)?;
-        while !rows.is_empty() && compare(rows.start, key)?.is_eq() {
-            found(key, rows.start);
-            rows.start += 1;
+        let mut is_equal = |row| compare(row, key).map(Ordering::is_eq);
+        let (first, mut step) = (rows.start, 1);
+        while step <= rows.len() && is_equal(rows.start + step - 1)? {
+            rows.start += step;
+            step = rows.start - first;
+        }
+        rows.start = bisect(rows.start..(rows.start + step - 1).min(rows.end), is_equal)?;
+        if first < rows.start {
+            found(key, first..rows.start);
         }
     }
     Ok(())

@@ -36,6 +36,9 @@ proptest! {
                 row += 1;
             }
         }
+        let mut spanned = Matches::default();
+        part.find_spans(&fields, &keys)?.into_iter().for_each(|(key, span)| spanned.push(key, span));
+        prop_assert_eq!(&spanned, &expected);
         prop_assert_eq!(part.find(&fields, &keys)?, expected);
     }
 

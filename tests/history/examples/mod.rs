@@ -1,6 +1,7 @@
 //! Small cases whose answers are written out.
 
 mod fixture;
+mod growth;
 mod import;
 mod library;
 mod refusals;
