@@ -107,24 +107,28 @@ impl History {
             let times = from.words().iter().zip(ends.words()).map(|(&from, &to)| from..=to);
             advance(self.verify_around(&versions.batch(key)?, &times.collect::<Vec<_>>())?)
         };
-        let mut parts = added.version_parts();
-        // A version that is gone breaks nothing, unless the next one is now the earliest.
-        if self.options.first_start.is_some() {
-            parts.extend(gone.version_parts());
-        }
-        for rows in parts.iter().flat_map(pieces) {
+        // A version that is gone or shorter breaks nothing, unless the next is now the earliest.
+        let has_flags = self.options.first_start.is_some();
+        let holding = [added].into_iter().chain(has_flags.then_some(gone));
+        for rows in holding.flat_map(Stack::version_parts).flat_map(|part| pieces(&part)) {
             let starts = rows.vector(START)?;
             check(rows, starts)?;
         }
         for versions in &self.stack.versions {
-            let closures = [added, gone].map(|stack| stack.outward_closures.get(&versions.target));
-            for rows in closures.into_iter().flatten().flatten().flat_map(pieces) {
-                let positions = rows.batch(&[POSITION])?;
-                let mut firsts = positions.group_starts();
-                firsts.pop();
-                let closed = firsts.iter().map(|&row| positions[0].words()[row as usize] as u64);
-                let closed = versions.part.select(&closed.collect::<Vec<_>>());
-                check(closed, rows.vector(END)?.take(&firsts))?;
+            let closing = [gone].into_iter().chain(has_flags.then_some(added));
+            let closures = closing.filter_map(|stack| stack.outward_closures.get(&versions.target));
+            for rows in closures.flatten().flat_map(pieces) {
+                let (positions, ends) = (rows.vector(POSITION)?, rows.vector(END)?);
+                let positions = positions.words().iter().map(|&position| position as u64);
+                let mut closed: Vec<_> = positions.zip(ends.words().iter().copied()).collect();
+                closed.dedup_by_key(|(position, _)| *position);
+                if !has_flags {
+                    closed = lapsed(versions, &closed)?;
+                }
+                let (positions, ends): (Vec<_>, Vec<_>) = closed.into_iter().unzip();
+                if !positions.is_empty() {
+                    check(versions.part.select(&positions), ends.into())?;
+                }
             }
         }
         Ok(())
@@ -207,6 +211,14 @@ impl History {
     }
 }
 
+/// Those of some closures, each a position and an end, whose versions now end later.
+fn lapsed(versions: &Versions, closures: &[(u64, i64)]) -> Result<Vec<(u64, i64)>> {
+    let positions: Vec<_> = closures.iter().map(|&(position, _)| position).collect();
+    let live = versions.pick_at(&positions, None, |_, _| true)?;
+    let end_of = |position| live.positions.binary_search(position).ok().map(|at| live.ends[at]);
+    Ok(closures.iter().filter(|(position, end)| end_of(position) > Some(*end)).copied().collect())
+}
+
 /// The position of the first live version that this part has of each key.
 fn first_live(versions: &Versions, key: &[Field], keys: &Batch) -> Result<Vec<u64>> {
     let mut firsts = Vec::new();
@@ -240,5 +252,14 @@ impl History {
         repeated.label.number += 1;
         self.segments.push(repeated);
         self.restack();
+    }
+
+    /// Damages the table: the newest segment is written again without its closures.
+    pub fn lose_closures(&mut self) {
+        let (old, mut new) = (self.segments.pop().unwrap(), self.stored.new_segment());
+        let part = old.segment.part(super::stored::OPEN_PART).unwrap();
+        let rows = part.select_range(0..part.rows()).batch(part.fields()).unwrap();
+        new.push(part.tag(), part.fields(), rows).unwrap();
+        self.push_segment(new, false).unwrap();
     }
 }

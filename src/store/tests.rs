@@ -41,6 +41,25 @@ fn an_overlap_in_a_small_segment_is_found_on_top_of_a_verified_table() {
 }
 
 #[test]
+fn a_lost_closure_is_found_on_top_of_a_verified_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut txn = Store::open_or_create(&folder).unwrap().begin();
+    let mut write = |load: Load, ids: Vec<i64>, v| {
+        let rows = Vec::from_iter(ids.into_iter().map(|id| Row { id, v }));
+        txn.load_rows("t", load.table(TableSpec::new().key(["id"])), &rows).unwrap();
+    };
+    write(Load::increment(date(2024, 5, 1)), (0..100).collect(), 1);
+    write(Load::increment(date(2024, 5, 3)), vec![9], 3);
+    let mut history = History::open(txn.existing("t").unwrap()).unwrap();
+    let mut verified = Verified::default();
+    history.clone().verify(&mut verified).unwrap();
+
+    history.lose_closures();
+    let error = history.verify(&mut verified).unwrap_err();
+    assert!(error.to_string().contains("overlap for key id=9"), "{error}");
+}
+
+#[test]
 fn the_last_ten_thousand_ids_are_remembered_and_older_ones_forgotten() {
     let folder = tempfile::tempdir().unwrap();
     let mut txn = Store::open_or_create(&folder).unwrap().begin();
