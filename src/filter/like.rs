@@ -1,5 +1,9 @@
 //! The patterns of `LIKE`.
 
+use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
+use memchr::memmem::Finder;
+use zstore_storage::FlatStrings;
+
 /// The runs between a pattern's `%` signs. There is always one.
 #[derive(Clone, Debug)]
 pub(super) struct Pattern(Vec<Run>);
@@ -41,6 +45,32 @@ impl Pattern {
         &self.0[0].texts[0]
     }
 
+    /// Which of `rows` match. Where the pattern has text between two `%`, all the rows are searched
+    /// for it as one string, and only those in which it starts are looked at.
+    pub fn matches_among(&self, rows: &FlatStrings) -> BooleanBuffer {
+        let middle = self.0.get(1..self.0.len() - 1).unwrap_or_default();
+        let longest = middle.iter().flat_map(|run| &run.texts).max_by_key(|text| text.len());
+        let Some(needle) = longest.filter(|text| !text.is_empty()) else {
+            return BooleanBuffer::collect_bool(rows.len(), |row| self.matches(rows.get(row)));
+        };
+        let is_all = matches!(&self.0[..], [first, only, last]
+            if first.characters + last.characters == 0 && only.texts.len() == 1);
+        let (finder, offsets) = (Finder::new(needle), rows.offsets());
+        let bytes = &rows.buffer()[..offsets[rows.len()] as usize];
+        let (mut found, mut row) = (BooleanBufferBuilder::new(rows.len()), 0);
+        found.append_n(rows.len(), false);
+        while let Some(ahead) = finder.find(&bytes[offsets[row] as usize..]) {
+            let start = offsets[row] + ahead as i64;
+            while offsets[row + 1] <= start {
+                row += 1;
+            }
+            let is_inside = start + needle.len() as i64 <= offsets[row + 1];
+            found.set_bit(row, is_inside && (is_all || self.matches(rows.get(row))));
+            row += 1;
+        }
+        found.finish()
+    }
+
     /// Each run has a fixed number of characters, so its earliest place is as good as any later
     /// one, and nothing is tried twice.
     pub fn matches(&self, text: &[u8]) -> bool {
@@ -75,4 +105,37 @@ impl Run {
 #[inline]
 fn starts(text: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
     (0..text.len() + 1).filter(|&at| text.get(at).is_none_or(|byte| byte & 0xc0 != 0x80))
+}
+
+#[cfg(test)]
+mod tests {
+    use zstore_storage::{Cell, Layout, Values, Vector};
+
+    use super::Pattern;
+
+    /// Every string of up to four of `letters`.
+    fn words(letters: &str) -> Vec<String> {
+        let mut all = vec![String::new()];
+        for at in 0.. {
+            let Some(word) = all.get(at).filter(|word| word.chars().count() < 4).cloned() else {
+                break;
+            };
+            all.extend(letters.chars().map(|letter| format!("{word}{letter}")));
+        }
+        all
+    }
+
+    #[test]
+    fn a_search_of_all_rows_finds_those_that_match_alone() {
+        let texts = words("aé");
+        let cells = texts.iter().chain(&texts).map(|text| Cell::Bytes(text.as_bytes()));
+        let vector = Vector::from_cells(Layout::Bytes, cells).slice(3..50);
+        let Values::Bytes(strings) = vector.values() else { panic!("they are strings") };
+        let rows = strings.to_flat();
+        for text in words("aé%_").iter().flat_map(|word| [word.clone(), format!("%{word}%")]) {
+            let pattern = Pattern::new(&text, None).unwrap();
+            let alone = (0..rows.len()).map(|row| pattern.matches(rows.get(row)));
+            assert!(pattern.matches_among(&rows).iter().eq(alone), "{text}");
+        }
+    }
 }

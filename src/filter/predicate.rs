@@ -1,7 +1,7 @@
 //! Testing rows, a column at a time.
 
 use arrow_buffer::BooleanBuffer;
-use zstore_storage::{Values, Vector};
+use zstore_storage::{Cell, FlatStrings, Strings, Values, Vector};
 
 use super::condition::Accepted;
 use super::like::Pattern;
@@ -29,6 +29,25 @@ impl Predicate {
     /// Those of the `rows` of `columns` for which the condition is true.
     pub fn kept(&self, columns: &[Vector], rows: usize) -> Vec<u32> {
         self.0.holds(columns, rows).set_indices_u32().collect()
+    }
+
+    /// Each column that must equal a text for the condition to be true, with that text.
+    pub fn required_texts(&self) -> Vec<(usize, &[u8])> {
+        let (mut texts, mut required) = (Vec::new(), vec![&self.0]);
+        while let Some(test) = required.pop() {
+            match test {
+                Test::All(parts) => required.extend(parts.iter().rev()),
+                Test::Compare { column, accepted, value }
+                    if !accepted.less && !accepted.greater =>
+                {
+                    if let Cell::Bytes(text) = value.cell(0) {
+                        texts.push((*column, text));
+                    }
+                }
+                _ => {}
+            }
+        }
+        texts
     }
 }
 
@@ -69,8 +88,8 @@ impl Test {
                 let Values::Bytes(texts) = columns[*column].values() else {
                     unreachable!("{LAYOUTS}")
                 };
-                let holds = |row| pattern.matches(texts.get(row)) != *negated;
-                unless_null(BooleanBuffer::collect_bool(rows, holds), *column)
+                let found = by_entry(texts, |entries| pattern.matches_among(entries));
+                unless_null(if *negated { !&found } else { found }, *column)
             }
         }
     }
@@ -80,6 +99,21 @@ const LAYOUTS: &str = "the test was made for the column's type";
 
 fn each<T>(values: &[T], holds: impl Fn(&T) -> bool) -> BooleanBuffer {
     BooleanBuffer::collect_bool(values.len(), |row| holds(&values[row]))
+}
+
+/// Where the rows are codes for fewer entries, only the entries are tested.
+fn by_entry(texts: &Strings, test: impl Fn(&FlatStrings) -> BooleanBuffer) -> BooleanBuffer {
+    match texts.parts() {
+        (entries, Some(codes)) if entries.len() <= codes.len() => {
+            let outcomes: Vec<bool> = test(entries).iter().collect();
+            each(codes, |&code| outcomes[code as usize])
+        }
+        _ => test(&texts.to_flat()),
+    }
+}
+
+fn each_text(texts: &Strings, holds: impl Fn(&[u8]) -> bool) -> BooleanBuffer {
+    by_entry(texts, |all| BooleanBuffer::collect_bool(all.len(), |row| holds(all.get(row))))
 }
 
 fn compare(column: &Vector, accepted: Accepted, value: &Vector) -> BooleanBuffer {
@@ -93,13 +127,11 @@ fn compare(column: &Vector, accepted: Accepted, value: &Vector) -> BooleanBuffer
         (Values::Bytes(texts), Values::Bytes(value)) if accepted.less == accepted.greater => {
             // Equality is mostly settled by the lengths.
             let (value, outcomes) = (value.get(0), [accepted.less, accepted.equal]);
-            BooleanBuffer::collect_bool(texts.len(), |row| {
-                outcomes[usize::from(texts.get(row) == value)]
-            })
+            each_text(texts, |text| outcomes[usize::from(text == value)])
         }
         (Values::Bytes(texts), Values::Bytes(value)) => {
             let value = value.get(0);
-            BooleanBuffer::collect_bool(texts.len(), |row| accepted.has(texts.get(row).cmp(value)))
+            each_text(texts, |text| accepted.has(text.cmp(value)))
         }
         _ => unreachable!("{LAYOUTS}"),
     }
@@ -134,9 +166,7 @@ fn find(column: &Vector, sorted: &Vector) -> BooleanBuffer {
         }
         (Values::Bytes(texts), Values::Bytes(sorted)) => {
             let sorted: Vec<_> = (0..sorted.len()).map(|at| sorted.get(at)).collect();
-            BooleanBuffer::collect_bool(texts.len(), |row| {
-                sorted.binary_search(&texts.get(row)).is_ok()
-            })
+            each_text(texts, |text| sorted.binary_search(&text).is_ok())
         }
         _ => unreachable!("{LAYOUTS}"),
     }

@@ -60,9 +60,13 @@ impl Reader for RowReader {
             let (span, row_filter, all, fields) =
                 (span?, row_filter.clone(), all.clone(), fields.clone());
             let task = move || {
-                let rows = span.select();
+                let live =
+                    match row_filter.candidates(&span.part, span.range.clone(), &all, |_| true)? {
+                        Some(candidates) => span.live_among(candidates),
+                        None => span.positions(),
+                    };
+                let rows = span.part.select(&live);
                 let kept = row_filter.kept(rows.len(), |column| rows.vector(all[column]))?;
-                let live = span.positions();
                 let positions: Vec<_> = kept.iter().map(|&row| live[row as usize]).collect();
                 let columns = span.part.select(&positions).batch(&fields)?.into_columns();
                 Ok(RowSet { count: kept.len(), columns })

@@ -11,7 +11,7 @@ use crate::Result;
 /// A task's worth of a piece's rows.
 pub(crate) struct Span {
     pub part: Part,
-    range: Range<u64>,
+    pub range: Range<u64>,
     removed: Arc<[u64]>,
 }
 
@@ -32,6 +32,12 @@ impl Span {
             positions.extend(next..removed);
             next = removed + 1;
         }
+        positions
+    }
+
+    /// Those of some positions whose rows are not removed.
+    pub fn live_among(&self, mut positions: Vec<u64>) -> Vec<u64> {
+        positions.retain(|position| self.removed.binary_search(position).is_err());
         positions
     }
 

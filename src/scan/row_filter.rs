@@ -1,8 +1,9 @@
 //! A scan's filter, in the terms of its reader.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use zstore_storage::{Statistics, Vector};
+use zstore_storage::{Field, Layout, Part, Statistics, Vector};
 
 use super::{Task, Tasks};
 use crate::filter::{FilterColumn, Predicate};
@@ -46,6 +47,34 @@ impl RowFilter {
     /// Those of the end column must say nothing.
     pub fn may_keep<'a>(&self, statistics: impl Fn(usize) -> Statistics<'a>) -> bool {
         self.predicate.may_keep(&self.columns.iter().map(|&at| statistics(at)).collect::<Vec<_>>())
+    }
+
+    /// A few positions of `span` among which are all the kept rows of the wanted blocks, if the
+    /// filter requires a text that few rows have. `fields` are the reader's columns.
+    pub fn candidates(
+        &self,
+        part: &Part,
+        span: Range<u64>,
+        fields: &[Field],
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Result<Option<Vec<u64>>> {
+        // With more than one row in so many, reading them all is quicker than picking them out.
+        const RARITY: u64 = 8;
+        let field = |column: usize| fields[self.columns[column]];
+        let mut required = self.predicate.required_texts();
+        required.retain(|&(column, _)| field(column).layout == Layout::Bytes);
+        for (column, text) in required {
+            let mut found = Vec::new();
+            for (block, rows) in part.blocks_in(span.clone()) {
+                if is_wanted(block) {
+                    found.extend(part.find_text(rows, field(column), text)?);
+                }
+            }
+            if found.len() as u64 * RARITY <= span.end - span.start {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// Which of `rows` are kept, given a way to `read` any column of them.

@@ -62,6 +62,40 @@ fn blocks_of_a_partition_are_skipped() {
 }
 
 #[test]
+fn a_text_that_is_sought_in_place_keeps_the_rows_that_a_list_of_it_keeps() {
+    // A dictionary whose first entry stands in the NULL rows too, and strings that FSST packs.
+    let names: [fn(i64) -> String; 2] =
+        [|n| format!("city{}", n % 40), |n| format!("user{n}@example.org")];
+    for name in names {
+        let row = |id: i64, n| format!("{id};{}", if id % 97 == 5 { "-".into() } else { name(n) });
+        let (scratch, rows) =
+            (Scratch::new(1 << 24), Vec::from_iter((0..2000).map(|id| row(id, id))));
+        let load = |day| Load::increment(date(2024, 5, day)).table(spec(SCHEMA).key(["id"]));
+        scratch.load("t", load(1), batch(SCHEMA, &rows));
+        scratch.load("t", load(2), batch(SCHEMA, &[row(80, 81), row(82, 0)]));
+        scratch.overwrite("p", spec(SCHEMA), batch(SCHEMA, &rows));
+        let history = scratch.store.view().unwrap().history("t").unwrap();
+        let scans = [
+            history.current(),
+            history.as_of(date(2024, 5, 1)),
+            history.versions(),
+            scratch.rows("p"),
+        ];
+        for scan in &scans {
+            assert!(ids(scan, &format!("name = '{}'", name(0))).unwrap().contains(&0));
+            for text in [name(0), name(80), name(81), name(1999) + "x", "city1x".into()] {
+                let kept = |test: String| ids(scan, &format!("id < 1900 AND name {test}")).unwrap();
+                assert_eq!(
+                    kept(format!("= '{text}'")),
+                    kept(format!("IN ('{text}', 'none')")),
+                    "{text}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn the_files_of_other_partitions_are_not_opened() {
     let scratch = Scratch::new(1 << 20);
     let write =

@@ -125,8 +125,17 @@ impl Read {
         let Range { start: from, end: to } = self.times;
         let (first_start, may_keep) =
             (self.history.options.first_start, |b| self.may_keep(versions, b));
-        let picked =
-            versions.pick(span, first_start, may_keep, |start, end| (start < to) & (end > from))?;
+        let keep = |start, end| (start < to) & (end > from);
+        let candidates = match &self.row_filter {
+            Some(filter) => {
+                filter.candidates(&versions.part, span.clone(), &self.available, may_keep)?
+            }
+            None => None,
+        };
+        let picked = match candidates {
+            Some(positions) => versions.pick_at(&positions, first_start, keep)?,
+            None => versions.pick(span, first_start, may_keep, keep)?,
+        };
         let Some(row_filter) = self.row_filter.as_ref().filter(|_| !picked.positions.is_empty())
         else {
             return Ok(picked);

@@ -1,5 +1,7 @@
 //! Reading a chunk: many rows into a vector, or one cell.
 
+use std::ops::Range;
+
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::integers::Unpacker;
@@ -49,6 +51,16 @@ impl Chunk {
             }
         }
         Ok(())
+    }
+
+    /// Each of `rows` that holds `text`, and perhaps some that are NULL. No string is decoded.
+    pub fn find_text(&self, pages: &Pages, rows: Range<usize>, text: &[u8]) -> Result<Vec<usize>> {
+        match &self.values {
+            Encoding::Plain(plain) => plain.find(pages, rows, |value| value == text),
+            Encoding::Dictionary(dictionary) => dictionary.find(pages, rows, text),
+            Encoding::Fsst(fsst) => fsst.find(pages, rows, text),
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Adds to each of `sizes` the most bytes that its row's string can have.
@@ -131,7 +143,7 @@ impl Chunk {
     pub fn plain_words<'a>(
         &self,
         pages: &Pages<'a>,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
     ) -> Result<Option<Unpacker<'a>>> {
         match (&self.values, &self.validity) {
             (Encoding::Integers(integers), None) => integers.open(pages, rows).map(Some),

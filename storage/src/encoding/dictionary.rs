@@ -1,5 +1,7 @@
 //! Byte strings with few distinct values: each value once, and a code for each row.
 
+use std::ops::Range;
+
 use super::{BlockRows, Integers, Pages, Plain};
 use crate::vector::{StringsBuilder, are_worth_coding, total_length};
 use crate::{FlatStrings, Result};
@@ -49,6 +51,19 @@ impl Dictionary {
             true => Ok(()),
             false => Err(pages.damaged("a dictionary code is out of range")),
         }
+    }
+
+    /// Each of `rows` that holds `text`. Where no entry is that text, no code is read.
+    pub fn find(&self, pages: &Pages, rows: Range<usize>, text: &[u8]) -> Result<Vec<usize>> {
+        let mut found = Vec::new();
+        for sought in self.entries.find(pages, 0..self.count.into(), |entry| entry == text)? {
+            let codes = self.codes.to_vec(pages, &BlockRows::Range(rows.clone()))?;
+            self.check(pages, &codes)?;
+            let equal = rows.clone().zip(codes).filter(|&(_, code)| code == sought as i64);
+            found.extend(equal.map(|(row, _)| row));
+        }
+        found.sort_unstable();
+        Ok(found)
     }
 
     /// `limit_bytes` is the size of the whole chunk when decoded, which no selection exceeds.

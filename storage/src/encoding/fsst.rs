@@ -1,6 +1,8 @@
 //! FSST: each byte of a stored string is a code for up to eight bytes, or an escape for the next.
 //! The `fsst` crate trains and compresses. Its decoder trusts its input, so ours is used instead.
 
+use std::ops::Range;
+
 use super::{BlockRows, Pages, Plain};
 use crate::vector::FlatBuilder;
 use crate::{FlatStrings, Result};
@@ -84,6 +86,31 @@ impl Fsst {
             }
         }
         Ok(())
+    }
+
+    /// Each of `rows` that spells `text`. A row's symbols are compared with the text where they
+    /// stand, up to the first that differs, so it does not matter how the writer chose them.
+    pub fn find(&self, pages: &Pages, rows: Range<usize>, text: &[u8]) -> Result<Vec<usize>> {
+        let (symbols, lengths) = self.table(pages)?;
+        let padded = [text, &[0; SYMBOL_BYTES]].concat();
+        self.codes.find(pages, rows, |codes| {
+            let (mut codes, mut at) = (codes.iter().map(|&code| usize::from(code)), 0);
+            while let Some(code) = codes.next() {
+                let (symbol, length) = match code == ESCAPE.into() {
+                    true => codes.next().map_or((0, 0), |byte| (byte as u64, 1)),
+                    false => (u64::from_le_bytes(symbols[code]), lengths[code].min(8)),
+                };
+                let Some(next) = padded.get(at..).and_then(<[u8]>::first_chunk) else {
+                    return false;
+                };
+                let same_bits = (u64::from_le_bytes(*next) ^ symbol).trailing_zeros();
+                if same_bits < u32::from(length) * 8 {
+                    return false;
+                }
+                at += usize::from(length);
+            }
+            at == text.len()
+        })
     }
 
     pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut FlatBuilder) -> Result<()> {

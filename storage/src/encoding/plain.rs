@@ -58,6 +58,18 @@ impl Plain {
         Ok((offsets, data))
     }
 
+    /// Each of `rows` whose stored bytes pass `test`.
+    pub fn find(
+        &self,
+        pages: &Pages,
+        rows: std::ops::Range<usize>,
+        test: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<usize>> {
+        let (offsets, data) = self.open(pages, rows.clone())?;
+        let values = offsets.windows(2).map(|ends| &data[ends[0] as usize..ends[1] as usize]);
+        Ok(rows.zip(values).filter(|(_, value)| test(value)).map(|(row, _)| row).collect())
+    }
+
     /// Appends a few rows, in any order, which may take `limit_bytes` at most.
     pub fn gather(
         &self,

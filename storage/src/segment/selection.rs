@@ -23,6 +23,20 @@ impl Part {
         Selection { part: self.clone(), blocks: blocks.collect() }
     }
 
+    /// The positions in `span` where `field` holds `text`, and perhaps some where it is NULL.
+    /// The column is searched as it is stored, in any order.
+    pub fn find_text(&self, span: Range<u64>, field: Field, text: &[u8]) -> Result<Vec<u64>> {
+        let mut positions = Vec::new();
+        let Some(column) = self.column_of(field)? else { return Ok(positions) };
+        for (block, rows) in self.blocks_in(span) {
+            let ((chunk, pages), first) = (self.chunk(block, column), self.block_span(block).start);
+            let rows = (rows.start - first) as usize..(rows.end - first) as usize;
+            let found = chunk.find_text(&pages, rows, text)?;
+            positions.extend(found.into_iter().map(|row| first + row as u64));
+        }
+        Ok(positions)
+    }
+
     /// The rows at `positions`, which must rise strictly and lie within the part.
     pub fn select(&self, mut positions: &[u64]) -> Selection {
         debug_assert!(positions.is_sorted_by(|a, b| a < b));

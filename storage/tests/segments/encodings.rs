@@ -41,6 +41,26 @@ fn seeds(rows: u64) -> Vec<u64> {
 }
 
 #[test]
+fn text_is_found_in_every_encoding_as_a_scan_finds_it() {
+    let workers = Workers::new(1, 1 << 23).unwrap();
+    for (shape, null_every) in (8..12).flat_map(|shape| [(shape, 0), (shape, 3)]) {
+        let (layout, vector) = column(shape, null_every, &seeds(3000));
+        let field = Field { id: 0, layout };
+        let part = part(&workers, &[field], &Batch::new(vec![vector.clone()]));
+        for cell in vector.cells().skip(7).step_by(450).chain([Cell::Bytes(b"")]) {
+            let Cell::Bytes(text) = cell else { continue };
+            let (shorter, longer) = (&text[..text.len().saturating_sub(1)], [text, b"\0"].concat());
+            for text in [text, shorter, &longer] {
+                let mut found = part.find_text(5..2990, field, text).unwrap();
+                found.retain(|&row| !vector.is_null(row as usize));
+                let equal = (5..2990).filter(|&row| vector.cell(row as usize) == Cell::Bytes(text));
+                assert_eq!(found, Vec::from_iter(equal), "shape {shape}, {text:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn integers_of_every_width_are_read_from_any_row() {
     let (workers, field) =
         (Workers::new(1, 1 << 30).unwrap(), Field { id: 0, layout: Layout::Word });
