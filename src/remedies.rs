@@ -14,6 +14,7 @@ zstore_storage::remedies! {
     DAY_COLUMN = of_option("day_column", "TableSpec::day_column");
     DECIMAL_COMMA = of_option("decimal_comma", "Input::decimal_comma");
     DECIMAL_POINT = of_option("decimal_point", "Input::decimal_point");
+    DEFAULT = of_option("default", "Alter::add_column_with_default");
     DELETE_VALUE = of_option("delete_value", "Load::delete_values");
     END_COLUMN = of_option("end_column", "Spelling::end_column");
     EVERY = of_option("every", "Slots::every");
@@ -25,6 +26,7 @@ zstore_storage::remedies! {
     FROM_TABLE = of_option("from_table", "Input::table");
     INCLUSIVE_END = of_option("inclusive_end", "Spelling::inclusive_end");
     KEY = of_option("key", "TableSpec::key");
+    KEYS = of_option("keys", "Store::erase_keys");
     KNOWN_AT = of_option("known_at", "Store::view_known_at");
     LAG = of_option("lag", "Fill::lags");
     LIMIT = of_option("limit", "Scan::limit");
@@ -75,13 +77,14 @@ zstore_storage::remedies! {
     EXPORT = of_command("export", "zstore_formats::Export");
     FILL = of_command("fill", "Transaction::fill");
     IMPORT = of_command("import", "Transaction::import");
+    INBOX_APPLY = of_command("inbox apply", "Inbox::apply");
     LOAD = of_command("load", "Transaction::load");
     OVERWRITE = of_command("overwrite", "Transaction::overwrite");
     PARTITIONS = of_command("partitions", "PartitionedTable::partitions");
     QUERY = of_command("query", "Scan");
     RESTORE = of_command("restore", "Transaction::restore");
+    STAGE_PUBLISH = of_command("stage publish", "Store::publish_stage");
     TABLES = of_command("tables", "View::tables");
     TRUNCATE = of_command("truncate", "Transaction::truncate");
-    VACUUM_KEEP = of_command_option("vacuum", "keep", "Store::vacuum");
     VERIFY = of_command("verify", "Store::verify");
 }

@@ -5,6 +5,7 @@
 zstore::plumbing::remedies! {
     AT_COMMIT = of_option("at_commit", "at_commit");
     CURRENT = of_option("current", "current");
+    DEFAULT = of_option("default", "default");
     DRY_RUN = of_option("dry_run", "dry_run");
     FORMAT = of_option("format", "format");
     FROM = of_option("from", "from");
@@ -24,7 +25,9 @@ zstore::plumbing::remedies! {
     YES = of_option("yes", "yes");
 
     BACKUP = of_command("backup", "BackupRequest");
+    DROP = of_command("drop", "DropRequest");
     EXPORT = of_command("export", "ExportRequest");
     OVERWRITE = of_command("overwrite", "OverwriteRequest");
     RESTORE = of_command("restore", "RestoreRequest");
+    VACUUM = of_command("vacuum", "VacuumRequest");
 }

@@ -29,7 +29,7 @@ pub(super) enum Condition {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Operand {
     Column(String),
     Literal(Literal),
@@ -37,7 +37,7 @@ pub(super) enum Operand {
 }
 
 /// The orders of its two sides for which a comparison is true.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Accepted {
     pub less: bool,
     pub equal: bool,

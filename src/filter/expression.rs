@@ -3,7 +3,7 @@
 use super::condition::{Accepted, Condition, Operand};
 use super::like::Pattern;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Expression {
     All(Vec<Expression>),
     Any(Vec<Expression>),

@@ -5,10 +5,10 @@ use memchr::memmem::Finder;
 use zstore_storage::FlatStrings;
 
 /// The runs between a pattern's `%` signs. There is always one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Pattern(Vec<Run>);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Run {
     /// The texts between its `_` signs.
     texts: Vec<Vec<u8>>,

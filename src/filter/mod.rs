@@ -42,7 +42,7 @@ use crate::{Error, Result};
 /// let built = Filter::ge("age", 18).and(!Filter::is_in("city", ["Oslo", "Lima"]));
 /// # Ok::<(), zstore::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Filter(Arc<Expression>);
 
 impl Filter {

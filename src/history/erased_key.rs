@@ -6,7 +6,7 @@ use crate::remedies::EXACT;
 use crate::values::{Reading, fit_value, to_value};
 use crate::{ColumnType, Error, Key, Result, Value, Zone};
 
-pub(crate) struct ErasedKey {
+pub(super) struct ErasedKey {
     given: Key,
     reading: Reading,
     /// For each part, its value in each type that it is known in.

@@ -8,6 +8,7 @@ mod compaction;
 mod create;
 mod erase;
 mod erased_key;
+mod erased_keys;
 mod period;
 mod read;
 mod rule;
@@ -20,7 +21,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub(crate) use erase::Past;
-pub(crate) use erased_key::ErasedKey;
+pub(crate) use erased_keys::{ErasedKeys, GivenKeys};
 pub use period::Period;
 pub use read::{HistoryTable, LoadedDay, Version};
 use sequences::SequenceSpans;
@@ -49,7 +50,7 @@ const SEQUENCES_KEY: &[u8] = b"q";
 pub(crate) const SEGMENT_COUNTER: &str = "segment";
 /// Closures name a part by twice its segment's number, which must not overflow.
 const LAST_SEGMENT: u64 = 1 << 62;
-const SURROGATE_COUNTER: &str = "surrogate";
+pub(crate) const SURROGATE_COUNTER: &str = "surrogate";
 
 /// A history table at one commit, or as a write is leaving it.
 #[derive(Clone)]

@@ -37,7 +37,7 @@ pub(crate) fn origin(table: &Table, mut lineage: u64) -> u64 {
     }
 }
 
-fn own_origin(table: &Table) -> u64 {
+pub(crate) fn own_origin(table: &Table) -> u64 {
     origin(table, table.counter(LINEAGE))
 }
 

@@ -11,7 +11,9 @@ mod table;
 pub(crate) mod version_1;
 
 pub(crate) use entry::Entry;
-pub(crate) use lineage::{LINEAGE, is_same_table, mark_applied, restored_lineage};
+pub(crate) use lineage::{
+    LINEAGE, is_same_table, mark_applied, origin, own_origin, restored_lineage, shared_ids,
+};
 pub(crate) use locked::{Inboxes, LockedInbox, waiting};
 pub(crate) use pending::{DELETE, Pending};
 pub(crate) use table::InboxTable;

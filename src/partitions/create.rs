@@ -53,6 +53,11 @@ impl Partitioned {
         guess: Option<Guess>,
     ) -> Result<(Self, Header)> {
         spec.check_is_partitioned()?;
+        if partitions.filter.is_some() {
+            return Err(Error::usage(
+                "the partitions of a write take no filter; give it to the input",
+            ));
+        }
         let values = partitions.columns.iter().filter_map(|(_, value)| value.as_ref());
         let spec = &spec.clone().for_times(values.filter_map(relative_time));
         // A file with no header may have the static columns or, as Hive's files do, lack them.

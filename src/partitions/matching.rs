@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use zstore_storage::{Batch, Vector, message};
 
 use super::{PartitionKey, Partitioned};
-use crate::remedies::PARTITION;
+use crate::filter::FilterColumn;
+use crate::input::InputFilter;
+use crate::remedies::{PARTITION, WHERE};
 use crate::table::{PartitionSpec, TableColumn, relative_time};
 use crate::values::{Clock, fit_value, same_name, to_value};
-use crate::{ColumnType, Error, Reason, Result, Value};
+use crate::{ColumnType, Error, Filter, Reason, Remedy, Result, Value};
 
 /// For each partition column, its static value as one row.
 pub(super) struct Statics(pub Vec<Option<Vector>>);
@@ -23,28 +25,34 @@ impl Statics {
 
 impl Partitioned {
     pub(super) fn statics(&self, spec: &PartitionSpec) -> Result<Statics> {
-        let (table, columns) = (&self.stored.name, self.partition_columns());
+        let columns = self.partition_columns();
         let mut statics = vec![None; columns.len()];
         for (at, (name, value)) in spec.columns.iter().enumerate() {
             if spec.columns[..at].iter().any(|(earlier, _)| same_name(earlier, name)) {
                 return Err(Error::usage(message!(PARTITION, " names `{name}` twice")));
             }
-            let Some(at) = columns.iter().position(|column| same_name(&column.name, name)) else {
-                let has = match self.schema.names(&self.options.partition_by).join(", ") {
-                    names if names.is_empty() => "has none".into(),
-                    names => format!("is partitioned by {names}"),
-                };
-                return Err(Error::refused(message!(
-                    PARTITION,
-                    " names `{name}`, which is not a partition column: table `{table}` {has}"
-                ))
-                .because(Reason::SchemaMismatch)
-                .in_column(name));
-            };
+            let at = self.partition_place(PARTITION, name)?;
             statics[at] =
                 value.as_ref().map(|value| self.fit_static(value, columns[at])).transpose()?;
         }
         Ok(Statics(statics))
+    }
+
+    /// Where the column that `option` names stands among the partition columns.
+    fn partition_place(&self, option: Remedy, name: &str) -> Result<usize> {
+        let names = self.schema.names(&self.options.partition_by);
+        names.iter().position(|own| same_name(own, name)).ok_or_else(|| {
+            let has = match names.is_empty() {
+                true => "has none".into(),
+                false => format!("is partitioned by {}", names.join(", ")),
+            };
+            let table = &self.stored.name;
+            let problem =
+                format!(" names `{name}`, which is not a partition column: table `{table}` {has}");
+            Error::refused(message!(option, problem))
+                .because(Reason::SchemaMismatch)
+                .in_column(name)
+        })
     }
 
     fn fit_static(&self, value: &Value, column: &TableColumn) -> Result<Vector> {
@@ -76,8 +84,43 @@ impl Partitioned {
             Some((name, _)) => {
                 Err(Error::usage(message!("give a value: ", PARTITION.to(format!("{name}=VALUE")))))
             }
-            None => self.matching(&self.statics(spec)?),
+            None => {
+                let keys = self.matching(&self.statics(spec)?)?;
+                match &spec.filter {
+                    Some(filter) => self.meeting(keys, filter),
+                    None => Ok(keys),
+                }
+            }
         }
+    }
+
+    /// Those of `keys` whose values meet `filter`.
+    fn meeting(&self, keys: Vec<PartitionKey>, filter: &Filter) -> Result<Vec<PartitionKey>> {
+        let places = filter.names().into_iter().map(|name| self.partition_place(WHERE, name));
+        let (places, columns) = (places.collect::<Result<Vec<_>>>()?, self.partition_columns());
+        if places.is_empty() {
+            return Err(Error::usage(message!(WHERE, " must name a partition column")));
+        }
+        let typed = places.iter().map(|&at| FilterColumn::new(Some(columns[at].column_type)));
+        let predicate = filter.bind(&Vec::from_iter(typed), self.reading.zone)?;
+        let kept = predicate.kept(self.values_of(&keys)?.project(places).columns(), keys.len());
+        Ok(kept.into_iter().map(|row| keys[row as usize].clone()).collect())
+    }
+
+    /// Those of `keys` that an input's `filter` could have let a row through for.
+    pub(super) fn within(
+        &self,
+        keys: &[PartitionKey],
+        filter: &InputFilter,
+    ) -> Result<Vec<PartitionKey>> {
+        let (columns, values) = (self.partition_columns(), self.values_of(keys)?);
+        let known = filter.columns.iter().map(|tested| {
+            let at = columns.iter().position(|own| same_name(&own.name, tested.name()))?;
+            Some(columns[at].convert(values[at].clone(), tested.column_type()))
+        });
+        let known = known.map(Option::transpose).collect::<Result<Vec<_>>>()?;
+        let rows = filter.may_meet(&known, keys.len());
+        Ok(rows.into_iter().map(|row| keys[row as usize].clone()).collect())
     }
 
     /// The partitions that exist and match, in order.

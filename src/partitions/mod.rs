@@ -7,6 +7,7 @@
 
 mod append;
 mod create;
+mod erase;
 mod handle;
 mod intake;
 mod key;
@@ -27,6 +28,7 @@ mod verify;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use append::{Append, AppendSummary};
+pub(crate) use erase::PastPieces;
 pub use handle::PartitionedTable;
 pub(crate) use key::PartitionKey;
 pub use overwrite::{Overwrite, OverwriteSummary};

@@ -94,7 +94,8 @@ impl Overwrite {
     }
 
     /// Also drops the partitions that match the static values and are not in the input. With no
-    /// rows it drops nothing, unless on empty is [`OnEmpty::Clear`].
+    /// rows it drops nothing, unless on empty is [`OnEmpty::Clear`]. A partition whose values the
+    /// [input's filter](Input::filter) rules out is kept.
     pub fn prune(mut self) -> Self {
         self.prune = true;
         self
@@ -131,6 +132,8 @@ impl Overwrite {
         }
         let mut others = table.matching(&statics)?;
         others.retain(|key| !pieces.contains_key(key));
+        let reached = header.filter().map(|filter| table.within(&others, &filter)).transpose()?;
+        let reached = reached.unwrap_or_else(|| others.clone());
         let (has_rows, whole_key) = (!pieces.is_empty(), statics.whole_key());
         // The one partition of a table with no partition columns always exists.
         let prune = self.prune && !statics.0.is_empty();
@@ -147,13 +150,16 @@ impl Overwrite {
                 summary.kept_by_default = Some(table.names_of(&table.with_rows(others)?)?);
             }
             Fate::Emptied => {
-                let emptied = whole_key.map_or(others, |key| vec![key]);
+                summary.kept =
+                    if whole_key.is_some() { 0 } else { (others.len() - reached.len()) as u64 };
+                let emptied = whole_key.map_or(reached, |key| vec![key]);
                 summary.emptied = emptied.len() as u64;
                 emptied.into_iter().try_for_each(|key| table.replace(key, Partition::default()))?;
             }
             Fate::Dropped => {
-                summary.dropped = others.len() as u64;
-                table.discard(others)?;
+                summary.dropped = reached.len() as u64;
+                summary.kept = others.len() as u64 - summary.dropped;
+                table.discard(reached)?;
             }
             Fate::Refused => {
                 let source = input.sources.first().map_or("the input", |source| source.name());

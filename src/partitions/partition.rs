@@ -1,5 +1,6 @@
 //! One partition's segments, as its entry lists them.
 
+use zstore_storage::format;
 use zstore_txn::{Entry, SegmentFile};
 
 use crate::Result;
@@ -33,15 +34,23 @@ pub(crate) struct Closures {
 impl Partition {
     pub fn decode(table: &StoredTable, entry: &Entry) -> Result<Self> {
         let mut files = entry.segments.iter().copied();
-        let piece = |(stored_rows, count, extent): (u64, u64, Extent)| {
-            let file = files.next()?;
-            let closures =
-                if count > 0 { Some(Closures { file: files.next()?, count }) } else { None };
-            (count <= stored_rows).then_some(Piece { file, stored_rows, closures, extent })
-        };
-        let pieces: Option<_> = table.decode::<Vec<_>>(entry)?.into_iter().map(piece).collect();
-        let pieces = pieces.filter(|_| files.next().is_none());
-        Ok(Self { pieces: pieces.ok_or_else(|| table.damaged())? })
+        let mut pieces = Vec::new();
+        for (stored_rows, count, extent) in table.decode::<Vec<(u64, u64, Extent)>>(entry)? {
+            let file = files.next().ok_or_else(|| table.damaged())?;
+            let (stored_rows, extent) = table.erased_label(&file)?.unwrap_or((stored_rows, extent));
+            let mut closures = None;
+            if count > 0 {
+                let file = files.next().ok_or_else(|| table.damaged())?;
+                let count = table.erased_label(&file)?.unwrap_or(count);
+                closures = (count > 0).then_some(Closures { file, count });
+            }
+            let piece = Piece { file, stored_rows, closures, extent };
+            if piece.removed_rows() > stored_rows {
+                return Err(table.damaged());
+            }
+            pieces.extend((stored_rows > 0).then_some(piece));
+        }
+        files.next().map_or(Ok(Self { pieces }), |_| Err(table.damaged()))
     }
 
     pub fn entry(&self) -> Entry {
@@ -63,7 +72,23 @@ impl Partition {
     }
 }
 
+impl Closures {
+    /// What the log says of the closure file that erase has written, if any.
+    pub(super) fn label(new: Option<Self>) -> Vec<u8> {
+        format::encode(new.map_or(0, |new| new.count))
+    }
+}
+
 impl Piece {
+    /// What the log says of the piece that erase has written, if any.
+    pub(super) fn label(new: Option<&Self>) -> Vec<u8> {
+        format::encode(new.map_or_else(Default::default, |new| {
+            // Other pieces may name the old file as having their series, which this one may lack.
+            let same_series_as = (new.extent.series > 0).then_some(new.file.id);
+            (new.stored_rows, Extent { same_series_as, ..new.extent.clone() })
+        }))
+    }
+
     pub fn rows(&self) -> u64 {
         self.stored_rows - self.removed_rows()
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use zstore_storage::{Batch, Field, Layout, Part, Segment, Tag};
+use zstore_txn::SegmentFile;
 
 use super::partition::Closures;
 use super::{Partitioned, Piece};
@@ -13,6 +14,7 @@ use crate::table::{NewSegment, StoredTable};
 /// The part of a piece's segment that has every column of the table.
 const ROWS_PART: Tag = Tag { kind: 4, number: 0 };
 const CLOSURES_PART: Tag = Tag { kind: 5, number: 0 };
+const NOTHING_PART: Tag = Tag { kind: 7, number: 0 };
 const POSITION: Field = Field { id: 0, layout: Layout::Word };
 
 #[derive(Clone)]
@@ -49,11 +51,25 @@ impl Piece {
     pub fn remove(&mut self, table: &StoredTable, mut positions: Vec<i64>) -> Result<()> {
         positions.extend(self.open(table)?.removed.iter().map(|&at| at as i64));
         positions.sort_unstable();
-        let (mut segment, count) = (table.new_segment(), positions.len() as u64);
-        segment.push(CLOSURES_PART, &[POSITION], Batch::new(vec![positions.into()]))?;
-        self.closures = segment.finish()?.map(|file| Closures { file, count });
+        self.closures = Closures::write(table, positions)?;
         Ok(())
     }
+}
+
+impl Closures {
+    /// `None` if there are no `positions`, which rise.
+    pub(super) fn write(table: &StoredTable, positions: Vec<i64>) -> Result<Option<Self>> {
+        let (mut segment, count) = (table.new_segment(), positions.len() as u64);
+        segment.push(CLOSURES_PART, &[POSITION], Batch::new(vec![positions.into()]))?;
+        Ok(segment.finish()?.map(|file| Self { file, count }))
+    }
+}
+
+/// What takes the place of a file of which erase leaves nothing.
+pub(super) fn empty_segment(table: &StoredTable) -> Result<SegmentFile> {
+    let mut segment = table.new_segment();
+    segment.push(NOTHING_PART, &[POSITION], Batch::new(vec![vec![0].into()]))?;
+    segment.finish()?.ok_or_else(|| table.damaged())
 }
 
 /// Takes rows that have the table's [stored fields](Partitioned::stored_fields).

@@ -36,13 +36,15 @@ impl Partitioned {
 
     pub fn drop_partitions(&mut self, spec: &PartitionSpec) -> Result<RemovalSummary> {
         let (keys, summary) = self.to_remove(spec)?;
-        self.discard(keys)?;
+        if !keys.is_empty() {
+            self.discard(keys)?;
+        }
         Ok(summary)
     }
 
     fn to_remove(&self, spec: &PartitionSpec) -> Result<(Vec<PartitionKey>, RemovalSummary)> {
         let keys = self.selected(spec)?;
-        if keys.is_empty() && !spec.is_empty() {
+        if keys.is_empty() && !spec.is_empty() && spec.filter.is_none() {
             return Err(self.no_such_partition(spec));
         }
         let mut summary = RemovalSummary { rows: 0, partitions: keys.len() as u64 };
@@ -57,6 +59,8 @@ impl Partitioned {
             .columns
             .iter()
             .filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
+        let values =
+            values.chain(spec.filter.as_ref().map(|_| "values that meet the filter".into()));
         let (name, values) = (&self.stored.name, values.collect::<Vec<_>>().join(", "));
         Error::refused(message!(
             "table `{name}` has no partition with {values}; ",

@@ -10,7 +10,7 @@ use super::{Partition, PartitionKey, Partitioned, Piece};
 use crate::context::Phase;
 use crate::partitions::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
 use crate::remedies::DROP;
-use crate::table::{Schema, TableColumn, tier_start};
+use crate::table::{Defaults, Schema, TableColumn, tier_start};
 use crate::{Alter, Error, Result};
 
 /// A partition, and the first of its pieces that is to be written again.
@@ -29,7 +29,7 @@ impl Partitioned {
                 None => drop(self.changed.insert(key, Some(partition))),
             }
         }
-        self.rewrite(self.schema.clone(), jobs)
+        self.rewrite(self.schema.clone(), Defaults::default(), jobs)
     }
 
     pub fn compact_all(&mut self) -> Result<()> {
@@ -37,7 +37,7 @@ impl Partitioned {
         jobs.retain(|(_, partition, _)| {
             partition.pieces.len() > 1 || partition.pieces.iter().any(|p| p.closures.is_some())
         });
-        self.rewrite(self.schema.clone(), jobs)
+        self.rewrite(self.schema.clone(), Defaults::default(), jobs)
     }
 
     pub fn alter(mut self, alter: &Alter) -> Result<Self> {
@@ -46,7 +46,8 @@ impl Partitioned {
         let role =
             if series.is_some() { "a series or partition column" } else { "a partition column" };
         let (zone, wants_instants) = alter.zone(name, self.reading.zone)?;
-        let mut schema = alter.apply(name, &self.schema, &self.kept_columns(), role, zone)?;
+        let (mut schema, defaults) =
+            alter.apply(name, &self.schema, &self.kept_columns(), role, zone)?;
         self.reading.zone = zone;
         if let Some(series) = series {
             series.keep_last(&mut schema);
@@ -58,7 +59,7 @@ impl Partitioned {
         if schema.columns.is_empty() {
             return Err(Error::refused(message!("table `{name}` needs a column; use ", DROP)));
         }
-        if self.schema.columns.iter().all(|old| schema.reads_as(old)) {
+        if defaults.is_empty() && self.schema.columns.iter().all(|old| schema.reads_as(old)) {
             self.schema = schema;
             return Ok(self);
         }
@@ -77,7 +78,7 @@ impl Partitioned {
         if let Some((columns, cursor)) = self.new_instants(&old).zip(self.cursor.as_mut()) {
             cursor.use_instants(&columns);
         }
-        self.rewrite(old, jobs)?;
+        self.rewrite(old, defaults, jobs)?;
         Ok(self)
     }
 
@@ -92,7 +93,7 @@ impl Partitioned {
     }
 
     /// The pieces were written with the columns of `old`.
-    fn rewrite(&mut self, old: Schema, jobs: Vec<Job>) -> Result<()> {
+    fn rewrite(&mut self, old: Schema, defaults: Defaults, jobs: Vec<Job>) -> Result<()> {
         let rows = |(_, partition, start): &Job| {
             partition.pieces[*start..].iter().map(Piece::rows).sum::<u64>()
         };
@@ -100,7 +101,7 @@ impl Partitioned {
             self.stored.context.phase(Phase::Compacting, Some(jobs.iter().map(rows).sum()));
         let (instants, has_slots) = (self.new_instants(&old), self.options.series.is_some());
         let conversion =
-            Arc::new(Conversion { old, new: self.schema.clone(), has_slots, instants });
+            Arc::new(Conversion { old, new: self.schema.clone(), defaults, has_slots, instants });
         let workers = self.stored.context.workers.clone();
         for (key, mut partition, start) in jobs {
             let mut piece = NewPiece::new(self);
@@ -122,6 +123,7 @@ impl Partitioned {
 struct Conversion {
     old: Schema,
     new: Schema,
+    defaults: Defaults,
     has_slots: bool,
     instants: Option<SeriesColumns>,
 }
@@ -136,7 +138,9 @@ impl Conversion {
     }
 
     fn read(&self, rows: usize, vector: impl Fn(Field) -> Result<Vector>) -> Result<Batch> {
-        let column = |new: &TableColumn| self.old.read_as(new, rows, &vector);
+        let column = |new: &TableColumn| {
+            self.defaults.of(new, rows).map_or_else(|| self.old.read_as(new, rows, &vector), Ok)
+        };
         self.new
             .columns
             .iter()

@@ -6,9 +6,10 @@ use serde::Serialize;
 use zstore_txn::Journal;
 
 use super::any_table::in_table;
+use super::rename::Origins;
 use super::scan_source::ScanSource;
-use crate::history::ErasedKey;
-use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, version_1, waiting};
+use crate::history::ErasedKeys;
+use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, origin, version_1, waiting};
 use crate::scan::Reader;
 use crate::values::{fit, fit_value};
 use crate::{ColumnType, Error, Input, Key, Load, LoadSummary, Result, Scan, Store, Time, Value};
@@ -70,7 +71,7 @@ impl Store {
         self.lock_inbox(table)?.discard()
     }
 
-    fn lock_inbox(&self, table: &str) -> Result<Arc<LockedInbox>> {
+    pub(super) fn lock_inbox(&self, table: &str) -> Result<Arc<LockedInbox>> {
         LockedInbox::take(&self.inboxes, &self.log, table, self.wait)
     }
 
@@ -99,25 +100,24 @@ impl Store {
         Ok(Some(shapes))
     }
 
-    /// Removes a key from a table's inbox, and returns the number of its entries that were waiting.
-    /// Even with no key, it removes what is left of applied entries.
-    pub(crate) fn erase_from_inbox(
+    /// Removes keys from a table's inbox, and what is left of applied entries. With `origins`, only
+    /// from the tables that have those. Returns the number of their entries that were waiting.
+    pub(super) fn erase_from_inbox(
         &self,
         table: &str,
-        mut key: Option<&mut ErasedKey>,
+        origins: Option<&Origins>,
+        keys: &mut ErasedKeys,
     ) -> Result<u64> {
         let held = self.lock_inbox(table)?;
         if !self.log.has_inbox(table)? {
             return Ok(0);
         }
+        let entries = self.log.view()?.entries(table)?;
         held.remove(|entry| {
-            let is_key = |stored: &zstore_storage::Batch| {
-                stored.columns().iter().zip(&entry.key).all(|(a, b)| a.cell(0) == b.cell())
-            };
-            key.as_mut()
-                .and_then(|key| key.in_types(&entry.key_types()))
-                .as_ref()
-                .is_some_and(is_key)
+            let is_reached =
+                origins.is_none_or(|own| own.contains(&origin(&entries, entry.lineage)));
+            is_reached
+                && keys.contains(&entry.key_types(), entry.key.iter().map(|part| part.cell()))
         })
     }
 

@@ -13,6 +13,7 @@ mod log;
 mod options;
 mod own_rows;
 mod paths;
+mod rename;
 mod restore;
 mod salvage;
 mod scan_source;

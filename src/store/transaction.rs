@@ -1,7 +1,10 @@
 //! Writes that become one commit.
 
+use std::collections::BTreeMap;
+
 use arrow_array::RecordBatch;
 use serde::Serialize;
+use zstore_storage::fs::Lock;
 use zstore_storage::message;
 use zstore_txn::{Change, Edit, Note, Writer};
 
@@ -42,11 +45,13 @@ use crate::{
 pub struct Transaction {
     pub(super) writer: Writer,
     pub(super) store: Store,
+    /// On the inboxes of the tables that it has renamed.
+    pub(super) inbox_locks: BTreeMap<String, Box<dyn Lock>>,
 }
 
 impl Transaction {
     pub(super) fn new(writer: Writer, store: Store) -> Self {
-        Self { writer, store }
+        Self { writer, store, inbox_locks: BTreeMap::new() }
     }
 
     /// The names of the tables, in order, with this transaction's writes.
@@ -250,7 +255,7 @@ impl Transaction {
         })
     }
 
-    /// Removes the partitions that match. The spec must give a value.
+    /// Removes the partitions that match. The spec must give a value or a filter.
     pub fn drop_partitions(
         &mut self,
         table: &str,

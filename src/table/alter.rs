@@ -3,13 +3,13 @@
 use zstore_storage::message;
 
 use super::spec::check_zone;
-use super::{Schema, Typing};
+use super::{Defaults, Schema, Typing};
 use crate::remedies::{MAX_DELETES, UNTRACKED};
-use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Zone};
+use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Value, Zone};
 
 /// Changes to a table, made in the order they were added.
 ///
-/// Adding or renaming a column rewrites nothing. Changing a type, dropping a column or making one
+/// Adding or renaming a column rewrites nothing. A default, changing a type, dropping a column or making one
 /// untracked rewrites the table, and merges the versions that then no longer differ.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -23,7 +23,7 @@ pub struct Alter {
 
 #[derive(Clone, Debug)]
 enum Step {
-    Add(Column),
+    Add(Column, Value),
     Rename { old: String, new: String },
     ChangeType(Column, Typing),
     Drop(String),
@@ -37,7 +37,13 @@ impl Alter {
 
     /// Adds a last column, which reads NULL in older rows.
     pub fn add_column(self, column: Column) -> Self {
-        self.then(Step::Add(column))
+        self.add_column_with_default(column, Value::Null)
+    }
+
+    /// Adds a last column, and writes `default` into every row or version that the table has. So a
+    /// later load that brings the same value opens no version. Later writes get no default.
+    pub fn add_column_with_default(self, column: Column, default: impl Into<Value>) -> Self {
+        self.then(Step::Add(column, default.into()))
     }
 
     /// Renames a column.
@@ -123,7 +129,7 @@ impl Alter {
         self
     }
 
-    /// The columns after the changes. `kept` are the ids that the table cannot do without, and
+    /// The columns after the changes, and their defaults. `kept` are the ids that the table cannot do without, and
     /// `role` says what they are to it.
     pub(crate) fn apply(
         &self,
@@ -132,15 +138,15 @@ impl Alter {
         kept: &[u32],
         role: &str,
         zone: Option<Zone>,
-    ) -> Result<Schema> {
-        let mut schema = old.clone();
+    ) -> Result<(Schema, Defaults)> {
+        let (mut schema, mut defaults) = (old.clone(), Vec::new());
         let place = |schema: &Schema, name: &str| {
             let id = schema.named(table, name)?.id;
             Ok::<_, Error>(schema.columns.iter().take_while(|column| column.id != id).count())
         };
         for step in &self.steps {
             match step {
-                Step::Add(column) => drop(schema.add(column)?),
+                Step::Add(column, default) => defaults.push((schema.add(column)?, default)),
                 Step::Rename { old, new } => {
                     let at = place(&schema, old)?;
                     schema.columns[at].name = schema.free_name(new, Some(schema.columns[at].id))?;
@@ -165,6 +171,7 @@ impl Alter {
             }
         }
         schema.settle_instants(zone);
-        Ok(schema)
+        let defaults = Defaults::new(&defaults, &schema, zone)?;
+        Ok((schema, defaults))
     }
 }

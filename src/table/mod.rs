@@ -7,6 +7,7 @@
 
 mod alter;
 mod conversion;
+mod defaults;
 mod definition;
 mod description;
 mod history_options;
@@ -23,6 +24,7 @@ mod typing;
 mod write_options;
 
 pub use alter::Alter;
+pub(crate) use defaults::Defaults;
 pub(crate) use definition::{Definition, Kind, PartitionOptions};
 pub use description::{Description, TableKind, TableOptions};
 pub(crate) use history_options::{HistoryOptions, Units, check_percent};

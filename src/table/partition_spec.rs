@@ -1,6 +1,6 @@
 //! Naming partitions.
 
-use crate::{Time, Value};
+use crate::{Filter, Time, Value};
 
 /// Values for some of a table's partition columns. It matches the partitions that have them.
 ///
@@ -9,6 +9,7 @@ use crate::{Time, Value};
 #[must_use]
 pub struct PartitionSpec {
     pub(crate) columns: Vec<(String, Option<Value>)>,
+    pub(crate) filter: Option<Filter>,
 }
 
 impl PartitionSpec {
@@ -31,8 +32,15 @@ impl PartitionSpec {
         self
     }
 
+    /// For a read, a drop or a truncate: only the partitions whose values meet `filter`, and any
+    /// earlier one. It may name only partition columns, and it is no error if none meets it.
+    pub fn filter(mut self, filter: Filter) -> Self {
+        self.filter = Some(filter.after(self.filter));
+        self
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
-        self.columns.is_empty()
+        self.columns.is_empty() && self.filter.is_none()
     }
 
     /// The columns that have values.

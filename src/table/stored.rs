@@ -1,9 +1,10 @@
 //! A table as the log holds it: entries, and the segment files that they name.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bincode::{BorrowDecode, Encode};
+use bincode::{BorrowDecode, Decode, Encode};
 use zstore_storage::fs::NewFile;
 use zstore_storage::{Batch, Field, Segment, SegmentWriter, Sorter, Tag, format};
 use zstore_txn::{Entry, FileId, Files, SegmentFile, Table};
@@ -68,6 +69,25 @@ impl StoredTable {
         let file = self.files.resolve(file)?;
         let (path, bytes) = self.files.map(&file)?;
         Segment::open(path, bytes, file.checksum)
+    }
+
+    /// The label of the file that erase has put in a segment's place, if it has.
+    pub fn erased_label<T: Decode<()>>(&self, file: &SegmentFile) -> Result<Option<T>> {
+        let Some(replacement) = self.files.replacement(file.id)? else { return Ok(None) };
+        let label = format::take(&mut &replacement.label[..]);
+        label.map(Some).ok_or_else(|| self.damaged())
+    }
+
+    /// Makes a segment of another table one of this one, and checks it on the way.
+    pub fn copy_segment(&self, from: &StoredTable, file: &SegmentFile) -> Result<SegmentFile> {
+        let file = from.files.resolve(file)?;
+        let (source, bytes) = from.files.map(&file)?;
+        Segment::open(source, bytes.clone(), file.checksum)?.verify()?;
+        let (id, path, mut copy) = self.files.create()?;
+        let written = copy.write_all(&bytes).and_then(|()| copy.flush());
+        written.map_err(|cause| Error::io("write", &path, cause))?;
+        copy.sync().map_err(|cause| Error::io("sync", &path, cause))?;
+        Ok(SegmentFile { id, ..file })
     }
 
     pub fn new_segment(&self) -> NewSegment {

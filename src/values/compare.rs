@@ -13,7 +13,7 @@ use super::scalar::{Scalar, float_word};
 use super::{ColumnType, Reading, Time, Value, Zone, fit_value};
 
 /// A value as SQL writes it. It has no column type until it meets a column.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Literal {
     Bool(bool),
     /// As it was written, so that no digit is lost.

@@ -1,6 +1,12 @@
-//! Forgetting a key.
+//! Forgetting keys and rows.
 
-use zstore::{Alter, Column, ColumnType, ErrorKind, Load, TableSpec};
+use std::time::Duration;
+
+use zstore::jiff::civil::DateTime;
+use zstore::{
+    Alter, Append, Column, ColumnType, ErrorKind, Fill, FillMethod, Filter, Input, Load,
+    PartitionSpec, Slots, TableSpec,
+};
 
 use super::fixture::*;
 
@@ -92,4 +98,52 @@ fn a_spelling_that_names_two_keys_is_refused() {
     assert_eq!([current(f.store.view_at(1)), f.current()], ["2,7,b", "7,x"]);
     f.store.erase("t", "7").unwrap();
     assert_eq!([current(f.store.view_at(1)), f.current()], ["", ""]);
+}
+
+#[test]
+fn rows_of_a_series_go_from_every_commit_with_their_filled_copies() {
+    #[derive(serde::Serialize)]
+    struct Reading {
+        who: &'static str,
+        at: DateTime,
+    }
+    let readings = |rows: &[(&'static str, i8)]| {
+        let rows = rows.iter().map(|&(who, hour)| Reading { who, at: may(1).at(hour, 0, 0, 0) });
+        Input::rows(&Vec::from_iter(rows)).unwrap()
+    };
+    let slots = || Slots::every(Duration::from_secs(3600));
+    let spec = TableSpec::new().columns(Column::parse_list("who:string,at:timestamp").unwrap());
+    let spec = spec.series_time("at").series(["who"]);
+    let [f, without] = [&[SECRET, "zz"][..], &["zz"]].map(|people| {
+        let (f, spec) = (Fixture::with("a=1"), spec.clone());
+        let at = |hour| readings(&Vec::from_iter(people.iter().map(|&who| (who, hour))));
+        f.commit(|txn| txn.drop_table("t").and_then(|()| txn.create_table("t", spec)));
+        f.commit(|txn| txn.append("t", Append::default(), at(0)));
+        f.commit(|txn| txn.fill("t", Fill::new(slots()).method(FillMethod::Previous)));
+        // Each takes the place of a filled row, which a closure file then names.
+        for hour in [3, 5] {
+            f.commit(|txn| txn.append("t", Append::default(), at(hour)));
+        }
+        f
+    });
+    f.store.erase_rows("t", Filter::eq("who", SECRET)).unwrap();
+    assert!(!holds(f.folder.path(), SECRET));
+    // Neither kind of erase may forget what the other has replaced.
+    f.store.erase("t", "a").unwrap();
+    let answers = |f: &Fixture, commit| {
+        let view = f.store.view_at(commit).unwrap();
+        let table = view.partitioned("t").unwrap();
+        let mut rows = zstore_testkit::lines(table.scan(PartitionSpec::new()), "");
+        rows.sort();
+        (rows, written(table.gaps(slots()).unwrap()), view.describe("t").unwrap().rows)
+    };
+    (3..=6).for_each(|commit| assert_eq!(answers(&f, commit), answers(&without, commit)));
+    assert_sound(&f.store);
+
+    let [last, expected] = [&f, &without].map(|f| {
+        f.commit(|txn| txn.rename_table("t", "u").and_then(|()| txn.rename_table("u", "t")));
+        f.commit(|txn| txn.append("t", Append::default(), readings(&[("zz", 7)]))).unwrap()
+    });
+    f.vacuum_and_verify();
+    assert_eq!(answers(&f, last), answers(&without, expected));
 }

@@ -11,6 +11,7 @@ mod late_zones;
 #[cfg(unix)]
 mod privacy;
 mod reasons;
+mod rename;
 mod restore;
 mod salvage;
 mod stages;

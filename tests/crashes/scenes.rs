@@ -98,6 +98,13 @@ pub const WRITES: &[Scene] = &[
     scene("checkpoint", &[FIRST_LOAD, UP_TO_COMMIT_63], LOAD),
     vacuum("vacuum", &[FIRST_LOAD, LOAD, VACUUM, COMPACT]),
     erase("erase", STAGED),
+    Scene { work: ERASE_KEYS, ..erase("erase many keys", TWO) },
+    Scene {
+        work: ERASE_ROWS,
+        recoveries: &[&[COMPACT_LANDING, VACUUM]],
+        ..erase("erase rows", &[LAND])
+    },
+    scene("rename", TWO, RENAME),
     backup("first backup", STAGED),
     Scene { erases_in: Some(COPY), ..backup("repeat", &[FIRST_LOAD, BACKUP, ERASE, VACUUM]) },
     in_copy("first write to a backup", BACKED_UP),

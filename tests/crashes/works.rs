@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use zstore::jiff::civil::{Date, DateTime, date};
 use zstore::{
-    Alter, Append, Column, ColumnType, Error, ErrorKind, Fill, FillMethod, Import, Input, Load,
-    Overwrite, Result, Slots, Store, TableSpec, Transaction, Value, View,
+    Alter, Append, Column, ColumnType, Error, ErrorKind, Fill, FillMethod, Filter, Import, Input,
+    Load, Overwrite, Result, Slots, Store, TableSpec, Transaction, Value, View,
 };
 use zstore_storage::fs::Fault;
 
@@ -192,6 +192,17 @@ pub const VACUUM_KEEPING: Work = |p| done(p.store()?.vacuum(Duration::from_secs(
 pub const VACUUM_COPY: Work = |p| done(p.copy()?.vacuum(Duration::ZERO));
 pub const BACKUP: Work = |p| done(p.store()?.backup(COPY));
 pub const ERASE: Work = |p| done(p.store()?.erase(TABLE, SECRET));
+pub const ERASE_KEYS: Work = |p| {
+    let keys = ["a", SECRET].map(|id| Row { id: id.into(), v: 0 });
+    done(p.store()?.erase_keys(TABLE, Input::rows(&keys)?))
+};
+pub const LAND: Work = |p| {
+    let rows = Input::rows(&["a", SECRET].map(|id| Row { id: id.into(), v: 0 }))?;
+    write(p.store()?.begin(), |txn| txn.append("landing", Append::default(), rows))
+};
+pub const COMPACT_LANDING: Work = |p| write(p.store()?.begin(), |txn| txn.compact("landing"));
+pub const ERASE_ROWS: Work = |p| done(p.store()?.erase_rows("landing", Filter::eq("id", SECRET)));
+pub const RENAME: Work = |p| write(p.store()?.begin(), |txn| txn.rename_table(TABLE, "renamed"));
 pub const ERASE_OTHER: Work = |p| done(p.store()?.erase(TABLE, "c"));
 
 /// Leaves the erased files for the next writer, beside commits that a vacuum can forget.

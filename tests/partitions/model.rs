@@ -30,11 +30,18 @@ type Statics = Vec<Option<usize>>;
 
 #[derive(Clone, Debug)]
 enum Action {
-    Overwrite { on_empty: Option<OnEmpty>, prune: bool },
+    Overwrite {
+        on_empty: Option<OnEmpty>,
+        prune: bool,
+    },
     Append,
     Truncate,
     Drop,
     Compact,
+    /// The rows whose numbers are in this range.
+    Erase(u64, u64),
+    /// There and back.
+    Rename,
     AddColumn,
     DropColumn,
     WidenNumber,
@@ -173,6 +180,18 @@ impl Model {
                 self.partitions.retain(|key, _| !is_named || !matching.contains(key));
             }
             Action::Compact => drop(self.fixture.commit(|txn| txn.compact("t")).unwrap()),
+            Action::Erase(from, to) => {
+                let filter = format!("n >= {from} AND n < {to}").parse().unwrap();
+                self.fixture.store.erase_rows("t", filter).unwrap();
+                self.partitions
+                    .values_mut()
+                    .for_each(|own| own.retain(|n| !(from..to).contains(n)));
+            }
+            Action::Rename => {
+                for (old, new) in [("t", "u"), ("u", "t")] {
+                    self.fixture.commit(|txn| txn.rename_table(old, new)).unwrap();
+                }
+            }
             Action::AddColumn if self.extra_from.is_none() => {
                 alter(Alter::new().add_column(Column::new("extra", ColumnType::String)));
                 self.extra_from = Some(self.written);
@@ -240,6 +259,8 @@ fn step() -> impl Strategy<Value = Step> {
         1 => Just(Action::Truncate),
         1 => Just(Action::Drop),
         1 => Just(Action::Compact),
+        4 => (0..60u64, 1..30u64).prop_map(|(from, rows)| Action::Erase(from, from + rows)),
+        1 => Just(Action::Rename),
         1 => Just(Action::AddColumn),
         1 => Just(Action::DropColumn),
         1 => Just(Action::WidenNumber),

@@ -20,6 +20,17 @@ use crate::state::State;
 use crate::sweep::Sweep;
 use crate::{Change, FileId, Files, Log, Note, SegmentFile, Table, Writer, head};
 
+/// The file that takes a segment's place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    /// The segment, as entries name it.
+    pub old: FileId,
+    /// The file that holds what is left of its rows.
+    pub new: SegmentFile,
+    /// Bytes that only the caller understands, for what those entries no longer say rightly.
+    pub label: Vec<u8>,
+}
+
 /// An erasure in the making. It keeps the table's writers and vacuum out.
 pub struct Erasure {
     log: Log,
@@ -137,7 +148,7 @@ impl Erasure {
     /// segment that [`visit`](Self::visit) showed.
     pub fn finish(
         mut self,
-        replacements: &[(FileId, SegmentFile)],
+        replacements: &[Replacement],
         visited: &HashSet<FileId>,
         note: Note,
     ) -> Result<Option<u64>> {
@@ -155,8 +166,10 @@ impl Erasure {
         // This frees the table: a writer that waits for it may hold one of the older views.
         let commit = self.writer.commit()?;
         let unfinished = |reason: &str| {
-            busy(&format!("no new read shows the key, but its files remain because {reason}"))
-                .because(Reason::Unfinished)
+            busy(&format!(
+                "no new read shows what was erased, but its files remain because {reason}"
+            ))
+            .because(Reason::Unfinished)
         };
         if self.log.is_read_unerased(tag, self.wait)? {
             return Err(unfinished("a read of an earlier commit is still open"));

@@ -10,6 +10,7 @@ use bytes::Bytes;
 use zstore_storage::fs::{Lock, NewFile, ScratchFile};
 use zstore_storage::{Error, ErrorKind, Result};
 
+use crate::Replacement;
 use crate::folder::{Folder, SEGMENTS, TableTag};
 use crate::state::LazyTable;
 
@@ -80,6 +81,11 @@ impl Files {
     /// The file that holds a segment's rows: itself, or what erase has put in its place.
     pub fn resolve(&self, file: &SegmentFile) -> Result<SegmentFile> {
         self.newest.as_ref().map_or(Ok(*file), |newest| newest.decoded()?.resolve(*file))
+    }
+
+    /// What erase has put in a segment's place, if anything.
+    pub fn replacement(&self, id: FileId) -> Result<Option<Replacement>> {
+        self.newest.as_ref().map_or(Ok(None), |newest| newest.decoded()?.replacement(id))
     }
 
     /// The path and contents of a [resolved](Self::resolve) segment. A missing file or a wrong

@@ -5,7 +5,7 @@
 use zstore_storage::{Error, ErrorKind, Result, format};
 
 use crate::table::UNCOMMITTED;
-use crate::{Edit, Entry, FileId, SegmentFile, Table};
+use crate::{Edit, Entry, FileId, Replacement, SegmentFile, Table};
 
 const COUNTER: &[u8] = b"#";
 /// Before a segment's id. Alone, it is the key of an empty entry that every erasure puts.
@@ -32,6 +32,18 @@ impl Table {
     /// A number that starts at 0 and never falls, whatever happens to the table.
     pub fn counter(&self, name: &str) -> u64 {
         self.get(&[COUNTER, name.as_bytes()].concat()).map_or(0, count)
+    }
+
+    /// The rest of the name of each counter that starts with `prefix`.
+    pub fn counter_names(&self, prefix: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let start = [COUNTER, prefix.as_bytes()].concat();
+        self.with_prefix(&start)
+            .filter_map(move |(key, _)| str::from_utf8(&key[start.len()..]).ok())
+    }
+
+    /// The entries that belong to the table and not to its name, in key order.
+    pub fn contents(&self) -> impl Iterator<Item = (&[u8], &Entry)> {
+        self.with_prefix(&[]).filter(|(key, _)| !is_lasting(key))
     }
 
     /// The highest of the counters whose names start with `prefix`.
@@ -68,19 +80,24 @@ impl Table {
 
     /// The file that holds a segment's rows now.
     pub(crate) fn resolve(&self, file: SegmentFile) -> Result<SegmentFile> {
-        let Some(entry) = self.get(&replacement_key(file.id)) else { return Ok(file) };
-        format::decode(&entry.value).ok_or_else(|| {
-            let message =
-                format!("the log's record of what replaced segment {} is unreadable", file.id);
+        Ok(self.replacement(file.id)?.map_or(file, |replacement| replacement.new))
+    }
+
+    pub(crate) fn replacement(&self, old: FileId) -> Result<Option<Replacement>> {
+        let Some(entry) = self.get(&replacement_key(old)) else { return Ok(None) };
+        let mut label = &entry.value[..];
+        let new = format::take(&mut label).ok_or_else(|| {
+            let message = format!("the log's record of what replaced segment {old} is unreadable");
             Error::new(ErrorKind::Damaged, message)
-        })
+        })?;
+        Ok(Some(Replacement { old, new, label: label.into() }))
     }
 
     /// The files that the entry of `key` keeps alive.
     pub(crate) fn files_of(&self, key: &[u8]) -> Vec<SegmentFile> {
         let Some(entry) = self.get(key) else { return Vec::new() };
         match key.starts_with(REPLACEMENT) {
-            true => Vec::from_iter(format::decode(&entry.value)),
+            true => Vec::from_iter(format::take(&mut &entry.value[..])),
             false => entry.segments.clone(),
         }
     }
@@ -93,15 +110,16 @@ impl Table {
     /// The edits that record `replacements`, and forget those of segments that are not needed.
     pub(crate) fn replace(
         &self,
-        replacements: &[(FileId, SegmentFile)],
+        replacements: &[Replacement],
         is_needed: impl Fn(FileId) -> bool,
     ) -> Vec<Edit> {
         let replaced = self.with_prefix(REPLACEMENT).filter_map(|(key, _)| key.last_chunk());
         let unneeded = replaced.map(|&id| FileId(id)).filter(|&id| !is_needed(id));
         let mut edits: Vec<Edit> = unneeded.map(|id| Edit::Delete(replacement_key(id))).collect();
         edits.push(Edit::Put(REPLACEMENT.into(), Entry::default()));
-        for (old, new) in replacements {
-            edits.push(Edit::Put(replacement_key(*old), entry(format::encode(new))));
+        for Replacement { old, new, label } in replacements {
+            let value = [&format::encode(new)[..], label].concat();
+            edits.push(Edit::Put(replacement_key(*old), entry(value)));
         }
         edits
     }

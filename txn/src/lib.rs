@@ -43,7 +43,7 @@ mod writer;
 
 pub use backup::BackedUp;
 pub use change::{Change, Edit, Note};
-pub use erasure::Erasure;
+pub use erasure::{Erasure, Replacement};
 pub use files::{CheckSegment, FileId, Files, SegmentFile};
 pub use inboxes::ReadOldInbox;
 pub use journal::{Journal, JournalWriter, Numbered, damaged as damaged_inbox};

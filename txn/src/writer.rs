@@ -107,6 +107,11 @@ impl Writer {
         self.tables.get(table).map(|locked| locked.entries.clone()).unwrap_or_default()
     }
 
+    /// Whether its changes go to a stage.
+    pub fn is_staged(&self) -> bool {
+        self.stage.is_some()
+    }
+
     /// Whether this writer has locked a table.
     pub fn holds(&self, table: &str) -> bool {
         self.tables.contains_key(table)

@@ -15,6 +15,7 @@ mod partitions;
 mod processes;
 mod refusals;
 mod rejects;
+mod retention;
 mod scripts;
 mod series;
 mod store;

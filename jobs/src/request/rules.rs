@@ -21,7 +21,7 @@ pub enum Rule {
 
 pub fn check(fields: &[Field], rules: &[Rule]) -> Result<()> {
     // A table named by a URL would keep its password in the store.
-    if fields.iter().any(|field| field.name == "table" && field.is_url) {
+    if fields.iter().any(|field| ["table", "rename_to"].contains(&field.name) && field.is_url) {
         return Err(Error::usage("the table's name comes first, and then the database's URL"));
     }
     let required = fields.iter().filter(|field| field.is_required);

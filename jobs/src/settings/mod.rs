@@ -31,7 +31,9 @@ pub use from_table::FromTableSettings;
 pub use key::KeyParts;
 pub use null::NullSettings;
 pub use output::{OutputSettings, RowSettings};
-pub use partition::{PartitionSettings, PartitionWriteSettings, PartitionedTableSettings};
+pub use partition::{
+    PartitionSettings, PartitionWriteSettings, PartitionedTableSettings, RemovalSettings,
+};
 pub use period::RangeSettings;
 pub use read::{ReadSettings, ScanSettings};
 pub use rejects::RejectsSettings;

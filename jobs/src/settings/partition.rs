@@ -1,6 +1,6 @@
 //! Naming partitions, and the options of a partitioned table.
 
-use zstore::{Error, PartitionSpec, Result, TableSpec};
+use zstore::{Error, Filter, PartitionSpec, Result, TableSpec};
 
 use crate::request::{Part, request};
 use crate::settings::{ColumnSettings, WriteSettings, set};
@@ -38,6 +38,27 @@ impl PartitionSettings {
 
     pub(crate) fn spec(&self) -> Result<PartitionSpec> {
         static_spec(&self.partition)
+    }
+}
+
+request! {
+    /// The partitions to drop or to empty.
+    pub struct RemovalSettings {
+        /// Only the partitions whose values meet a SQL condition, such as "day < '2024-05-01'"
+        #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
+        pub r#where: Option<Filter>,
+        #[command(flatten)]
+        pub partition: PartitionSettings,
+    }
+}
+
+impl RemovalSettings {
+    pub(crate) fn is_given(&self) -> bool {
+        self.partition.is_given() || self.r#where.is_some()
+    }
+
+    pub(crate) fn spec(&self) -> Result<PartitionSpec> {
+        Ok(set(self.partition.spec()?, self.r#where.clone(), PartitionSpec::filter))
     }
 }
 

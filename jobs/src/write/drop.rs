@@ -4,7 +4,7 @@ use zstore::{Input, Result};
 
 use super::refuse_rows;
 use crate::request::request;
-use crate::settings::{DryRunSettings, PartitionSettings};
+use crate::settings::{DryRunSettings, RemovalSettings};
 use crate::{Prepared, Request, Session, Summary, WriteRequest};
 
 request! {
@@ -14,12 +14,13 @@ Earlier commits keep the rows until vacuum forgets them. Changes that wait in th
 return with `zstore restore`, and never reach a new table of its name.
 
 Example:
-  zstore drop sales --partition day=2024-05-11")]
+  zstore drop sales --partition day=2024-05-11
+  zstore drop sales --where \"day < '2024-01-01'\"")]
     pub struct DropRequest {
         /// The table
         pub table: String,
         #[command(flatten)]
-        pub partition: PartitionSettings,
+        pub partition: RemovalSettings,
         #[command(flatten)]
         pub dry_run: DryRunSettings,
     }

@@ -27,7 +27,7 @@ Example:
         #[arg(long, value_name = "ACTION", value_parser = crate::parse::choice::<OnEmpty>())]
         #[arg(hide_possible_values = true)]
         pub on_empty: Option<OnEmpty>,
-        /// Also drop the partitions that match and are not in the input
+        /// Also drop the partitions that are not in the input, within --partition and --where
         #[arg(long)]
         pub prune: bool,
         #[command(flatten)]

@@ -4,19 +4,20 @@ use zstore::{Input, Result};
 
 use super::refuse_rows;
 use crate::request::request;
-use crate::settings::{DryRunSettings, PartitionSettings};
+use crate::settings::{DryRunSettings, RemovalSettings};
 use crate::{Prepared, Request, Session, Summary, WriteRequest};
 
 request! {
     /// Empty a table, or some of its partitions
     #[command(after_help = "\
 Example:
-  zstore truncate sales --partition day=2024-05-11")]
+  zstore truncate sales --partition day=2024-05-11
+  zstore truncate sales --where \"day < '2024-01-01'\"")]
     pub struct TruncateRequest {
         /// The table
         pub table: String,
         #[command(flatten)]
-        pub partition: PartitionSettings,
+        pub partition: RemovalSettings,
         #[command(flatten)]
         pub dry_run: DryRunSettings,
     }

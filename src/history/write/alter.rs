@@ -33,7 +33,8 @@ impl History {
         wants_instants: bool,
     ) -> Result<Self> {
         let name = &self.stored.name;
-        let schema = alter.apply(name, &self.schema, &self.options.key, "part of the key", zone)?;
+        let (schema, defaults) =
+            alter.apply(name, &self.schema, &self.options.key, "part of the key", zone)?;
         let mut options = self.options.clone();
         options.untracked.extend(schema.ids(name, &alter.untracked)?);
         options.untracked.retain(|&id| schema.has(id));
@@ -55,6 +56,7 @@ impl History {
         };
         let moved = self.sequence_clock(zone);
         let must_rewrite = options.units != self.options.units
+            || !defaults.is_empty()
             || !self.schema.columns.iter().all(reads_as_before)
             || moved.is_some() && self.sequences.has_times();
 
@@ -70,7 +72,14 @@ impl History {
             altered.sequences = self.sequences.converted(|time| self.time_in(&altered, time));
             let snapshots =
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
-            let sorted = self.restate(&altered)?;
+            let values = altered.shape.values.clone();
+            let sorted = self.restate(&altered, move |columns, [versions, marks]| {
+                let (rows, mut filled) = (versions.len(), versions.into_columns());
+                for (column, at) in values.iter().zip(columns.values.clone()) {
+                    defaults.of(column, rows).into_iter().for_each(|own| filled[at] = own);
+                }
+                [Batch::new(filled), marks]
+            })?;
             altered.write_with_snapshots(sorted, snapshots, None)?;
         }
         altered.snapshot_instants = snapshot_instants;
@@ -128,7 +137,12 @@ impl History {
     }
 
     /// Every version and mark, in the columns of `altered`, whose keys may sort differently.
-    fn restate(self, altered: &History) -> Result<SortedWrite> {
+    /// `edit` gets the versions and the marks of some whole keys at a time, in their old order.
+    pub(super) fn restate(
+        self,
+        altered: &History,
+        edit: impl Fn(&InputColumns, [Batch; 2]) -> [Batch; 2] + Send + Sync + 'static,
+    ) -> Result<SortedWrite> {
         let extras = [Extra::Time, Extra::End, Extra::Sequence, Extra::Surrogate];
         let (columns, mut sorter) = InputColumns::new(altered, &extras, 0);
         let parts = self.stack.keyed_parts();
@@ -136,7 +150,10 @@ impl History {
         let mut advance = self.stored.context.phase(Phase::Reading, Some(total));
         let ranges = KeyRanges::new(&parts, &self.shape.key_fields, self.workers().task_bytes())?;
         let shared = Arc::new((self, altered.clone(), columns.clone()));
-        let read = move |range| shared.0.restate_range(&shared.1, &shared.2, &range);
+        let read = move |range| {
+            let (old, altered, columns) = &*shared;
+            Ok(edit(columns, old.restate_range(altered, columns, &range)?))
+        };
         let mut row_count = 0;
         for batches in altered.workers().map(ranges, read) {
             for batch in batches? {

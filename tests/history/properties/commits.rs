@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use proptest::prelude::*;
+use zstore::arrow_array::RecordBatch;
 use zstore::{ErrorKind, View};
 
 use zstore_testkit::history::answers::{assert_same, records, versions_in};
+use zstore_testkit::history::cells::array;
 use zstore_testkit::history::columns::{Columns, SURROGATE};
 use zstore_testkit::history::driver::Run;
 use zstore_testkit::history::generate::{config, scripts};
-use zstore_testkit::history::model::Model;
+use zstore_testkit::history::model::{Key, Model};
 use zstore_testkit::history::script::{Alteration, FEW_KEYS, Operation, Script};
 
 const STAGE: &str = "night";
@@ -26,6 +28,8 @@ enum Event {
     Restore(usize),
     Vacuum,
     Erase(u32),
+    /// The keys whose bits are set, from an input.
+    EraseMany(u32),
 }
 
 fn events() -> impl Strategy<Value = Vec<Event>> {
@@ -36,6 +40,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
         2 => any::<usize>().prop_map(Event::Restore),
         1 => Just(Event::Vacuum),
         2 => (0..FEW_KEYS).prop_map(Event::Erase),
+        1 => (0..1u32 << FEW_KEYS).prop_map(Event::EraseMany),
     ];
     prop::collection::vec(event, 20)
 }
@@ -83,14 +88,32 @@ impl Past {
                 let key = self.run.columns.key(number);
                 let parts: Vec<_> = key.iter().map(|part| part.value()).collect();
                 self.run.store.erase(&self.run.table, parts).unwrap();
-                let others =
-                    self.commits.values_mut().chain(&mut self.staged).map(|table| &mut table.1);
-                others.chain([&mut self.run.model]).for_each(|model| model.erase(&key));
+                self.forget(&key);
+            }
+            Event::EraseMany(bits) => {
+                let (columns, numbers) = (&self.run.columns, 0..FEW_KEYS);
+                let keys = Vec::from_iter(
+                    numbers.filter(|at| bits >> at & 1 == 1).map(|at| columns.key(at)),
+                );
+                let arrays = columns.key.iter().enumerate().map(|(at, column)| {
+                    (
+                        &column.name,
+                        array(column.column_type, keys.iter().map(|key| key[at].clone())),
+                    )
+                });
+                let input = RecordBatch::try_from_iter(arrays).unwrap();
+                self.run.store.erase_keys(&self.run.table, input).unwrap();
+                keys.iter().for_each(|key| self.forget(key));
             }
         }
         self.commit();
         self.run.apply(operation);
         self.commit();
+    }
+
+    fn forget(&mut self, key: &Key) {
+        let others = self.commits.values_mut().chain(&mut self.staged).map(|table| &mut table.1);
+        others.chain([&mut self.run.model]).for_each(|model| model.erase(key));
     }
 
     fn stage(&mut self, operation: &Operation) {

@@ -94,7 +94,8 @@ fn erase(disk: &MemoryDisk) -> Result<()> {
     erasure.visit(&mut |table| {
         for file in table.segments().filter(|file| visited.insert(file.id)) {
             if &files.map(&files.resolve(file)?)?.1[..] == b"secret" {
-                replacements.push((file.id, segment(&files, "erased")?));
+                let new = segment(&files, "erased")?;
+                replacements.push(zstore_txn::Replacement { old: file.id, new, label: Vec::new() });
             }
         }
         Ok(())
