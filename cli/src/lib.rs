@@ -49,6 +49,8 @@ fn parse(arguments: &[OsString]) -> Result<CommandLine, clap::Error> {
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     show::passwords::remember(&arguments);
+    // A commit keeps a file open for each table that it locks. Most work needs only a few.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
     match parse(&arguments) {
         Ok(CommandLine { command, global }) => {
             interrupt::catch(|| exit::after(global.json, || command.run(&app::App::new(global)?)))

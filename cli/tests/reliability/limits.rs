@@ -53,6 +53,18 @@ fn tables_and_files_have_a_greatest_width() {
 }
 
 #[test]
+fn a_commit_may_lock_more_tables_than_the_soft_limit_on_open_files() {
+    let z = Scratch::new();
+    for table in 0..30 {
+        z.run(&format!("create t{table} --schema a:int"));
+    }
+    for command in ["compact", "restore --to-commit 1"] {
+        assert_exits(&attempt_after(&z, "ulimit -Sn 24", command, ""), 0, "", command);
+    }
+    assert_eq!(Store::open(z.store()).unwrap().view().unwrap().tables(), ["t0"]);
+}
+
+#[test]
 fn a_row_of_text_has_a_greatest_length() {
     let z = Scratch::new();
     let long = "x".repeat(64 * MEBIBYTE + 1);
