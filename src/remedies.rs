@@ -42,6 +42,7 @@ zstore_storage::remedies! {
     ON_EMPTY = of_choice("on_empty", "on_empty", "OnEmpty");
     OPEN_END = of_option("open_end", "Spelling::open_end");
     OP_COLUMN = of_option("op_column", "Load::op_column");
+    PARTIAL = of_option("partial", "Load::partial");
     PARTITION = of_option("partition", "PartitionSpec::value");
     PARTITION_BY = of_option("partition_by", "TableSpec::partition_by");
     REJECTS = of_option("rejects", "Input::rejects");
@@ -49,6 +50,7 @@ zstore_storage::remedies! {
     REPAIR = of_option("repair", "Import::repair");
     REPLACE = of_option("replace", "Load::replace");
     SCHEMA = of_option("schema", "TableSpec::columns");
+    SCOPE = of_option("scope", "Load::scope");
     SEQUENCE_COLUMN = of_option("sequence_column", "Load::sequence_column");
     SERIES = of_option("series", "TableSpec::series");
     SERIES_TIME = of_option("series_time", "TableSpec::series_time");
@@ -59,6 +61,7 @@ zstore_storage::remedies! {
     TIME_TYPE = of_choice("time_type", "time_type", "TimeType");
     TIME_ZONE = of_option("time_zone", "TableSpec::time_zone");
     TO = of_option("to", "to");
+    UNCHANGED = of_option("unchanged", "Load::unchanged");
     UNTRACKED = of_option("untracked", "TableSpec::untracked");
     WHERE = of_option("where", "filter");
 
@@ -86,5 +89,6 @@ zstore_storage::remedies! {
     STAGE_PUBLISH = of_command("stage publish", "Store::publish_stage");
     TABLES = of_command("tables", "View::tables");
     TRUNCATE = of_command("truncate", "Transaction::truncate");
+    UNLOAD = of_command("unload", "Transaction::unload");
     VERIFY = of_command("verify", "Store::verify");
 }

@@ -12,6 +12,7 @@ mod erased_keys;
 mod period;
 mod read;
 mod rule;
+mod scopes;
 mod sequences;
 mod stored;
 mod verify;
@@ -23,7 +24,8 @@ use std::sync::Arc;
 pub(crate) use erase::Past;
 pub(crate) use erased_keys::{ErasedKeys, GivenKeys};
 pub use period::Period;
-pub use read::{HistoryTable, LoadedDay, Version};
+pub use read::{HistoryTable, LoadedDay, LoadedScope, Version};
+use scopes::{SCOPE_COLUMNS_KEY, SCOPE_PREFIX, Scopes};
 use sequences::SequenceSpans;
 use stored::{HistorySegment, Shape, Stack};
 pub(crate) use verify::Verified;
@@ -66,6 +68,7 @@ pub(crate) struct History {
     snapshots: Vec<i64>,
     /// In a date table, the instant of each snapshot that was given a time of day, by its day.
     snapshot_instants: BTreeMap<i64, i64>,
+    scopes: Scopes,
     sequences: SequenceSpans,
     counters: Counters,
 }
@@ -113,6 +116,7 @@ impl History {
             stack: Arc::default(),
             snapshots: Vec::new(),
             snapshot_instants: BTreeMap::new(),
+            scopes: Scopes::default(),
             sequences: SequenceSpans::default(),
             counters,
         })
@@ -132,6 +136,7 @@ impl History {
             }
             history.snapshot_instants.insert(day, instant);
         }
+        history.scopes = history.stored_scopes()?;
         if let Some(entry) = entries.get(SEQUENCES_KEY) {
             history.sequences = stored.decode(entry)?;
         }
@@ -166,11 +171,19 @@ impl History {
             let key = [SEGMENT_PREFIX, &segment.label.number.to_be_bytes()].concat();
             (key, encode_entry(segment.label, vec![segment.file]))
         }));
+        entries.extend(self.scopes.entries());
         if !self.sequences.is_empty() {
             entries.insert(SEQUENCES_KEY.to_vec(), encode_entry(&self.sequences, vec![]));
         }
         let old = &self.stored.entries;
-        let prefixes = [SEGMENT_PREFIX, SNAPSHOT_PREFIX, SNAPSHOT_INSTANT_PREFIX, SEQUENCES_KEY];
+        let prefixes = [
+            SEGMENT_PREFIX,
+            SNAPSHOT_PREFIX,
+            SNAPSHOT_INSTANT_PREFIX,
+            SEQUENCES_KEY,
+            SCOPE_COLUMNS_KEY,
+            SCOPE_PREFIX,
+        ];
         let listed = prefixes.into_iter().flat_map(|prefix| old.with_prefix(prefix));
         let gone = listed.filter(|(key, _)| !entries.contains_key(*key));
         let mut edits: Vec<Edit> = gone.map(|(key, _)| Edit::Delete(key.into())).collect();
@@ -186,6 +199,7 @@ impl History {
         self.segments.clear();
         self.snapshots.clear();
         self.snapshot_instants.clear();
+        self.scopes = Scopes::default();
         self.sequences = SequenceSpans::default();
         self.restack();
     }
@@ -206,6 +220,7 @@ impl History {
         options.check(&schema)?;
         self.shape = Shape::new(&schema, &options);
         (self.schema, self.options) = (schema, options);
+        self.keep_mark_details();
         Ok(())
     }
 
@@ -221,6 +236,13 @@ impl History {
 
     fn restack(&mut self) {
         self.stack = Arc::new(Stack::new(&self.segments));
+        self.keep_mark_details();
+    }
+
+    fn keep_mark_details(&mut self) {
+        if self.stack.has_mark_details() {
+            self.shape.add_mark_details();
+        }
     }
 
     fn has_dates(&self) -> bool {

@@ -46,7 +46,7 @@ impl Header {
         let (name, to) = (wanted[at].name(), wanted[at].column_type());
         let (own, treatment) = (&self.input.sources[source], self.treatment(name));
         let is_time = self.time_at.is_some_and(|(time, _)| time == at);
-        let is_sequence = self.sequence_at == Some(at);
+        let is_sequence = self.sequence_at.contains(&at);
         let orders_time = is_sequence
             && self.time_at.is_some_and(|(time, _)| same_name(wanted[time].name(), name));
         let mut reading = self.reading(source, name);

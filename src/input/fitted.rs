@@ -2,6 +2,7 @@
 
 use zstore_storage::{Vector, message};
 
+use super::gaps::Gap;
 use super::rejects::UnfitRow;
 use super::{Header, Unfiltered};
 use crate::values::Misfit;
@@ -36,13 +37,15 @@ impl Cells {
 /// One batch of one source. Cells that are missing or do not fit are NULL, until
 /// [`check`](Self::check) has said whether they matter.
 pub(crate) struct Fitted<'a> {
-    header: &'a Header,
+    pub(super) header: &'a Header,
     /// The wanted columns, then the filter's.
     read: &'a [Column],
     source: usize,
     /// For each column that was read.
     misfits: Vec<Vec<Misfit>>,
-    origins: Vec<u32>,
+    pub(super) origins: Vec<u32>,
+    /// For each column that was read, by the rows' origins. Empty where the batch has none.
+    pub(super) gaps: Vec<Vec<Gap>>,
     rejected: &'a mut Vec<UnfitRow>,
     /// One for each wanted column.
     pub columns: Vec<Vector>,
@@ -60,7 +63,18 @@ impl<'a> Fitted<'a> {
         Cells { columns, misfits, places, origins }: Cells,
         rejected: &'a mut Vec<UnfitRow>,
     ) -> Self {
-        Self { header, read, source, misfits, origins, rejected, columns, places, unfiltered: None }
+        Self {
+            header,
+            read,
+            source,
+            misfits,
+            origins,
+            gaps: Vec::new(),
+            rejected,
+            columns,
+            places,
+            unfiltered: None,
+        }
     }
 
     /// The index of the source.
@@ -71,6 +85,11 @@ impl<'a> Fitted<'a> {
     /// Whether the source has this one of the wanted columns.
     pub fn has(&self, column: usize) -> bool {
         self.header.index(self.source, self.read[column].name()).is_some()
+    }
+
+    /// Notes cells of a wanted column that fit its type, and are still of no use.
+    pub fn add_misfits(&mut self, column: usize, misfits: Vec<Misfit>) {
+        self.misfits[column].extend(misfits);
     }
 
     /// Refuses the first cell that did not fit, among those for which `matters(column, row)`.
@@ -121,10 +140,10 @@ impl<'a> Fitted<'a> {
 
     fn reason(&self, column: usize, misfit: &Misfit) -> Message {
         let (name, mut misfit) = (self.read[column].name(), misfit.clone());
-        if self.header.sequence_at == Some(column) {
+        if self.header.sequence_at.contains(&column) {
             // The usual advice is to change the column's type, which no sequence can follow.
             misfit.advice =
-                "a sequence is all integers or all times, so name another column".into();
+                "a sequence is all integers, all times or all text, so name another column".into();
         }
         message!("column `{name}`: ", misfit.message())
     }

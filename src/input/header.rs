@@ -1,12 +1,14 @@
 //! The names and types of an input's columns.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use zstore_storage::message;
 
 use super::filtering::InputFilter;
+use super::gaps::Gaps;
 use super::names::SourceNames;
 use super::treatment::Treatment;
 use super::{Fillers, Guess, Input, Places};
@@ -31,6 +33,7 @@ pub(crate) struct Header {
     pub(super) key: Option<HashSet<String>>,
     /// The rows that say nothing about the types of new columns.
     pub fillers: Option<Fillers>,
+    pub gaps: Gaps,
     /// Set by a caller that can start again, to spare a survey.
     pub guess: Option<Guess>,
     by_source: Arc<Vec<SourceNames>>,
@@ -38,8 +41,8 @@ pub(crate) struct Header {
     names: Vec<(String, usize)>,
     /// The input's filter, once its columns are [resolved](Self::resolve).
     pub(super) filter: Option<Arc<InputFilter>>,
-    /// Which of the wanted columns is a sequence.
-    pub(super) sequence_at: Option<usize>,
+    /// Which of the wanted columns are a sequence.
+    pub(super) sequence_at: Range<usize>,
     /// Which one says when the rows happened, and whether it is [approximate](Reading::is_approximate).
     pub(super) time_at: Option<(usize, bool)>,
     /// The machine's zone, where this write gives it to a table that has rows.
@@ -72,11 +75,12 @@ impl Header {
             notations: Arc::default(),
             key: None,
             fillers: None,
+            gaps: Gaps::default(),
             guess: None,
             by_source: Arc::new(by_source.collect::<Result<_>>()?),
             names: Vec::new(),
             filter: None,
-            sequence_at: None,
+            sequence_at: 0..0,
             time_at: None,
             doubted_zone: None,
             rejected: Arc::default(),
@@ -138,7 +142,8 @@ impl Header {
 
     /// Refuses unless every source has this column, which no flag can do without.
     pub fn require(&self, name: &str) -> Result<()> {
-        let Some(source) = self.sources().find(|&at| self.index(at, name).is_none()) else {
+        let lacks = |&at: &usize| self.index(at, name).is_none() && !self.gaps.is_constant(name);
+        let Some(source) = self.sources().find(lacks) else {
             return Ok(());
         };
         let names = self.names().filter(|name| self.index(source, name).is_some());
@@ -149,8 +154,9 @@ impl Header {
     /// Refuses a source that lacks one of the table's `columns`, unless the caller allows that.
     pub fn check_missing(&self, source: usize, columns: &[Column]) -> Result<()> {
         let missing = columns.iter().filter(|column| self.index(source, column.name()).is_none());
-        let missing: Vec<_> = missing.map(Column::name).collect();
-        if missing.is_empty() || self.input.allow_missing {
+        let missing: Vec<_> =
+            missing.map(Column::name).filter(|name| !self.may_lack(name)).collect();
+        if missing.is_empty() {
             return Ok(());
         }
         let listed = missing.join("`, `");

@@ -13,6 +13,7 @@ mod column_reader;
 mod fillers;
 mod filtering;
 mod fitted;
+mod gaps;
 mod guess;
 mod header;
 mod memory;

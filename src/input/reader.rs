@@ -49,7 +49,16 @@ impl Header {
                     Some((array, reader)) => reader.fit(array),
                 };
                 let fitted = (0..read.len()).into_par_iter().with_max_len(1).map(fit);
-                let (columns, misfits): (Vec<Vector>, _) = fitted.collect::<Result<_>>()?;
+                let gaps: Vec<Vec<_>> = columns
+                    .iter()
+                    .take_while(|_| !batch.gaps.is_empty())
+                    .map(|&own| batch.gaps_in(own))
+                    .collect();
+                let (columns, mut misfits): (Vec<Vector>, Vec<_>) =
+                    fitted.collect::<Result<_>>()?;
+                for (gaps, misfits) in gaps.iter().zip(&mut misfits).skip(wanted.len()) {
+                    gaps.iter().for_each(|gap| self.doubt_unstated(gap, misfits));
+                }
                 let places = places(batch, number, rows_before);
                 rows_before += rows as u64;
                 let mut cells =
@@ -61,15 +70,17 @@ impl Header {
                     cells.keep(&kept);
                     Unfiltered { columns, tested, places, kept }
                 });
-                let copied: Vec<_> =
-                    arrays[read.len()..].iter().map(|array| array.cloned()).collect();
-                Result::Ok((cells, unfiltered, copied, batch.ragged.clone()))
+                let written = |at: usize| gaps.get(at)?.iter().find_map(|gap| gap.written.clone());
+                let copied: Vec<_> = (read.len()..arrays.len())
+                    .map(|at| written(at).or_else(|| arrays[at].cloned()))
+                    .collect();
+                Result::Ok((cells, unfiltered, gaps, copied, batch.ragged.clone()))
             };
             for batch in self.decoded(number, &columns, decode)? {
                 let (decoded, work) = batch?;
-                let ((cells, unfiltered, copied, ragged), mut unfit) = (decoded?, Vec::new());
+                let ((cells, unfiltered, gaps, copied, ragged), mut unfit) = (decoded?, Vec::new());
                 let mut fitted = Fitted::new(self, &read, number, cells, &mut unfit);
-                fitted.unfiltered = unfiltered;
+                (fitted.unfiltered, fitted.gaps) = (unfiltered, gaps);
                 sink(fitted)?;
                 if !unfit.is_empty() || !ragged.is_empty() {
                     // A later row may yet need a survey, and the caller must get each row once.
@@ -91,7 +102,8 @@ impl Header {
         columns: &[Option<usize>],
         mut decode: impl FnMut(&SourceBatch, Vec<Option<&ArrayRef>>) -> T + Send,
     ) -> Result<impl Iterator<Item = Result<(T, u64)>>> {
-        let (source, workers) = (&self.input.sources[source], &self.context.workers);
+        let (number, source, workers) =
+            (source, &self.input.sources[source], &self.context.workers);
         let mut read: Vec<usize> = columns.iter().flatten().copied().collect();
         read.sort_unstable();
         read.dedup();
@@ -105,7 +117,7 @@ impl Header {
         let pass = SourcePass { columns: &read, batch_bytes, is_lenient, decimal_comma };
         let mut batches = workers.install(|| source.read(pass))?;
         let mut next = move || {
-            let Some(batch) = batches.next().transpose()? else { return Ok(None) };
+            let Some(mut batch) = batches.next().transpose()? else { return Ok(None) };
             if batch.rows.num_columns() != read.len() {
                 return Err(Error::refused(format!("{} changed its columns", source.name()))
                     .in_source(source.name()));
@@ -116,7 +128,8 @@ impl Header {
                 let error = Error::refused(message!(source.name(), ", line {line}: ", reason));
                 return Err(error.in_source(source.name()).at_line(*line));
             }
-            let array = |column| batch.rows.column(read.partition_point(|&other| other < column));
+            let own = self.without_markers(number, &read, &mut batch)?;
+            let array = |column| &own[read.partition_point(|&other| other < column)];
             let arrays = columns.iter().map(|column| column.map(array)).collect();
             Ok(Some((decode(&batch, arrays), batch.work)))
         };

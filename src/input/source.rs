@@ -1,8 +1,9 @@
 //! Where rows come from.
 
-use arrow_array::RecordBatch;
+use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
 
+use super::gaps::Gap;
 use crate::{Message, Result};
 
 /// The batches of one pass over a [`Source`].
@@ -78,6 +79,11 @@ pub trait Source: Send + Sync {
         false
     }
 
+    /// Whether any batch may have [unchanged](SourceBatch::with_unchanged) cells.
+    fn has_unchanged_cells(&self) -> bool {
+        false
+    }
+
     /// Starts a pass over the rows.
     ///
     /// The batches are pulled on one of the store's `rayon` threads, so parallel iterators
@@ -115,6 +121,7 @@ pub struct SourceBatch {
     pub(crate) lines: Option<Vec<u64>>,
     pub(crate) work: u64,
     pub(super) ragged: Vec<RaggedRow>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 #[derive(Clone, Debug)]
@@ -127,7 +134,13 @@ pub(super) struct RaggedRow {
 impl SourceBatch {
     /// Rows that errors call `row N`, counting from the start of the source.
     pub fn new(rows: RecordBatch) -> Self {
-        Self { work: rows.num_rows() as u64, rows, lines: None, ragged: Vec::new() }
+        Self {
+            work: rows.num_rows() as u64,
+            rows,
+            lines: None,
+            ragged: Vec::new(),
+            gaps: Vec::new(),
+        }
     }
 
     /// Makes errors say `line N`: the line, counted from 1, on which each row starts.
@@ -140,6 +153,25 @@ impl SourceBatch {
     /// Notes a row that is not among the batch's, because its cells do not match the columns.
     pub fn with_ragged_row(mut self, line: u64, text: String, reason: impl Into<Message>) -> Self {
         self.ragged.push(RaggedRow { line, text, reason: reason.into() });
+        self
+    }
+
+    /// Says which of the NULLs in one of the batch's columns are fields that their rows lack, as in
+    /// JSON. A [partial](crate::Load::partial) load leaves those as they were.
+    pub fn with_missing(self, column: usize, cells: BooleanArray) -> Self {
+        self.with_gap(Gap { column, cells, is_unchanged: false, written: None })
+    }
+
+    /// Says which of the NULLs in one of the batch's columns stand for a value that stays as it was.
+    /// The source must say that it [has such cells](Source::has_unchanged_cells).
+    pub fn with_unchanged(self, column: usize, cells: BooleanArray) -> Self {
+        self.with_gap(Gap { column, cells, is_unchanged: true, written: None })
+    }
+
+    fn with_gap(mut self, gap: Gap) -> Self {
+        assert!(gap.column < self.rows.num_columns(), "the batch has the column");
+        assert_eq!(gap.cells.len(), self.rows.num_rows(), "every row has one flag");
+        self.gaps.push(gap);
         self
     }
 

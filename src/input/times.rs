@@ -89,8 +89,8 @@ impl Header {
         Ok(false)
     }
 
-    /// The same input, in which the wanted column at `index` is a sequence.
-    pub fn with_sequence_at(&self, index: Option<usize>) -> Self {
+    /// The same input, in which the wanted columns at `index` are a sequence.
+    pub fn with_sequence_at(&self, index: std::ops::Range<usize>) -> Self {
         let mut header = self.clone();
         header.sequence_at = index;
         header

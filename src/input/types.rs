@@ -177,9 +177,8 @@ impl Header {
         let is_absent =
             |column: &&Column| !self.has(column.name()) && schema.find(column.name()).is_none();
         let absent: Vec<_> = spec.columns.iter().filter(is_absent).cloned().collect();
-        if !self.input.allow_missing {
-            absent.iter().try_for_each(|column| self.require(column.name()))?;
-        }
+        let mut needed = absent.iter().filter(|column| !self.may_lack(column.name()));
+        needed.try_for_each(|column| self.require(column.name()))?;
         Ok(absent)
     }
 }

@@ -1,6 +1,5 @@
 //! Making a partitioned table from a spec or an input, or checking those against the table.
 
-use arrow_array::StringArray;
 use zstore_storage::message;
 
 use super::{Partition, PartitionKey, Partitioned};
@@ -8,10 +7,10 @@ use crate::input::{Guess, Header, Resolved};
 use crate::remedies::{PARTITION_BY, SCHEMA};
 use crate::table::{
     Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
-    StoredTable, option_differs, relative_time,
+    StoredTable, option_differs, relative_time, static_type,
 };
-use crate::values::{Inference, Reading, fit_value, same_name};
-use crate::{Alter, Column, ColumnType, Error, Input, Result, TableSpec, Value};
+use crate::values::same_name;
+use crate::{Alter, Column, Error, Input, Result, TableSpec};
 
 impl Partitioned {
     pub fn create(stored: StoredTable, spec: &TableSpec) -> Result<Self> {
@@ -100,7 +99,7 @@ impl Partitioned {
         header.guess = guess;
         let mut added = Vec::new();
         for (name, value) in partitions.columns.iter().filter(|(name, _)| !header.has(name)) {
-            let inferred = || value.as_ref().map(|value| Column::new(name, type_of(value)));
+            let inferred = || value.as_ref().map(|value| Column::new(name, static_type(value)));
             added.extend(spec.column(name).cloned().or_else(inferred));
         }
         let derived = spec
@@ -163,23 +162,4 @@ impl Partitioned {
             _ => Ok(()),
         }
     }
-}
-
-/// The type of a column that is known only by one value, inferred as for a cell of a CSV file.
-fn type_of(value: &Value) -> ColumnType {
-    if let Some(time) = relative_time(value) {
-        return if time.is_date() { ColumnType::Date } else { ColumnType::Timestamp };
-    }
-    let mut inference = Inference::default();
-    match value {
-        Value::Binary(_) => return ColumnType::Binary,
-        &Value::Decimal { scale, .. } => return ColumnType::Decimal { precision: 38, scale },
-        Value::Null => {}
-        value => {
-            inference.observe(&StringArray::from(vec![value.to_string()]), &Reading::default())
-        }
-    }
-    // One value has no others to settle how it is read.
-    let fits = |&own: &ColumnType| fit_value(value, own, &Reading::default()).is_ok();
-    inference.finish(&Reading::default()).filter(fits).unwrap_or(ColumnType::String)
 }

@@ -1,12 +1,10 @@
 //! A partition's values as the key of its entry. The bytes sort as the values do.
 
-use zstore_storage::{Batch, Cell, Layout, VectorBuilder};
+use zstore_storage::{Batch, Cell, Layout};
+
+use crate::values::{read_ordered_rows, write_ordered};
 
 const PREFIX: u8 = b'p';
-const NULL: u8 = 0;
-const PRESENT: u8 = 1;
-/// In a string, a zero byte is followed by this, and two zero bytes end the string.
-const ESCAPED_ZERO: u8 = 0xff;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct PartitionKey(Vec<u8>);
@@ -24,21 +22,7 @@ impl PartitionKey {
     pub fn write<'a>(values: impl IntoIterator<Item = Cell<'a>>, bytes: &mut Vec<u8>) {
         bytes.clear();
         bytes.push(PREFIX);
-        for value in values {
-            bytes.push(if value == Cell::Null { NULL } else { PRESENT });
-            match value {
-                Cell::Null => {}
-                Cell::Word(word) => bytes.extend((word ^ i64::MIN).to_be_bytes()),
-                Cell::Wide(wide) => bytes.extend((wide ^ i128::MIN).to_be_bytes()),
-                Cell::Bytes(text) => {
-                    for piece in text.split_inclusive(|&byte| byte == 0) {
-                        bytes.extend_from_slice(piece);
-                        bytes.extend(piece.ends_with(&[0]).then_some(ESCAPED_ZERO));
-                    }
-                    bytes.extend([0, 0]);
-                }
-            }
-        }
+        values.into_iter().for_each(|value| write_ordered(value, bytes));
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Self {
@@ -54,40 +38,7 @@ impl PartitionKey {
         keys: impl IntoIterator<Item = &'a [u8]>,
         layouts: impl IntoIterator<Item = Layout>,
     ) -> Option<Batch> {
-        let mut columns: Vec<_> =
-            layouts.into_iter().map(|layout| (layout, VectorBuilder::new(layout))).collect();
-        keys.into_iter().try_for_each(|key| Self::decode(key, &mut columns))?;
-        Some(columns.into_iter().map(|(_, column)| column.finish()).collect())
-    }
-
-    /// Appends each value to its column.
-    fn decode(key: &[u8], columns: &mut [(Layout, VectorBuilder)]) -> Option<()> {
-        let mut rest = key.strip_prefix(&[PREFIX])?;
-        let mut text = Vec::new();
-        for (layout, column) in columns {
-            let is_null = *rest.split_off_first()? == NULL;
-            column.push(match layout {
-                _ if is_null => Cell::Null,
-                Layout::Word | Layout::Float => {
-                    Cell::Word(i64::from_be_bytes(rest.split_off(..8)?.try_into().ok()?) ^ i64::MIN)
-                }
-                Layout::Wide => Cell::Wide(
-                    i128::from_be_bytes(rest.split_off(..16)?.try_into().ok()?) ^ i128::MIN,
-                ),
-                Layout::Bytes => {
-                    text.clear();
-                    loop {
-                        match *rest.split_off_first()? {
-                            0 if *rest.split_off_first()? != ESCAPED_ZERO => {
-                                break Cell::Bytes(&text);
-                            }
-                            byte => text.push(byte),
-                        }
-                    }
-                }
-            });
-        }
-        rest.is_empty().then_some(())
+        read_ordered_rows(keys, &[PREFIX], layouts)
     }
 }
 

@@ -8,9 +8,9 @@ use super::{PartitionKey, Partitioned};
 use crate::filter::FilterColumn;
 use crate::input::InputFilter;
 use crate::remedies::{PARTITION, WHERE};
-use crate::table::{PartitionSpec, TableColumn, relative_time};
-use crate::values::{Clock, fit_value, same_name, to_value};
-use crate::{ColumnType, Error, Filter, Reason, Remedy, Result, Value};
+use crate::table::{PartitionSpec, fit_static};
+use crate::values::{same_name, to_value};
+use crate::{Error, Filter, Reason, Remedy, Result, Value};
 
 /// For each partition column, its static value as one row.
 pub(super) struct Statics(pub Vec<Option<Vector>>);
@@ -32,8 +32,10 @@ impl Partitioned {
                 return Err(Error::usage(message!(PARTITION, " names `{name}` twice")));
             }
             let at = self.partition_place(PARTITION, name)?;
-            statics[at] =
-                value.as_ref().map(|value| self.fit_static(value, columns[at])).transpose()?;
+            statics[at] = value
+                .as_ref()
+                .map(|value| fit_static(value, columns[at], &self.reading, PARTITION))
+                .transpose()?;
         }
         Ok(Statics(statics))
     }
@@ -53,29 +55,6 @@ impl Partitioned {
                 .because(Reason::SchemaMismatch)
                 .in_column(name)
         })
-    }
-
-    fn fit_static(&self, value: &Value, column: &TableColumn) -> Result<Vector> {
-        let (name, column_type) = (&column.name, column.column_type);
-        let is_time = column_type == ColumnType::Date || column_type.is_timestamp();
-        if let Some(time) = relative_time(value).filter(|_| is_time) {
-            return Ok(vec![Clock::of(column_type, self.reading.zone).resolve(&time)?].into());
-        }
-        let fitted = fit_value(value, column.column_type, &self.reading).map_err(|misfit| {
-            Error::refused(message!(PARTITION.to(name), ": ", misfit.message()))
-                .because(Reason::Misfit)
-                .in_column(name)
-        })?;
-        // An empty cell is NULL, but an empty argument is more often a variable that was not set.
-        if fitted.is_null(0) && *value != Value::Null {
-            return Err(Error::refused(message!(
-                PARTITION.to(format!("{name}=")),
-                " has no value; give one, or write {name}=\\N for NULL"
-            ))
-            .because(Reason::Misfit)
-            .in_column(name));
-        }
-        Ok(fitted)
     }
 
     /// The partitions of a read or a removal, where a column with no value would be a mistake.

@@ -54,6 +54,8 @@ pub struct TableOptions {
     pub time_type: Option<TimeType>,
     /// The columns that change in place.
     pub untracked: Vec<String>,
+    /// The columns of its [scoped](crate::Load::scope) snapshots, once it has had one.
+    pub scope: Vec<String>,
     /// The time at which each key's earliest version is shown as starting.
     pub first_start: Option<Time>,
     /// The column that numbers the versions.
@@ -86,6 +88,7 @@ impl TableOptions {
             ("time_zone", self.time_zone.map(|zone| zone.to_string())),
             ("time_type", self.time_type.map(|time_type| time_type.to_string())),
             ("untracked", list(&self.untracked)),
+            ("scope", list(&self.scope)),
             ("first_start", self.first_start.map(|time| time.to_string())),
             ("surrogate_key", self.surrogate_key.clone()),
             ("start_column", self.start_column.clone()),

@@ -30,7 +30,7 @@ pub use description::{Description, TableKind, TableOptions};
 pub(crate) use history_options::{HistoryOptions, Units, check_percent};
 pub(crate) use names::{check_table_name, no_such_table};
 pub use partition_spec::PartitionSpec;
-pub(crate) use partition_spec::relative_time;
+pub(crate) use partition_spec::{fit_static, relative_time, static_type};
 pub(crate) use schema::{Schema, TableColumn};
 pub(crate) use series_options::{FILLED_FROM, SeriesOptions};
 pub use spec::TableSpec;

@@ -1,6 +1,11 @@
-//! Naming partitions.
+//! Naming partitions, and the static values that name a partition or a scope.
 
-use crate::{Filter, Time, Value};
+use arrow_array::StringArray;
+use zstore_storage::{Vector, message};
+
+use super::TableColumn;
+use crate::values::{Clock, Inference, Reading, fit_value};
+use crate::{ColumnType, Error, Filter, Reason, Remedy, Result, Time, Value};
 
 /// Values for some of a table's partition columns. It matches the partitions that have them.
 ///
@@ -55,4 +60,52 @@ pub(crate) fn relative_time(value: &Value) -> Option<Time> {
         Value::String(text) if text.starts_with(char::is_alphabetic) => text.parse().ok(),
         _ => None,
     }
+}
+
+/// A static value as one row of its column. `option` is what gave it.
+pub(crate) fn fit_static(
+    value: &Value,
+    column: &TableColumn,
+    reading: &Reading,
+    option: Remedy,
+) -> Result<Vector> {
+    let (name, column_type) = (&column.name, column.column_type);
+    let is_time = column_type == ColumnType::Date || column_type.is_timestamp();
+    if let Some(time) = relative_time(value).filter(|_| is_time) {
+        return Ok(vec![Clock::of(column_type, reading.zone).resolve(&time)?].into());
+    }
+    let fitted = fit_value(value, column.column_type, reading).map_err(|misfit| {
+        Error::refused(message!(option.clone().to(name), ": ", misfit.message()))
+            .because(Reason::Misfit)
+            .in_column(name)
+    })?;
+    // An empty cell is NULL, but an empty argument is more often a variable that was not set.
+    if fitted.is_null(0) && *value != Value::Null {
+        return Err(Error::refused(message!(
+            option.to(format!("{name}=")),
+            " has no value; give one, or write {name}=\\N for NULL"
+        ))
+        .because(Reason::Misfit)
+        .in_column(name));
+    }
+    Ok(fitted)
+}
+
+/// The type of a column that is known only by one value, inferred as for a cell of a CSV file.
+pub(crate) fn static_type(value: &Value) -> ColumnType {
+    if let Some(time) = relative_time(value) {
+        return if time.is_date() { ColumnType::Date } else { ColumnType::Timestamp };
+    }
+    let mut inference = Inference::default();
+    match value {
+        Value::Binary(_) => return ColumnType::Binary,
+        &Value::Decimal { scale, .. } => return ColumnType::Decimal { precision: 38, scale },
+        Value::Null => {}
+        value => {
+            inference.observe(&StringArray::from(vec![value.to_string()]), &Reading::default())
+        }
+    }
+    // One value has no others to settle how it is read.
+    let fits = |&own: &ColumnType| fit_value(value, own, &Reading::default()).is_ok();
+    inference.finish(&Reading::default()).filter(fits).unwrap_or(ColumnType::String)
 }

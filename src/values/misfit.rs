@@ -84,7 +84,7 @@ impl Misfit {
     }
 }
 
-pub(super) fn shorten(text: &str) -> String {
+pub(crate) fn shorten(text: &str) -> String {
     let mut shown = String::with_capacity(text.len().min(SHOWN_CHARACTERS));
     let mut characters = text.chars();
     for character in characters.by_ref().take(SHOWN_CHARACTERS) {

@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use console::{Alignment, measure_text_width, pad_str};
 use zstore_jobs::text::{counted, escape};
-use zstore_jobs::{Calendar, Profile, ProfileColumn, Run};
+use zstore_jobs::{Calendar, Profile, ProfileColumn, ProfileScope, Run};
 
 /// The text lists only the latest runs of dates.
 const LISTED_RUNS: usize = 12;
@@ -41,7 +41,23 @@ pub fn text(profile: &Profile) -> String {
         section(title("Snapshots among them", snapshots), latest(snapshots));
     }
     section(title("Holes in the daily run", holes), latest(holes));
+    let scopes: Vec<_> = profile.scopes.iter().map(scope).collect();
+    section(
+        "Snapshots of scopes".into(),
+        aligned(scopes.iter().map(|(name, days)| (name, days.clone()))),
+    );
     lines.join("\n")
+}
+
+/// A scope's name, and its dates.
+fn scope(ProfileScope { values, loaded, holes }: &ProfileScope) -> (String, String) {
+    let parts =
+        values.iter().map(|(name, value)| format!("{name}={}", value.as_deref().unwrap_or(r"\N")));
+    let mut days = latest(loaded).join(", ");
+    if !holes.is_empty() {
+        days += &format!("; holes: {}", latest(holes).join(", "));
+    }
+    (parts.collect::<Vec<_>>().join(", "), days)
 }
 
 fn aligned<'a>(pairs: impl Iterator<Item = (&'a String, String)>) -> Vec<String> {

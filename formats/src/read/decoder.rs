@@ -4,7 +4,7 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 use std::{io, iter};
 
-use arrow_array::ArrayRef;
+use arrow_array::{ArrayRef, BooleanArray};
 use arrow_schema::{DataType, Field, FieldRef};
 use zstore::{Error, ErrorKind, Message, Result};
 use zstore_storage::message;
@@ -79,6 +79,8 @@ pub(super) struct Batch {
     pub ragged: Vec<RaggedRow>,
     /// With a cell for each of the file's columns, in a format that may end in a row of totals.
     pub last_row: Option<TextRow>,
+    /// For each of `columns` that some row lacks, its place and those rows.
+    pub missing: Vec<(usize, BooleanArray)>,
 }
 
 /// A row that a lenient pass left out.
@@ -90,7 +92,7 @@ pub(super) struct RaggedRow {
 
 impl Batch {
     pub fn new(rows: usize, columns: Vec<ArrayRef>) -> Self {
-        Self { rows, columns, lines: None, ragged: Vec::new(), last_row: None }
+        Self { rows, columns, lines: None, ragged: Vec::new(), last_row: None, missing: Vec::new() }
     }
 
     pub fn drop_last_row(&mut self) {
@@ -100,7 +102,8 @@ impl Batch {
     }
 
     pub fn with_lines(columns: Vec<ArrayRef>, lines: Vec<u64>) -> Self {
-        Self { rows: lines.len(), columns, lines: Some(lines), ragged: Vec::new(), last_row: None }
+        let batch = Self::new(lines.len(), columns);
+        Self { lines: Some(lines), ..batch }
     }
 }
 

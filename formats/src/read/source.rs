@@ -218,7 +218,7 @@ impl Source for FileSource {
 }
 
 fn assemble(
-    Batch { rows, mut columns, lines, ragged, .. }: Batch,
+    Batch { rows, mut columns, lines, ragged, missing, .. }: Batch,
     folder_values: &[Option<&str>],
     schema: &SchemaRef,
     spell: Spell,
@@ -235,6 +235,7 @@ fn assemble(
         Some(lines) => SourceBatch::new(rows).with_lines(lines),
         None => SourceBatch::new(rows),
     };
+    let batch = missing.into_iter().fold(batch, |batch, (at, cells)| batch.with_missing(at, cells));
     Ok(ragged.into_iter().fold(batch, |batch, row| {
         batch.with_ragged_row(row.line, row.text, spell.text(&row.reason))
     }))

@@ -25,11 +25,14 @@ impl DescribeRequest {
         self.check()?;
         let view = self.commit.view(session)?;
         let description = view.describe(&self.table)?;
-        let days = match description.kind {
-            TableKind::History => view.history(&self.table)?.loaded_days()?,
-            _ => Vec::new(),
+        let history = (description.kind == TableKind::History)
+            .then(|| view.history(&self.table))
+            .transpose()?;
+        let (days, scopes) = match history {
+            Some(history) => (history.loaded_days()?, history.loaded_scopes()?),
+            None => Default::default(),
         };
         let calendar = Calendar::new(days.iter().map(|day| (day.date, day.has_snapshot)));
-        Ok(Profile::new(&self.table, description, calendar))
+        Ok(Profile::new(&self.table, description, calendar, scopes))
     }
 }

@@ -7,5 +7,5 @@ mod summary;
 
 pub use calendar::{Calendar, Run};
 pub use listing::{Listed, Listing};
-pub use profile::{Profile, ProfileColumn};
+pub use profile::{Profile, ProfileColumn, ProfileScope};
 pub use summary::Summary;

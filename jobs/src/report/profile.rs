@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use zstore::Description;
+use zstore::{Description, LoadedScope, Value};
 
-use crate::Calendar;
+use crate::{Calendar, Run};
 
 /// A table's columns, options, size and dates.
 #[derive(Serialize)]
@@ -29,6 +29,20 @@ pub struct Profile {
     /// Its dates.
     #[serde(flatten)]
     pub calendar: Calendar,
+    /// The scopes that have snapshots.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<ProfileScope>,
+}
+
+/// A scope of a [`Profile`].
+#[derive(Serialize)]
+pub struct ProfileScope {
+    /// Its value in each scope column, as text.
+    pub values: BTreeMap<String, Option<String>>,
+    /// The dates with a snapshot of it.
+    pub loaded: Vec<Run>,
+    /// Those that daily loading has missed.
+    pub holes: Vec<Run>,
 }
 
 /// A column of a [`Profile`].
@@ -41,13 +55,30 @@ pub struct ProfileColumn {
 }
 
 impl Profile {
-    pub(crate) fn new(table: &str, description: Description, calendar: Calendar) -> Self {
+    pub(crate) fn new(
+        table: &str,
+        description: Description,
+        calendar: Calendar,
+        scopes: Vec<LoadedScope>,
+    ) -> Self {
         let Description { kind, columns, key, options, rows, segments, bytes, .. } = description;
         let column = |column: &zstore::Column| ProfileColumn {
             name: column.name().into(),
             r#type: column.column_type().to_string(),
         };
+        let scope = |scope: LoadedScope| {
+            let Calendar { loaded, holes, .. } =
+                Calendar::new(scope.days.iter().map(|&day| (day, true)));
+            let texts =
+                scope.values.iter().map(|own| (*own != Value::Null).then(|| own.to_string()));
+            ProfileScope {
+                values: options.scope.iter().cloned().zip(texts).collect(),
+                loaded,
+                holes,
+            }
+        };
         Self {
+            scopes: scopes.into_iter().map(scope).collect(),
             table: table.into(),
             kind: kind.to_string(),
             columns: columns.iter().map(column).collect(),

@@ -6,7 +6,7 @@ use zstore::{Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Trans
 use zstore_formats::RowWriter;
 
 use crate::remedies::REPLACE;
-use crate::request::{Percent, request};
+use crate::request::{Part, Percent, request};
 use crate::settings::Written;
 use crate::settings::{
     DATABASE_OPTIONS, OutputSettings, RangeSettings, TableSettings, WriteSettings, set, switch,
@@ -41,6 +41,15 @@ Example:
         /// The source is the whole table: delete other keys
         #[arg(long)]
         pub snapshot: bool,
+        /// Or only the rows with COL=VALUE, or each COL; repeatable
+        #[arg(long, value_name = "SPEC")]
+        pub scope: Vec<Part>,
+        /// Columns and JSON fields that are lacking stay as they were
+        #[arg(long)]
+        pub partial: bool,
+        /// The text of a cell that stays as it was
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        pub unchanged: Option<String>,
         /// With no rows: fail (the default), keep or clear
         #[arg(long, value_name = "ACTION", hide_possible_values = true)]
         #[arg(value_parser = crate::parse::choice::<OnEmpty>())]
@@ -55,8 +64,8 @@ Example:
         #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
         pub delete_value: Vec<String>,
         /// For one key and time, the higher value wins
-        #[arg(long, value_name = "COL")]
-        pub sequence_column: Option<String>,
+        #[arg(long, value_name = "COLS", value_delimiter = ',')]
+        pub sequence_column: Vec<String>,
         /// Where no sequence decides: fail, first or last
         #[arg(long, value_name = "ACTION", hide_possible_values = true)]
         #[arg(value_parser = crate::parse::choice::<OnDuplicate>())]
@@ -130,7 +139,13 @@ impl LoadRequest {
         let load = set(load, self.on_duplicate, Load::on_duplicate);
         let load = set(load, self.max_deletes.map(f64::from), Load::max_deletes);
         let load = set(load, self.op_column.as_ref(), Load::op_column);
-        let load = set(load, self.sequence_column.as_ref(), Load::sequence_column);
+        let load = load.sequence_columns(&self.sequence_column);
+        let load = self.scope.iter().fold(load, |load, Part { column, value }| match value {
+            Some(value) => load.scope(column, value.clone()),
+            None => load.scope_by(column),
+        });
+        let load = switch(load, self.partial, Load::partial);
+        let load = set(load, self.unchanged.as_ref(), Load::unchanged);
         let load = switch(load, self.replace, Load::replace);
         let load = set(load, self.range.period(), Load::replace_period);
         load.delete_values(&self.delete_value).table(self.options.spec())

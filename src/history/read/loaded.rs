@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
 use jiff::civil::Date;
-use zstore_storage::KeyRanges;
+use zstore_storage::{Cell, KeyRanges, sorted_order};
 
 use crate::history::History;
 use crate::history::stored::{START, block_may_hold, is_live_mark, merge_marks};
@@ -18,8 +18,18 @@ use crate::{ColumnType, Result, Value};
 pub struct LoadedDay {
     /// The day.
     pub date: Date,
-    /// Whether a snapshot was loaded for it.
+    /// Whether a snapshot of the whole table was loaded for it.
     pub has_snapshot: bool,
+}
+
+/// A scope, and the days for which it has a snapshot.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LoadedScope {
+    /// One for each of the table's [scope columns](crate::TableOptions::scope).
+    pub values: Vec<Value>,
+    /// In order.
+    pub days: Vec<Date>,
 }
 
 impl History {
@@ -37,13 +47,37 @@ impl History {
             }
             ControlFlow::Continue(())
         })?;
-        let day =
-            |(day, has_snapshot)| match to_value(zstore_storage::Cell::Word(day), ColumnType::Date)
-            {
-                Value::Date(date) => Ok(LoadedDay { date, has_snapshot }),
-                _ => Err(self.stored.damaged()),
-            };
+        let day = |(day, has_snapshot)| Ok(LoadedDay { date: self.date(day)?, has_snapshot });
         days.into_iter().map(day).collect()
+    }
+
+    pub(super) fn loaded_scopes(&self) -> Result<Vec<LoadedScope>> {
+        if !self.scopes.has_snapshots() {
+            return Ok(Vec::new());
+        }
+        let times = &self.scopes.times;
+        let cells = self.scope_cells(0..times.len() as u32)?;
+        let scope = |row: usize| {
+            let mut days: Vec<_> =
+                times[row].iter().map(|(time, _)| self.clock.day_of(time)).collect();
+            days.dedup();
+            let columns = self.scope_columns().zip(cells.columns());
+            Ok(LoadedScope {
+                values: columns
+                    .map(|(column, own)| to_value(own.cell(row), column.column_type))
+                    .collect(),
+                days: days.into_iter().map(|day| self.date(day)).collect::<Result<_>>()?,
+            })
+        };
+        let rows = sorted_order(&cells).into_iter().map(|row| row as usize);
+        rows.filter(|&row| !times[row].is_empty()).map(scope).collect()
+    }
+
+    fn date(&self, day: i64) -> Result<Date> {
+        match to_value(Cell::Word(day), ColumnType::Date) {
+            Value::Date(date) => Ok(date),
+            _ => Err(self.stored.damaged()),
+        }
     }
 
     /// The number of keys that are present at `time`, whatever the first start shows.
@@ -71,7 +105,7 @@ impl History {
         let mut visit_all = |found: &mut dyn Iterator<Item = i64>| {
             found.filter(|time| times.contains(time)).try_for_each(&mut visit).is_break()
         };
-        if visit_all(&mut self.snapshots.iter().copied()) {
+        if visit_all(&mut self.snapshots.iter().copied().chain(self.scopes.times_in(times))) {
             return Ok(ControlFlow::Break(()));
         }
         for versions in self.stack.versions.iter().rev() {

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use diff::change_names;
-pub use loaded::LoadedDay;
+pub use loaded::{LoadedDay, LoadedScope};
 pub use lookup::Version;
 use serde::de::DeserializeOwned;
 use versions::VersionReader;
@@ -153,6 +153,11 @@ impl HistoryTable {
         self.0.loaded_days()
     }
 
+    /// The scopes that have any snapshot, in the order of their values.
+    pub fn loaded_scopes(&self) -> Result<Vec<LoadedScope>> {
+        self.0.loaded_scopes()
+    }
+
     pub(crate) fn describe(&self) -> Result<Description> {
         let History { stored, schema, options, clock, segments, .. } = &*self.0;
         Ok(Description {
@@ -163,6 +168,7 @@ impl HistoryTable {
                 time_zone: clock.zone,
                 time_type: Some(clock.time_type),
                 untracked: schema.names(&options.untracked),
+                scope: schema.names(&self.0.scopes.columns),
                 first_start: options.first_start.map(|time| clock.time(time)),
                 surrogate_key: schema.names(options.surrogate.as_slice()).pop(),
                 start_column: Some(options.spelling.start_column.clone()),

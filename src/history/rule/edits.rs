@@ -1,6 +1,6 @@
 //! From one timeline to another, in the terms that immutable segments allow.
 
-use super::{Likeness, Mark, Row, Timeline, Version};
+use super::{Likeness, Mark, Row, Rows, Timeline, Version};
 
 /// What to write for one key.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Edits {
         before: Timeline,
         after: Timeline,
         first_start: Option<i64>,
-        compare: &mut impl FnMut(Row, Row) -> Likeness,
+        rows: &mut impl Rows,
     ) {
         let is_earliest = |index: usize| index == 0 && first_start.is_some();
         let shown_start = |index: usize, version: &Version| match first_start {
@@ -66,7 +66,7 @@ impl Edits {
             if let Some((at, old)) = old {
                 let stays = (old.start, is_earliest(at)) == (new.start, is_earliest(index))
                     && new.end <= old.end
-                    && compare(old.row, new.row) == Likeness::Identical;
+                    && rows.compare(old.row, new.row) == Likeness::Identical;
                 if stays {
                     self.closures
                         .extend((new.end < old.end).then_some(Version { end: new.end, ..*old }));
@@ -83,7 +83,7 @@ impl Edits {
         }
         self.closures.extend(olds.map(|(_, old)| removal(old)));
 
-        let tombstone = |old: &Mark| (Mark { sequence: None, ..*old }, true);
+        let tombstone = |old: &Mark| (Mark { sequence: None, stated: None, ..*old }, true);
         let mut olds = before.marks.iter().peekable();
         for new in after.marks {
             while let Some(old) = olds.next_if(|old| old.time < new.time) {

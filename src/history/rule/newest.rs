@@ -1,26 +1,31 @@
-//! The rule's answer, without its steps, for the usual case: one fact, later than all the others.
+//! The rule's answer, without its steps, for the usual case: one whole fact, later than
+//! all the others.
 
-use super::{Addition, Change, Fact, Likeness, Mark, OPEN, Row, Rule, Scope, Timeline, Version};
+use super::{Addition, Change, Fact, Likeness, OPEN, Rows, Rule, Timeline, Version, Write};
 
 impl Rule {
     /// Returns false, having done nothing, where the case is not the usual one.
     #[inline]
     pub(super) fn apply_at_newest_time(
         &mut self,
-        scope: &Scope,
+        write: &Write,
         held: Timeline,
         stated: &[Fact],
-        compare: &mut impl FnMut(Row, Row) -> Likeness,
+        rows: &mut impl Rows,
     ) -> bool {
-        let &[Fact { time, row, sequence, .. }] = stated else { return false };
-        let earliest = if scope.withdrawn.is_empty() { time } else { scope.withdrawn.start };
+        let [fact @ Fact { stated: None, .. }] = stated else { return false };
+        let (time, row) = (fact.time, fact.row);
+        let earliest = if write.withdrawn.is_empty() { time } else { write.withdrawn.start };
         let open = match *held.versions {
             [] => None,
             [version] if version.end == OPEN && version.start < earliest => Some(version),
             _ => return false,
         };
-        let has_later_snapshot = scope.snapshots_before.last().is_some_and(|&s| s >= earliest);
-        if has_later_snapshot || !held.marks.is_empty() || scope.first_start.is_some() {
+        let previous = open.map(|open| open.row);
+        let next_scoped = |row| write.before.of(row, rows)?.next(earliest);
+        let has_later_snapshot = write.before.whole.last().is_some_and(|&s| s >= earliest)
+            || previous.and_then(next_scoped).or(row.and_then(next_scoped)).is_some();
+        if has_later_snapshot || !held.marks.is_empty() || write.first_start.is_some() {
             return false;
         }
 
@@ -38,7 +43,7 @@ impl Rule {
                 self.edits.closures.push(Version { end: time, ..open });
                 (Change::Deleted(open.row), true)
             }
-            (Some(open), Some(row)) => match compare(open.row, row) {
+            (Some(open), Some(row)) => match rows.compare(open.row, row) {
                 Likeness::Identical => (Change::Unchanged, false),
                 Likeness::Equivalent => {
                     add(open.start, row, Some(open.row));
@@ -53,8 +58,8 @@ impl Rule {
             },
         };
         self.changes.push(change);
-        if sequence.is_some() || !is_boundary && scope.snapshots_after.last() != Some(&time) {
-            self.edits.marks.push((Mark { time, sequence }, false));
+        if write.needs_mark(fact, previous, is_boundary, rows) {
+            self.edits.marks.push((fact.mark(), false));
         }
         true
     }

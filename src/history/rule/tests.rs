@@ -1,33 +1,80 @@
+use std::cmp::Ordering;
+
 use super::*;
 
-/// Rows are numbers: the tens are the tracked value and the units the untracked one.
-fn compare(a: Row, b: Row) -> Likeness {
-    let [a, b] = [a, b].map(|(Row::Held(value) | Row::New(value))| value);
-    match a {
-        _ if a == b => Likeness::Identical,
-        _ if a / 10 == b / 10 => Likeness::Equivalent,
-        _ => Likeness::Different,
+/// Whole rows that are numbers: the tens are the tracked value, and the units the untracked one.
+/// The tens are also the scope.
+struct Numbers;
+
+fn value(row: Row) -> u32 {
+    let (Row::Held(value) | Row::New(value) | Row::Built(value)) = row;
+    value
+}
+
+impl Rows for Numbers {
+    fn compare(&mut self, a: Row, b: Row) -> Likeness {
+        match (value(a), value(b)) {
+            (a, b) if a == b => Likeness::Identical,
+            (a, b) if a / 10 == b / 10 => Likeness::Equivalent,
+            _ => Likeness::Different,
+        }
+    }
+
+    fn overlay(&mut self, _: Row, _: Detail, _: Option<Row>) -> Row {
+        unreachable!("no fact is partial")
+    }
+
+    fn union(&mut self, _: Detail, _: Detail) -> Detail {
+        unreachable!("no fact is partial")
+    }
+
+    fn order(&self, a: Sequence, b: Sequence) -> Ordering {
+        a.word.cmp(&b.word)
+    }
+
+    fn scope(&self, row: Row) -> Option<ScopeId> {
+        Some(value(row) / 10 - 1)
     }
 }
 
-fn scopes() -> Vec<Scope> {
-    let mut scopes = Vec::new();
-    for before in [vec![], vec![1], vec![3], vec![1, 4]] {
-        for (withdrawn, is_snapshot) in [(0..0, false), (3..4, false), (3..4, true), (2..5, true)] {
-            let mut after: Vec<_> =
-                before.iter().copied().filter(|t| !withdrawn.contains(t)).collect();
-            after.extend(is_snapshot.then_some(3));
-            after.sort_unstable();
-            scopes.extend([None, Some(0)].map(|first_start| Scope {
-                withdrawn: withdrawn.clone(),
-                snapshots_before: before.clone(),
-                snapshots_after: after.clone(),
-                first_start,
-                ..Scope::default()
-            }));
+fn sequence(word: i64) -> Option<Sequence> {
+    Some(Sequence { word, rest: Detail::EMPTY })
+}
+
+fn times(all: &[i64]) -> ScopeTimes {
+    let mut times = ScopeTimes::default();
+    all.iter().for_each(|&time| times.insert(time, None));
+    times
+}
+
+fn writes() -> Vec<Write> {
+    let earlier: [&[i64]; 4] = [&[], &[2], &[3], &[1, 4]];
+    let mut befores = Vec::new();
+    for (whole, first, second) in
+        earlier.iter().flat_map(|a| earlier.iter().flat_map(move |b| earlier.map(|c| (a, b, c))))
+    {
+        let scoped = vec![times(first), times(second)].into();
+        befores.push(Snapshots { whole: whole.to_vec(), scoped, ..Snapshots::default() });
+    }
+    let kinds = [
+        (0..0, None, None),
+        (3..4, None, None),
+        (3..4, Some(3), None),
+        (2..5, Some(3), None),
+        (3..4, Some(3), Some(0)),
+        (2..5, Some(3), Some(1)),
+    ];
+    let mut writes = Vec::new();
+    for (before, first_start) in befores.iter().flat_map(|own| [(own, None), (own, Some(0))]) {
+        for (withdrawn, snapshot, scope) in kinds.clone() {
+            let (before, within) = (before.clone(), scope.map(|id| [id].into()));
+            let mut write =
+                Write { withdrawn, snapshot, within, before, first_start, ..Write::default() };
+            write.record_snapshots(None);
+            writes.push(write);
         }
     }
-    scopes
+    writes
 }
 
 #[test]
@@ -35,28 +82,45 @@ fn the_newest_time_shortcut_gives_what_the_rule_gives() {
     let spans = [(1, OPEN), (2, OPEN), (3, OPEN), (4, OPEN), (1, 3), (1, 4)];
     let mut timelines = vec![vec![]];
     timelines.extend(spans.map(|(start, end)| vec![Version { start, end, row: Row::Held(10) }]));
-    let marks =
-        [&[][..], &[Mark { time: 3, sequence: Some(9) }], &[Mark { time: 5, sequence: None }]];
+    let mark = |time, sequence| Mark { time, sequence, stated: None };
+    let marks = [&[][..], &[mark(3, sequence(9))], &[mark(5, None)]];
     let rows = [None, Some(10), Some(11), Some(20)].map(|value| value.map(Row::New));
     let facts = rows.map(|row| {
-        [(None, false), (Some(7), false), (None, row.is_none())]
-            .map(|(sequence, is_before_image)| Fact { time: 3, row, sequence, is_before_image })
+        [(None, false), (sequence(7), false), (None, row.is_none())].map(
+            |(sequence, is_before_image)| Fact { sequence, is_before_image, ..Fact::plain(3, row) },
+        )
     });
 
     let mut taken = 0;
-    for scope in scopes() {
+    for write in writes() {
         for (versions, marks) in timelines.iter().flat_map(|v| marks.map(|marks| (v, marks))) {
             for &fact in facts.as_flattened() {
                 let (held, mut quick, mut full) =
                     (Timeline { versions, marks }, Rule::default(), Rule::default());
-                if quick.apply_at_newest_time(&scope, held, &[fact], &mut compare) {
-                    full.apply_at_any_time(&scope, held, &[fact], &mut compare);
-                    let case = format!("{scope:?} {held:?} {fact:?}");
-                    assert_eq!((quick.changes, quick.edits), (full.changes, full.edits), "{case}");
+                if quick.apply_at_newest_time(&write, held, &[fact], &mut Numbers) {
+                    full.apply_at_any_time(&write, held, &[fact], &mut Numbers);
+                    assert_eq!(
+                        (quick.changes, quick.edits),
+                        (full.changes, full.edits),
+                        "{write:?} {held:?} {fact:?}"
+                    );
                     taken += 1;
                 }
             }
         }
     }
     assert!(taken > 100, "the shortcut was taken only {taken} times");
+}
+
+#[test]
+fn the_daily_snapshots_of_a_scope_are_one_run_in_any_order() {
+    let mut days = times(&[4, 1, 2, 5, 3]);
+    assert_eq!(days, times(&[1, 2, 3, 4, 5]));
+    assert_eq!(
+        zstore_storage::format::encode(&days).len(),
+        zstore_storage::format::encode(times(&[1])).len()
+    );
+    days.withdraw(&(2..4));
+    assert_eq!(days, times(&[1, 4, 5]));
+    assert_eq!([0, 2, 5, 6].map(|time| days.next(time)), [Some(1), Some(4), Some(5), None]);
 }

@@ -1,10 +1,13 @@
 //! Looking up what the table holds for a sorted list of keys.
 
-use zstore_storage::{Batch, Field, Vector};
+use zstore_storage::{Batch, Cell, Field, Vector};
 
 use super::marks::{is_live_mark, newest};
 use super::near::find_near;
-use super::{FINGERPRINT, IS_TOMBSTONE, SEQUENCE, START, Stack, block_may_hold};
+use super::{
+    Details, FINGERPRINT, IS_TOMBSTONE, SEQUENCE, SEQUENCE_REST, START, STATED, Stack,
+    block_may_hold,
+};
 use crate::Result;
 use crate::history::rule::{Mark, Row, Timeline, Version};
 
@@ -19,26 +22,40 @@ pub(in crate::history) struct HeldTimelines {
 impl HeldTimelines {
     /// The versions of `keys`, which are sorted and distinct, that end at `since` or later, and
     /// their marks from then on.
-    pub fn for_writing(stack: &Stack, key: &[Field], keys: &Batch, since: i64) -> Result<Self> {
+    pub fn for_writing(
+        stack: &Stack,
+        key: &[Field],
+        keys: &Batch,
+        since: i64,
+        details: &mut Details,
+    ) -> Result<Self> {
         let (mut held, times) = (Self::versions(stack, key, keys, since)?, [since..=i64::MAX]);
-        let mut found = vec![Batch::empty([START.layout; 4])];
+        let has_details = stack.has_mark_details();
+        let fields: &[Field] = match has_details {
+            true => &[START, SEQUENCE, SEQUENCE_REST, STATED, IS_TOMBSTONE],
+            false => &[START, SEQUENCE, IS_TOMBSTONE],
+        };
+        let mut found = vec![Batch::empty([START].iter().chain(fields).map(|field| field.layout))];
         for part in &stack.marks {
             if (0..part.blocks())
                 .any(|block| block_may_hold(part, block, START, &(since..i64::MAX)))
             {
                 let matches = find_near(part, key, keys, |_| &times)?;
                 let keys = Vector::from(matches.keys.iter().map(|&k| k.into()).collect::<Vec<_>>());
-                let marks =
-                    part.select(&matches.positions).batch(&[START, SEQUENCE, IS_TOMBSTONE])?;
+                let marks = part.select(&matches.positions).batch(fields)?;
                 found.push([keys].into_iter().chain(marks.into_columns()).collect());
             }
         }
         let found = newest(Batch::concat(&found), 2);
-        let marks = (0..found.len()).filter(|&row| is_live_mark(&found, row)).map(|row| {
-            let mark = Mark { time: found[1].words()[row], sequence: found[2].cell(row).word() };
+        let times = found[1].words();
+        let live = (0..found.len()).filter(|&row| is_live_mark(&found, row) && times[row] >= since);
+        let mark = |row: usize| {
+            let detail = |at: usize| if has_details { found[at].cell(row) } else { Cell::Null };
+            let sequence = details.sequence(found[2].cell(row), detail(3));
+            let mark = Mark { time: times[row], sequence, stated: details.of(detail(4)) };
             (found[0].words()[row] as u32, mark)
-        });
-        let marks: Vec<_> = marks.filter(|(_, mark)| mark.time >= since).collect();
+        };
+        let marks: Vec<_> = live.map(mark).collect();
         held.marks = Grouped::new(keys.len(), &marks);
         Ok(held)
     }
@@ -80,7 +97,7 @@ impl HeldTimelines {
     pub fn address(&self, row: Row) -> u64 {
         match row {
             Row::Held(index) => self.addresses[index as usize],
-            Row::New(_) => unreachable!("timelines hold only stored rows"),
+            _ => unreachable!("timelines hold only stored rows"),
         }
     }
 }

@@ -6,6 +6,7 @@
 //! Either part of versions may hold dead rows, whose end equals their start: erase leaves them.
 
 mod closed_ends;
+mod details;
 mod fetch;
 mod fingerprint;
 mod held;
@@ -16,6 +17,7 @@ mod stack;
 mod versions;
 
 use bincode::{Decode, Encode};
+pub(super) use details::{Details, add_column, has_column};
 pub(super) use fetch::{Fetch, Merged};
 pub(super) use fingerprint::fingerprints;
 pub(super) use held::HeldTimelines;
@@ -45,6 +47,10 @@ pub(super) const IS_EARLIEST: Field = word(3);
 pub(super) const SEQUENCE: Field = word(4);
 pub(super) const IS_TOMBSTONE: Field = word(5);
 pub(super) const POSITION: Field = word(6);
+/// What a sequence has beyond its word.
+pub(super) const SEQUENCE_REST: Field = Field { id: 7, layout: Layout::Bytes };
+/// The set of columns that a partial fact states.
+pub(super) const STATED: Field = Field { id: 8, layout: Layout::Bytes };
 pub(super) const CLOSURE_FIELDS: [Field; 2] = [POSITION, END];
 
 pub(super) const fn word(id: u32) -> Field {

@@ -2,7 +2,7 @@
 
 use zstore_storage::{Batch, Field};
 
-use super::{END, FINGERPRINT, IS_EARLIEST, IS_TOMBSTONE, SEQUENCE, START};
+use super::{END, FINGERPRINT, IS_EARLIEST, IS_TOMBSTONE, SEQUENCE, SEQUENCE_REST, START, STATED};
 use crate::Column;
 use crate::table::{HistoryOptions, Schema, TableColumn};
 use crate::values::to_value;
@@ -21,7 +21,7 @@ pub(in crate::history) struct Shape {
     /// The key, the values, start, end, fingerprint, and where the table has them, the surrogate
     /// number and the earliest flag.
     pub version_fields: Vec<Field>,
-    /// The key, time, sequence and tombstone flag.
+    /// The key, time, sequence, [details](Self::add_mark_details) if any, and tombstone flag.
     pub mark_fields: Vec<Field>,
 }
 
@@ -50,6 +50,16 @@ impl Shape {
             value_fields,
             version_fields,
         }
+    }
+
+    /// Makes room in marks for long sequences and partial facts, which most tables never have.
+    pub fn add_mark_details(&mut self) {
+        let fields = [START, SEQUENCE, SEQUENCE_REST, STATED, IS_TOMBSTONE];
+        self.mark_fields = [&self.key_fields, &fields[..]].concat();
+    }
+
+    pub fn has_mark_details(&self) -> bool {
+        self.mark_fields.contains(&STATED)
     }
 
     /// The key, then the values.

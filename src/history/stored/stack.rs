@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use zstore_storage::Part;
 
 use super::{CLOSED_PART, CLOSURES_KIND, HistorySegment, MARKS_PART, OPEN_PART, Versions};
-use super::{START, block_may_hold};
+use super::{START, STATED, block_may_hold};
 
 /// About the memory that a version or a mark takes on its way through the rule.
 const HELD_BYTES: u64 = 128;
@@ -45,6 +45,10 @@ impl Stack {
     #[inline]
     pub fn locate(&self, address: u64) -> usize {
         self.versions.partition_point(|versions| versions.base <= address) - 1
+    }
+
+    pub fn has_mark_details(&self) -> bool {
+        self.marks.iter().any(|part| part.fields().contains(&STATED))
     }
 
     pub fn version_parts(&self) -> Vec<Part> {

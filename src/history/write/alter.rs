@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Cell, KeyRange, KeyRanges, Layout, Part, Vector, message};
+use zstore_storage::{
+    Batch, Cell, KeyRange, KeyRanges, Layout, Part, Vector, VectorBuilder, message,
+};
 
 use super::columns::{Extra, InputColumns};
 use super::pipeline::SortedWrite;
 use super::plan::Statement;
 use crate::context::Phase;
 use crate::history::History;
-use crate::history::stored::{is_live_mark, merge_marks};
+use crate::history::stored::{add_column, is_live_mark, merge_marks};
 use crate::remedies::TIME_ZONE;
 use crate::table::{OPEN, TableColumn, Units, check_percent};
 use crate::values::Clock;
@@ -45,6 +47,12 @@ impl History {
         if let Some(percent) = alter.max_deletes {
             options.max_deletes_percent = Some(check_percent(percent)?);
         }
+        if !self.scopes.fit(&schema, &options) {
+            let columns = self.schema.names(&self.scopes.columns).join(", ");
+            return Err(Error::refused(format!(
+                "the scopes of table `{name}` go by {columns}, and a scope column cannot be dropped or untracked"
+            )).because(Reason::SchemaMismatch));
+        }
         if wants_instants && options.units == Units::WallClock {
             options.units = Units::Instants;
             options.first_start =
@@ -67,20 +75,32 @@ impl History {
         let mut altered = self.clone();
         altered.clock.zone = zone;
         altered.redefine(schema, options)?;
+        let convert = |time: i64, instant: Option<i64>| {
+            let instant = instant.map(|wall| moved.map_or(wall, |clock| clock.from_wall(wall)));
+            Ok((self.times_in(&altered, &vec![time].into())?.words()[0], instant))
+        };
+        let scopes = self.scopes_in(&altered, convert)?;
         if must_rewrite {
             altered.truncate();
+        }
+        altered.scopes = scopes;
+        if must_rewrite {
             altered.sequences = self.sequences.converted(|time| self.time_in(&altered, time));
             let snapshots =
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();
             let values = altered.shape.values.clone();
             let sorted = self.restate(&altered, move |columns, [versions, marks]| {
                 let (rows, mut filled) = (versions.len(), versions.into_columns());
+                let mut ids = Vec::new();
                 for (column, at) in values.iter().zip(columns.values.clone()) {
-                    defaults.of(column, rows).into_iter().for_each(|own| filled[at] = own);
+                    if let Some(own) = defaults.of(column, rows) {
+                        filled[at] = own;
+                        ids.push(column.id);
+                    }
                 }
-                [Batch::new(filled), marks]
+                [Batch::new(filled), also_stating(columns, marks, &ids)]
             })?;
-            altered.write_with_snapshots(sorted, snapshots, None)?;
+            altered.write_whole(sorted, snapshots)?;
         }
         altered.snapshot_instants = snapshot_instants;
         Ok(altered)
@@ -103,6 +123,21 @@ impl History {
             cell => cell,
         });
         Vector::from_cells(Layout::Word, cells)
+    }
+
+    /// The same for their rests.
+    fn rests_in(&self, altered: &History, times: &Vector, rests: &Vector) -> Result<Vector> {
+        let Some(clock) = self.sequence_clock(altered.clock.zone) else { return Ok(rests.clone()) };
+        let mut converted = VectorBuilder::new(Layout::Bytes);
+        for (cell, &time) in rests.cells().zip(times.words()) {
+            let (Cell::Bytes(rest), Some(kind)) = (cell, self.sequences.kind_at(time)) else {
+                converted.push(cell);
+                continue;
+            };
+            let rest = kind.convert_rest(rest, |wall| clock.from_wall(wall));
+            converted.push(Cell::Bytes(&rest.ok_or_else(|| self.stored.damaged())?));
+        }
+        Ok(converted.finish())
     }
 
     /// A time of this table in the units of `altered`.
@@ -143,7 +178,10 @@ impl History {
         altered: &History,
         edit: impl Fn(&InputColumns, [Batch; 2]) -> [Batch; 2] + Send + Sync + 'static,
     ) -> Result<SortedWrite> {
-        let extras = [Extra::Time, Extra::End, Extra::Sequence, Extra::Surrogate];
+        let mut extras = vec![Extra::Time, Extra::End, Extra::Sequence, Extra::Surrogate];
+        if self.shape.has_mark_details() {
+            extras.extend([Extra::SequenceRest, Extra::Stated]);
+        }
         let (columns, mut sorter) = InputColumns::new(altered, &extras, 0);
         let parts = self.stack.keyed_parts();
         let total = parts.iter().map(Part::rows).sum();
@@ -186,7 +224,7 @@ impl History {
             (Extra::Time, _) => starts.clone(),
             (Extra::End, _) => ends.clone(),
             (Extra::Surrogate, Some(numbers)) => numbers.clone(),
-            _ => Vector::null(Layout::Word, rows),
+            _ => Vector::null(extra.layout(), rows),
         });
 
         let marks = merge_marks(&self.stack.marks, &self.shape, range)?;
@@ -194,17 +232,45 @@ impl History {
         let marks = marks.take(&live.collect::<Vec<_>>());
         let (times, sequences) = (&marks[self.shape.key.len()], &marks[self.shape.key.len() + 1]);
         let sequences = self.sequences_in(altered, times, sequences);
+        let details = &marks.columns()[self.shape.key.len() + 2..];
+        let rests = self
+            .shape
+            .has_mark_details()
+            .then(|| self.rests_in(altered, times, &details[0]))
+            .transpose()?;
         let times = self.times_in(altered, times)?;
         let key = self.shape.key.iter().zip(&altered.shape.key).zip(marks.columns());
         let key = key.map(|((old, new), part)| old.convert_key(part.clone(), new.column_type));
         let values =
             altered.shape.value_fields.iter().map(|f| Ok(Vector::null(f.layout, marks.len())));
-        let marks =
-            columns.arrange(key.chain(values).collect::<Result<_>>()?, |extra| match extra {
-                Extra::Time => times.clone(),
-                Extra::Sequence => sequences.clone(),
-                _ => Vector::null(Layout::Word, marks.len()),
-            });
+        let marks = columns.arrange(key.chain(values).collect::<Result<_>>()?, |extra| {
+            match (extra, &rests) {
+                (Extra::Time, _) => times.clone(),
+                (Extra::Sequence, _) => sequences.clone(),
+                (Extra::SequenceRest, Some(rests)) => rests.clone(),
+                (Extra::Stated, _) => details[1].clone(),
+                _ => Vector::null(extra.layout(), marks.len()),
+            }
+        });
         Ok([versions, marks])
     }
+}
+
+/// `marks`, in which each partial fact also states these columns. It has a default in them, as a
+/// whole fact has, and would otherwise lose that where the key held nothing before.
+fn also_stating(columns: &InputColumns, marks: Batch, ids: &[u32]) -> Batch {
+    let Some(at) = columns.place(Extra::Stated).filter(|_| !ids.is_empty()) else { return marks };
+    let mut sets = VectorBuilder::new(Layout::Bytes);
+    for cell in marks[at].cells() {
+        let Cell::Bytes(set) = cell else {
+            sets.push(cell);
+            continue;
+        };
+        let mut set = set.to_vec();
+        ids.iter().for_each(|&id| add_column(&mut set, id));
+        sets.push(Cell::Bytes(&set));
+    }
+    let mut marks = marks.into_columns();
+    marks[at] = sets.finish();
+    Batch::new(marks)
 }

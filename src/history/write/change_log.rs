@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use zstore_storage::{Cell, Layout, Vector};
 
-use super::columns::{Extra, InputColumns, Wanted, repeated};
+use super::columns::{Extra, InputColumns, Wanted};
 use super::condition::{Condition, LogEntries};
 use super::load::{Load, OnDuplicate};
 use super::operation::Operation;
 use super::pipeline::SortedWrite;
 use super::plan::Statement;
+use super::scoping::Scoping;
+use super::sequencer::{Sequencer, Sequences};
 use super::steps::Step;
 use crate::history::History;
-use crate::history::sequences::SequenceSpan;
+use crate::history::scopes::ScopeValues;
+use crate::history::sequences::{SequenceKind, SequenceSpan};
 use crate::input::{Fitted, Header};
 use crate::{Column, ColumnType, Result};
 
@@ -20,8 +23,9 @@ use crate::{Column, ColumnType, Result};
 pub(super) struct FactReader<'a> {
     pub load: &'a Load,
     pub header: &'a Header,
-    /// The named sequence column or, where timestamps fall into a date table, the time column.
-    pub sequence: Option<Column>,
+    /// The named sequence columns or, where timestamps fall into a date table, the time column.
+    pub sequencer: Sequencer,
+    pub scoping: Option<Scoping>,
     pub condition: Option<Condition>,
 }
 
@@ -40,8 +44,9 @@ impl FactReader<'_> {
     pub fn read(&self, history: &History, step: &Step, withdrawn: Range<i64>) -> Result<StepRows> {
         let (load, wanted, time) = (self.load, self.wanted(history), step.units());
         // A snapshot's time of day is kept once, with the table.
-        let is_timed = wanted.sequence.is_none() && !load.is_snapshot && step.instant().is_some();
-        let (columns, mut sorter) = InputColumns::new(history, &wanted.extras(is_timed), time);
+        let is_timed = wanted.sequence.is_empty() && !load.is_snapshot && step.instant().is_some();
+        let (columns, mut sorter) =
+            InputColumns::new(history, &self.extras(&wanted, is_timed), time);
         let (sources, row) = (step.sources(), &wanted.columns[..wanted.row]);
         if wanted.operation.is_none() {
             sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
@@ -51,26 +56,34 @@ impl FactReader<'_> {
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
         let (mut row_count, mut earliest) = (0, wanted.time.map_or(time, |_| i64::MAX));
         let mut sequenced: Option<Range<i64>> = None;
+        let mut scopes = self.scoping.as_ref().map(Scoping::given);
         let header = self
             .header
-            .with_sequence_at(wanted.sequence)
+            .with_sequence_at(wanted.sequence.clone())
             .with_time_at(wanted.time, history.has_dates());
         header.read(&sources, &wanted.columns, |mut fitted| {
             let instant = step.instant_of(fitted.source()).filter(|_| is_timed);
             if let Some((entries, all)) = entries.as_mut().zip(fitted.unfiltered.take()) {
-                entries.push(history, load, &wanted, all, (time, instant))?;
+                let sequences = self.sequences(&wanted, &all.columns, instant);
+                entries.push(history, load, &wanted, all, time, sequences)?;
             }
-            let operations = self.check_rows(history, &wanted, &mut fitted)?;
+            let operations = self.check_rows(history, &wanted, &mut fitted, scopes.as_mut())?;
+            let stated = self
+                .header
+                .may_leave_unstated()
+                .then(|| self.stated_columns(history, &wanted, &fitted, &operations))
+                .transpose()?;
             let times = self.times(history, &wanted, &fitted, &withdrawn)?;
             earliest = times.iter().flat_map(Vector::words).fold(earliest, |a, &b| a.min(b));
             let rows = fitted.places.len();
-            let sequences = match wanted.sequence {
-                Some(at) => Some(self.sequences(&fitted.columns[at], &operations)),
-                None if is_timed => Some(repeated(instant, rows)),
-                None => None,
-            };
+            let sequences = (is_timed || !wanted.sequence.is_empty()).then(|| {
+                self.without_before_images(
+                    self.sequences(&wanted, &fitted.columns, instant),
+                    &operations,
+                )
+            });
             if let Some(sequences) = sequences.as_ref().filter(|_| !load.is_snapshot) {
-                for row in (0..rows).filter(|&row| !sequences.is_null(row)) {
+                for row in (0..rows).filter(|&row| !sequences.words.is_null(row)) {
                     let time = times.as_ref().map_or(time, |times| times.words()[row]);
                     let span = sequenced.get_or_insert(time..time);
                     *span = span.start.min(time)..span.end.max(time + 1);
@@ -78,9 +91,11 @@ impl FactReader<'_> {
             }
             row_count += rows as u64;
             sorter.push(columns.arrange(fitted.columns[..wanted.row].to_vec(), |extra| {
-                match (extra, &times, &sequences) {
-                    (Extra::Time, Some(times), _) => times.clone(),
-                    (Extra::Sequence, _, Some(sequences)) => sequences.clone(),
+                match (extra, &times, &sequences, &stated) {
+                    (Extra::Time, Some(times), ..) => times.clone(),
+                    (Extra::Sequence, _, Some(sequences), _) => sequences.words.clone(),
+                    (Extra::SequenceRest, _, Some(sequences), _) => sequences.rests(),
+                    (Extra::Stated, .., Some(stated)) => stated.clone(),
                     (Extra::Operation, ..) => {
                         operations.iter().map(|&op| op as i64).collect::<Vec<_>>().into()
                     }
@@ -89,26 +104,23 @@ impl FactReader<'_> {
             }))
         })?;
 
-        let is_time = self.sequence.as_ref().is_none_or(|c| c.column_type() != ColumnType::Int);
+        let kind = self.sequencer.kind();
         let sorted = SortedWrite {
             earliest,
             withdrawn,
             snapshot: load.is_snapshot.then_some(time),
-            has_time_sequences: is_time && sequenced.is_some(),
+            scopes,
+            has_time_sequences: kind == SequenceKind::Time && sequenced.is_some(),
             ..SortedWrite::whole(sorter.finish()?, row_count, columns, self.statement())
         };
-        Ok(StepRows {
-            sorted,
-            span: sequenced.map(|times| SequenceSpan { times, is_time }),
-            entries,
-        })
+        Ok(StepRows { sorted, span: sequenced.map(|times| SequenceSpan { times, kind }), entries })
     }
 
     fn statement(&self) -> Statement {
         let load = self.load;
         // Times alone do not say that the rows are in the order in which they happened.
         let is_ordered = load.op_column.is_some()
-            || load.time_column().is_some() && load.sequence_column.is_some();
+            || load.time_column().is_some() && !load.sequence_columns.is_empty();
         let default = if is_ordered { OnDuplicate::Last } else { OnDuplicate::Fail };
         Statement::Facts {
             on_duplicate: load.on_duplicate.unwrap_or(default),
@@ -130,8 +142,22 @@ impl FactReader<'_> {
             want(load.time_column().map(|name| Column::new(name, history.clock.timestamp_type())));
         let operation =
             want(load.op_column.as_ref().map(|name| Column::new(name, ColumnType::String)));
-        let sequence = want(self.sequence.clone());
+        let sequence = columns.len()..columns.len() + self.sequencer.columns.len();
+        columns.extend_from_slice(&self.sequencer.columns);
         Wanted { columns, key, row, time, operation, sequence }
+    }
+
+    /// What the rows bring into the sorter. `is_timed` makes their load's time of day a sequence.
+    fn extras(&self, wanted: &Wanted, is_timed: bool) -> Vec<Extra> {
+        let all = [
+            (true, Extra::Place),
+            (wanted.time.is_some(), Extra::Time),
+            (wanted.operation.is_some(), Extra::Operation),
+            (!wanted.sequence.is_empty() || is_timed, Extra::Sequence),
+            (self.sequencer.has_rests(), Extra::SequenceRest),
+            (self.header.may_leave_unstated(), Extra::Stated),
+        ];
+        all.into_iter().filter_map(|(has, extra)| has.then_some(extra)).collect()
     }
 
     /// Refuses or rejects the rows that can state no fact, and gives the operations of the others.
@@ -141,11 +167,13 @@ impl FactReader<'_> {
         history: &History,
         wanted: &Wanted,
         fitted: &mut Fitted,
+        scopes: Option<&mut ScopeValues>,
     ) -> Result<Vec<Operation>> {
         let read = |fitted: &Fitted| {
             wanted.operation.map_or(Ok(Vec::new()), |at| self.load.operations(fitted, at))
         };
         let mut operations = read(fitted)?;
+        self.sequencer.find_misfits(fitted, wanted.sequence.start);
         // An absence needs only its key.
         fitted.check(|column, row| {
             operations.get(row).is_none_or(|&operation| operation == Operation::State)
@@ -156,6 +184,10 @@ impl FactReader<'_> {
         }
         if operations.contains(&Operation::State) {
             self.header.check_missing(fitted.source(), &wanted.columns[..wanted.row])?;
+        }
+        self.check_updates(wanted, fitted, &operations)?;
+        if let Some((scoping, scopes)) = self.scoping.as_ref().zip(scopes) {
+            scoping.admit(fitted, &operations, scopes)?;
         }
         history.check_keys(fitted)?;
         Ok(operations)
@@ -180,16 +212,24 @@ impl FactReader<'_> {
         }
     }
 
+    /// The sequences in the wanted `columns`, or else the `instant` of their source.
+    fn sequences(&self, wanted: &Wanted, columns: &[Vector], instant: Option<i64>) -> Sequences {
+        match &columns[wanted.sequence.clone()] {
+            [] => Sequences::repeated(instant, columns[0].len()),
+            own => self.sequencer.sequences(own),
+        }
+    }
+
     /// A before image never beats a row of its own time, so it has no use for a named sequence.
     /// It keeps its time of day, by which it may be the later of the two.
-    fn sequences(&self, given: &Vector, operations: &[Operation]) -> Vector {
-        if self.load.sequence_column.is_none() || !operations.contains(&Operation::BeforeImage) {
-            return given.clone();
+    fn without_before_images(&self, given: Sequences, operations: &[Operation]) -> Sequences {
+        if self.load.sequence_columns.is_empty() || !operations.contains(&Operation::BeforeImage) {
+            return given;
         }
-        let cells = given.cells().zip(operations).map(|(cell, operation)| match operation {
+        let cells = given.words.cells().zip(operations).map(|(cell, operation)| match operation {
             Operation::BeforeImage => Cell::Null,
             _ => cell,
         });
-        Vector::from_cells(Layout::Word, cells)
+        Sequences { words: Vector::from_cells(Layout::Word, cells), ..given }
     }
 }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use zstore_storage::{Batch, Field, Layout, Sorter, Vector};
+use zstore_storage::{Batch, Cell, Field, Layout, Sorter, Vector};
 
 use super::operation::Operation;
 use crate::Column;
 use crate::history::History;
-use crate::history::stored::word;
 
 /// The columns that the input is asked for: the key, the values, and those that are named here.
 pub(super) struct Wanted {
@@ -17,33 +16,29 @@ pub(super) struct Wanted {
     pub row: usize,
     pub time: Option<usize>,
     pub operation: Option<usize>,
-    pub sequence: Option<usize>,
+    pub sequence: Range<usize>,
 }
 
-impl Wanted {
-    /// What the rows bring into the sorter. `is_timed` makes their load's time of day a sequence.
-    pub fn extras(&self, is_timed: bool) -> Vec<Extra> {
-        let all = [
-            (true, Extra::Place),
-            (self.time.is_some(), Extra::Time),
-            (self.operation.is_some(), Extra::Operation),
-            (self.sequence.is_some() || is_timed, Extra::Sequence),
-        ];
-        all.into_iter().filter_map(|(has, extra)| has.then_some(extra)).collect()
-    }
-}
-
-/// The columns that rows may have beside key and values. All are words.
+/// The columns that rows may have beside key and values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Extra {
     /// The fact's time, or the version's start.
     Time,
     Place,
     Sequence,
+    SequenceRest,
+    /// The set of columns that a partial row states, and NULL for a whole one.
+    Stated,
     /// An [`Operation`], as a number.
     Operation,
     End,
     Surrogate,
+}
+
+impl Extra {
+    pub fn layout(self) -> Layout {
+        if matches!(self, Self::SequenceRest | Self::Stated) { Layout::Bytes } else { Layout::Word }
+    }
 }
 
 /// The columns of rows in the sorter: the key, the time if rows have their own, the values, and
@@ -60,7 +55,7 @@ impl InputColumns {
     /// The columns for rows with these `extras`, and a sorter for such rows.
     pub fn new(history: &History, extras: &[Extra], time: i64) -> (Self, Sorter) {
         let shape = &history.shape;
-        let field = |extra: Extra| word(extra as u32);
+        let field = |extra: Extra| Field { id: extra as u32, layout: extra.layout() };
         let mut fields: Vec<Field> = shape.key_fields.clone();
         fields.extend(extras.contains(&Extra::Time).then(|| field(Extra::Time)));
         let values = fields.len()..fields.len() + shape.values.len();
@@ -80,8 +75,17 @@ impl InputColumns {
         Batch::new(row)
     }
 
+    /// Whether the rows may bring more than a word to their marks.
+    pub fn has_details(&self) -> bool {
+        self.extras.iter().any(|(extra, _)| extra.layout() == Layout::Bytes)
+    }
+
     pub fn extra<'a>(&self, rows: &'a Batch, extra: Extra) -> Option<&'a Vector> {
-        self.extras.iter().find(|(name, _)| *name == extra).map(|&(_, at)| &rows[at])
+        self.place(extra).map(|at| &rows[at])
+    }
+
+    pub fn place(&self, extra: Extra) -> Option<usize> {
+        self.extras.iter().find(|(name, _)| *name == extra).map(|&(_, at)| at)
     }
 }
 
@@ -91,6 +95,8 @@ pub(super) struct Extras<'a> {
     time: i64,
     places: Option<&'a Vector>,
     sequences: Option<&'a Vector>,
+    rests: Option<&'a Vector>,
+    stated: Option<&'a Vector>,
     operations: Option<&'a [i64]>,
     ends: Option<&'a Vector>,
 }
@@ -102,6 +108,8 @@ impl<'a> Extras<'a> {
             time: columns.time,
             places: columns.extra(rows, Extra::Place),
             sequences: columns.extra(rows, Extra::Sequence),
+            rests: columns.extra(rows, Extra::SequenceRest),
+            stated: columns.extra(rows, Extra::Stated),
             operations: columns.extra(rows, Extra::Operation).map(Vector::words),
             ends: columns.extra(rows, Extra::End),
         }
@@ -117,8 +125,17 @@ impl<'a> Extras<'a> {
     }
 
     #[inline]
-    pub fn sequence(&self, row: u32) -> Option<i64> {
-        self.sequences?.cell(row as usize).word()
+    pub fn sequence(&self, row: u32) -> Option<(Cell<'a>, Cell<'a>)> {
+        let word = Some(self.sequences?.cell(row as usize)).filter(|&word| word != Cell::Null)?;
+        Some((word, self.rests.map_or(Cell::Null, |rests| rests.cell(row as usize))))
+    }
+
+    /// NULL unless the row is partial.
+    #[inline]
+    pub fn stated(&self, row: u32) -> Cell<'a> {
+        self.stated
+            .filter(|_| !self.is_absent(row))
+            .map_or(Cell::Null, |all| all.cell(row as usize))
     }
 
     #[inline]
@@ -134,9 +151,4 @@ impl<'a> Extras<'a> {
     pub fn end(&self, row: u32) -> Option<i64> {
         self.ends?.cell(row as usize).word()
     }
-}
-
-/// A column of one number, or of NULLs.
-pub(super) fn repeated(word: Option<i64>, rows: usize) -> Vector {
-    word.map_or_else(|| Vector::null(Layout::Word, rows), |word| vec![word; rows].into())
 }

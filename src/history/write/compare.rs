@@ -1,48 +1,66 @@
-//! Comparing rows for the rule. Nearly every comparison that it asks for is of a new row with the
+//! Answering the rule's questions about rows. Nearly every comparison is of a new row with the
 //! version that held at its time, and those are all made beforehand, a column at a time.
+
+use std::cmp::Ordering;
 
 use zstore_storage::{Cell, Vector};
 
+use super::built::BuiltRows;
 use super::plan::WritePlan;
 use super::stated::Stated;
-use crate::history::rule::{Likeness, Row};
-use crate::history::stored::{Fetch, HeldTimelines, fingerprints};
+use crate::history::rule::{Detail, Likeness, Row, Rows, ScopeId, Sequence};
+use crate::history::stored::{Details, Fetch, HeldTimelines, fingerprints, has_column};
 use crate::history::{History, Stack};
 use crate::{Error, Result};
+
+/// What the output of a window needs beside the edits.
+pub(super) struct Made {
+    /// Of each new row. A snapshot has none: its rows are mostly unchanged, which they cannot show.
+    pub fingerprints: Option<Vec<u8>>,
+    pub details: Details,
+    pub built: BuiltRows,
+}
 
 pub(super) struct Comparer<'a> {
     history: &'a History,
     held: &'a HeldTimelines,
     values: &'a [Vector],
     rows: &'a [u32],
-    /// Of each new row. A snapshot has none: its rows are mostly unchanged, which they cannot show.
-    pub fingerprints: Option<Vec<u8>>,
+    pub made: Made,
     /// For each new row, the version that it was compared with beforehand, and the result.
     known: Vec<Option<(u32, Likeness)>>,
+    /// Of each stored row and each new row, where the table has scopes.
+    scopes: Option<[Vec<Option<ScopeId>>; 2]>,
     scratch: [Vec<u8>; 2],
     /// The rule cannot fail, so a failed read waits here until the rule has returned.
     failure: Option<Error>,
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(write: &'a WritePlan, stated: &'a Stated, held: &'a HeldTimelines) -> Result<Self> {
+    pub fn new(
+        write: &'a WritePlan,
+        stated: &'a Stated,
+        held: &'a HeldTimelines,
+        details: Details,
+    ) -> Result<Self> {
         let (history, shape) = (&write.history, &write.history.shape);
         let values = &stated.input.columns()[write.columns.values.clone()];
         let input_rows = stated.rows.iter().map(|&row| row as usize);
-        let fingerprints = (write.snapshot.is_none() && !held.addresses.is_empty())
+        let fingerprints = (write.rule.snapshot.is_none() && !held.addresses.is_empty())
             .then(|| fingerprints(&shape.value_fields[..shape.tracked], values, input_rows));
         let mut comparer = Self {
             history,
             held,
             values,
             rows: &stated.rows,
-            fingerprints,
+            made: Made { fingerprints, details, built: BuiltRows::default() },
             known: vec![None; stated.rows.len()],
+            scopes: write.scopes_of(stated, held)?,
             scratch: Default::default(),
             failure: None,
         };
         if !held.addresses.is_empty() {
-            comparer.compare_with_held(stated, !write.scope.withdrawn.is_empty())?;
+            comparer.compare_with_held(stated, !write.rule.withdrawn.is_empty())?;
         }
         Ok(comparer)
     }
@@ -52,7 +70,7 @@ impl<'a> Comparer<'a> {
         let (mut pairs, mut addresses) = (Vec::new(), Vec::new());
         for key in 0..stated.keys.len() {
             let timeline = self.held.timeline(key);
-            for fact in stated.of(key) {
+            for fact in stated.of(key).iter().filter(|fact| fact.stated.is_none()) {
                 let old = timeline.version_at(fact.time).map(|version| version.row);
                 let (Some(Row::Held(old)), Some(Row::New(new))) = (old, fact.row) else { continue };
                 if self.fingerprints_differ(Row::Held(old), Row::New(new)) {
@@ -96,8 +114,46 @@ impl<'a> Comparer<'a> {
         Ok(())
     }
 
+    /// Fails if any answer so far was not to be trusted.
+    pub fn check(&mut self) -> Result<()> {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
     #[inline]
-    pub fn compare(&mut self, a: Row, b: Row) -> Likeness {
+    fn fingerprints_differ(&self, a: Row, b: Row) -> bool {
+        let fingerprint = |row| match row {
+            Row::Held(index) => Some(self.held.fingerprints[index as usize]),
+            Row::New(index) => self.made.fingerprints.as_ref().map(|all| all[index as usize]),
+            Row::Built(_) => None,
+        };
+        fingerprint(a).zip(fingerprint(b)).is_some_and(|(a, b)| a != b)
+    }
+
+    fn compare_values(&mut self, a: Row, b: Row) -> Result<Likeness> {
+        let Self { history, held, values, rows, made, scratch: [left, right], .. } = self;
+        let stack: &Stack = &history.stack;
+        for (at, &field) in history.shape.value_fields.iter().enumerate() {
+            let [a, b] = [a, b].map(|row| made.built.source(row, at, values.len()));
+            let cell = |row: Option<Row>, scratch| -> Result<Cell> {
+                let Some(row) = row else { return Ok(Cell::Null) };
+                let Row::New(index) = row else {
+                    let versions = &stack.versions[stack.locate(held.address(row))];
+                    return versions.part.cell(held.address(row) - versions.base, field, scratch);
+                };
+                Ok(values[at].cell(rows[index as usize] as usize))
+            };
+            if a != b && cell(a, left)? != cell(b, right)? {
+                let is_tracked = at < history.shape.tracked;
+                return Ok(if is_tracked { Likeness::Different } else { Likeness::Equivalent });
+            }
+        }
+        Ok(Likeness::Identical)
+    }
+}
+
+impl Rows for Comparer<'_> {
+    #[inline]
+    fn compare(&mut self, a: Row, b: Row) -> Likeness {
         if let (Row::Held(old), Row::New(new)) | (Row::New(new), Row::Held(old)) = (a, b)
             && let Some((compared, likeness)) = self.known[new as usize]
             && compared == old
@@ -114,36 +170,27 @@ impl<'a> Comparer<'a> {
         }
     }
 
-    /// Fails if any answer so far was not to be trusted.
-    pub fn check(&mut self) -> Result<()> {
-        self.failure.take().map_or(Ok(()), Err)
+    fn overlay(&mut self, top: Row, stated: Detail, base: Option<Row>) -> Row {
+        let (set, fields) = (self.made.details.bytes(stated), &self.history.shape.value_fields);
+        self.made.built.overlay(top, fields.iter().map(|field| has_column(set, field.id)), base)
+    }
+
+    fn union(&mut self, a: Detail, b: Detail) -> Detail {
+        self.made.details.union(a, b)
+    }
+
+    fn order(&self, a: Sequence, b: Sequence) -> Ordering {
+        self.made.details.order(a, b)
     }
 
     #[inline]
-    fn fingerprints_differ(&self, a: Row, b: Row) -> bool {
-        let fingerprint = |row| match row {
-            Row::Held(index) => Some(self.held.fingerprints[index as usize]),
-            Row::New(index) => self.fingerprints.as_ref().map(|all| all[index as usize]),
-        };
-        fingerprint(a).zip(fingerprint(b)).is_some_and(|(a, b)| a != b)
-    }
-
-    fn compare_values(&mut self, a: Row, b: Row) -> Result<Likeness> {
-        let Self { history, held, values, rows, scratch: [left, right], .. } = self;
-        let stack: &Stack = &history.stack;
-        for (at, &field) in history.shape.value_fields.iter().enumerate() {
-            let cell = |row, scratch| -> Result<Cell> {
-                let Row::New(index) = row else {
-                    let versions = &stack.versions[stack.locate(held.address(row))];
-                    return versions.part.cell(held.address(row) - versions.base, field, scratch);
-                };
-                Ok(values[at].cell(rows[index as usize] as usize))
-            };
-            if cell(a, left)? != cell(b, right)? {
-                let is_tracked = at < history.shape.tracked;
-                return Ok(if is_tracked { Likeness::Different } else { Likeness::Equivalent });
-            }
+    fn scope(&self, row: Row) -> Option<ScopeId> {
+        let [held, new] = self.scopes.as_ref()?;
+        // A partial fact states the scope columns.
+        match self.made.built.top(row) {
+            Row::Held(index) => held[index as usize],
+            Row::New(index) => new[index as usize],
+            Row::Built(_) => unreachable!("the top of a built row is stored or new"),
         }
-        Ok(Likeness::Identical)
     }
 }

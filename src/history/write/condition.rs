@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use zstore_storage::{Batch, Field, Layout, Sorter, Vector, message};
 
-use super::columns::{Wanted, repeated};
+use super::columns::Wanted;
 use super::load::{Load, OnDuplicate};
 use super::operation::Operation;
+use super::sequencer::Sequences;
 use crate::history::History;
-use crate::history::stored::{Fetch, HeldTimelines, Stack};
+use crate::history::stored::{Details, Fetch, HeldTimelines, Stack};
 use crate::input::{Header, InputFilter, Places, Unfiltered};
 use crate::remedies::WHERE;
 use crate::values::same_name;
@@ -59,10 +60,11 @@ impl Condition {
 /// The columns of [`LogEntries`] that follow the key. The filter's own come last.
 const TIME: usize = 0;
 const SEQUENCE: usize = 1;
+const SEQUENCE_REST: usize = 2;
 /// The row's place, negated where the first of two rows wins.
-const RANK: usize = 2;
-const IS_KEPT: usize = 3;
-const TESTED: usize = 4;
+const RANK: usize = 3;
+const IS_KEPT: usize = 4;
+const TESTED: usize = 5;
 
 /// The rows of a change log, kept or not, sorted so that the last for a key and time is the winner.
 pub(super) struct LogEntries {
@@ -81,28 +83,29 @@ impl LogEntries {
         }
         let key = shape.key_fields.iter().map(|field| field.layout);
         let tested = condition.filter.columns.iter().map(|column| column.column_type().layout());
-        let layouts = key.chain([Layout::Word; TESTED]).chain(tested);
+        let own =
+            (0..TESTED).map(|at| if at == SEQUENCE_REST { Layout::Bytes } else { Layout::Word });
+        let layouts = key.chain(own).chain(tested);
         let fields: Vec<_> = layouts.zip(0..).map(|(layout, id)| Field { id, layout }).collect();
         let sorter = history.stored.sorter(&fields, shape.key.len() + RANK + 1);
         Some(Self { condition: condition.clone(), sorter })
     }
 
-    /// `time` and `sequence` are those of the rows, where they have none of their own.
+    /// `time` is that of the rows, where they have none of their own.
     pub fn push(
         &mut self,
         history: &History,
         load: &Load,
         wanted: &Wanted,
         Unfiltered { columns, tested, places, kept }: Unfiltered,
-        (time, sequence): (i64, Option<i64>),
+        time: i64,
+        sequences: Sequences,
     ) -> Result<()> {
         let rows = places.len();
         let times = wanted.time.map_or_else(
             || vec![time; rows],
             |at| columns[at].words().iter().map(|&at| history.clock.from_micros(at)).collect(),
         );
-        let sequences =
-            wanted.sequence.map_or_else(|| repeated(sequence, rows), |at| columns[at].clone());
         let sign = if load.on_duplicate == Some(OnDuplicate::First) { -1 } else { 1 };
         let ranks: Vec<i64> = places.iter().map(|place| place * sign).collect();
         let mut is_kept = vec![0_i64; rows];
@@ -116,7 +119,13 @@ impl LogEntries {
                 && wanted.time.is_none_or(|at| !columns[at].is_null(row as usize))
         };
         let changes: Vec<u32> = (0..rows as u32).filter(is_change).collect();
-        let order = [times.into(), sequences, ranks.into(), is_kept.into()];
+        let order = [
+            times.into(),
+            sequences.words.clone(),
+            sequences.rests(),
+            ranks.into(),
+            is_kept.into(),
+        ];
         let entries = Batch::new([&columns[..wanted.key], &order, &tested].concat());
         self.sorter.push(entries.take(&changes))
     }
@@ -164,17 +173,27 @@ impl Condition {
         let Some(&since) = times.iter().min() else { return Ok(None) };
         let keys = dropped.project(0..key.len());
         let groups = keys.group_starts();
-        let held =
-            HeldTimelines::for_writing(stack, key, &keys.take(&groups[..groups.len() - 1]), since)?;
+        let mut details = Details::default();
+        let held = HeldTimelines::for_writing(
+            stack,
+            key,
+            &keys.take(&groups[..groups.len() - 1]),
+            since,
+            &mut details,
+        )?;
 
         let (mut rows, mut addresses) = (Vec::new(), Vec::new());
         for (index, group) in groups.windows(2).enumerate() {
             let timeline = held.timeline(index);
             for row in group[0]..group[1] {
-                let (time, ours) = (times[row as usize], sequences.cell(row as usize).word());
+                let (time, rest) =
+                    (times[row as usize], dropped[key.len() + SEQUENCE_REST].cell(row as usize));
+                let ours = details.sequence(sequences.cell(row as usize), rest);
                 let mark = timeline.marks.binary_search_by_key(&time, |mark| mark.time).ok();
                 let theirs = mark.and_then(|at| timeline.marks[at].sequence);
-                let would_lose = ours.zip(theirs).is_some_and(|(ours, theirs)| ours < theirs);
+                let would_lose = ours
+                    .zip(theirs)
+                    .is_some_and(|(ours, theirs)| details.order(ours, theirs).is_lt());
                 if let Some(version) = timeline.version_at(time).filter(|_| !would_lose) {
                     rows.push(row);
                     addresses.push(held.address(version.row) as i64);

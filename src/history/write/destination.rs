@@ -5,9 +5,11 @@ use zstore_storage::{Vector, message};
 use crate::history::History;
 use crate::input::{Fitted, Header, Resolved};
 use crate::remedies::KEY;
-use crate::table::{Schema, StoredTable};
-use crate::values::Clock;
-use crate::{Column, ColumnType, Error, Input, Reason, Result, TableSpec, Time, TimeType, Zone};
+use crate::table::{Schema, StoredTable, static_type};
+use crate::values::{Clock, same_name};
+use crate::{
+    Column, ColumnType, Error, Input, Reason, Result, TableSpec, Time, TimeType, Value, Zone,
+};
 
 /// A table that may not exist yet, and the columns of an input for it.
 pub(super) struct Destination<'a> {
@@ -15,19 +17,22 @@ pub(super) struct Destination<'a> {
     pub spec: &'a TableSpec,
     pub existing: Option<History>,
     pub header: Header,
+    /// The columns that the write gives one value, and so the input may lack.
+    constants: Vec<(String, Value)>,
 }
 
 impl<'a> Destination<'a> {
     /// `trailing` names the columns that follow the table's own in an input with no header.
     pub fn open(
         stored: StoredTable,
+        constants: Vec<(String, Value)>,
         spec: &'a TableSpec,
         input: &Input,
         trailing: impl FnOnce(&History) -> Vec<String>,
     ) -> Result<Self> {
         let existing =
             stored.exists().then(|| History::open_for(stored.clone(), spec)).transpose()?;
-        let (by_position, zone): (Vec<String>, _) = match &existing {
+        let (mut by_position, zone): (Vec<String>, _) = match &existing {
             Some(history) => {
                 let own = history
                     .schema
@@ -51,9 +56,17 @@ impl<'a> Destination<'a> {
                 (spec.columns.iter().map(|column| column.name().into()).collect(), spec.zone()?)
             }
         };
-        let header =
+        if input
+            .sources
+            .iter()
+            .any(|source| (1..by_position.len()).contains(&source.schema().fields().len()))
+        {
+            by_position.retain(|name| !constants.iter().any(|(own, _)| same_name(own, name)));
+        }
+        let mut header =
             Header::new(input, &by_position, zone, &stored.context)?.for_write(&stored, spec)?;
-        Ok(Self { stored, spec, existing, header })
+        header.gaps.constants = constants.iter().map(|(name, _)| name.clone()).collect();
+        Ok(Self { stored, spec, existing, header, constants })
     }
 
     /// The table with every column that the write will store, and the input's types of the
@@ -65,7 +78,7 @@ impl<'a> Destination<'a> {
         probed: &[&str],
         has_timestamps: impl FnOnce(&Header) -> Result<bool>,
     ) -> Result<(History, Header, Vec<Option<ColumnType>>)> {
-        let Self { stored, spec, existing, mut header } = self;
+        let Self { stored, spec, existing, mut header, constants } = self;
         let schema = existing.as_ref().map_or_else(Schema::default, |h| h.schema.clone());
         let key = match &existing {
             Some(history) => {
@@ -76,7 +89,13 @@ impl<'a> Destination<'a> {
         };
         key.iter().try_for_each(|name| header.require(name))?;
         let new = header.unknown(&schema, existing.is_some(), consumed)?;
-        let Resolved { added, widening, probed } = header.resolve(&new, spec, &schema, probed)?;
+        let Resolved { mut added, widening, probed } =
+            header.resolve(&new, spec, &schema, probed)?;
+        for (name, value) in constants.iter().filter(|_| existing.is_none() || may_add) {
+            if schema.find(name).is_none() && !added.iter().any(|own| same_name(own.name(), name)) {
+                added.push(Column::new(name, static_type(value)));
+            }
+        }
         let history = match existing {
             Some(mut history) => {
                 if let Some(widening) = widening {

@@ -7,10 +7,11 @@ use super::plan::{Statement, WritePlan};
 use super::stated::Stated;
 use super::tally::Tally;
 use crate::Result;
-use crate::history::rule::{Fact, Mark, Timeline, Version, recall};
+use crate::history::rule::{Fact, Mark, Sequence, Timeline, Version, recall};
+use crate::history::stored::Details;
 
 impl WritePlan {
-    pub fn state(&self, input: Batch, tally: &mut Tally) -> Result<Stated> {
+    pub fn state(&self, input: Batch, details: &mut Details, tally: &mut Tally) -> Result<Stated> {
         let order: Vec<u32> = (0..input.len() as u32).collect();
         let keys = input.project(0..self.history.shape.key.len());
         let groups = keys.group_starts();
@@ -32,22 +33,33 @@ impl WritePlan {
                         if *is_snapshot && rivals.len() > 1 {
                             self.check_one_snapshot(&stated, &extras, rivals, places)?;
                         }
-                        let winner = match *rivals {
-                            [only] => only,
-                            _ => self.winner(&stated, &extras, rivals, *on_duplicate, places)?,
+                        let standing;
+                        let standing = match rivals {
+                            [_] => rivals,
+                            _ => {
+                                standing =
+                                    self.standing(&input, &extras, rivals, *on_duplicate, places)?;
+                                &standing
+                            }
                         };
-                        let row = (!extras.is_absent(winner)).then(|| stated.new_row(winner));
-                        let sequence = extras.sequence(winner).filter(|_| *keeps_sequences);
-                        let (time, is_before_image) =
-                            (extras.time(winner), extras.is_before_image(winner));
-                        stated.facts.push(Fact { time, row, sequence, is_before_image });
+                        for &row in standing {
+                            let own = (!extras.is_absent(row)).then(|| stated.new_row(row));
+                            stated.facts.push(Fact {
+                                sequence: keeps_sequences
+                                    .then(|| sequence(&extras, row, details))
+                                    .flatten(),
+                                stated: details.of(extras.stated(row)),
+                                is_before_image: extras.is_before_image(row),
+                                ..Fact::plain(extras.time(row), own)
+                            });
+                        }
                     }
                 }
                 Statement::Intervals { repair, end_unit, places } => {
                     let ends = end_unit.ends_of(&self.history.clock, &extras, rows, tally);
                     self.state_intervals(&mut stated, &extras, &ends, *repair, places, tally);
                 }
-                Statement::Timelines => state_timeline(&mut stated, &extras, rows),
+                Statement::Timelines => state_timeline(&mut stated, &extras, rows, details),
             }
         }
         stated.starts.push(stated.facts.len() as u32);
@@ -56,14 +68,23 @@ impl WritePlan {
     }
 }
 
+#[inline]
+fn sequence(extras: &Extras, row: u32, details: &mut Details) -> Option<Sequence> {
+    extras.sequence(row).and_then(|(word, rest)| details.sequence(word, rest))
+}
+
 /// States the facts of one key's versions and marks, which are in time order.
-fn state_timeline(stated: &mut Stated, extras: &Extras, rows: &[u32]) {
+fn state_timeline(stated: &mut Stated, extras: &Extras, rows: &[u32], details: &mut Details) {
     let (mut versions, mut marks, mut facts) = (Vec::new(), Vec::new(), Vec::new());
     for &row in rows {
         let time = extras.time(row);
         match extras.end(row) {
             Some(end) => versions.push(Version { start: time, end, row: stated.new_row(row) }),
-            None => marks.push(Mark { time, sequence: extras.sequence(row) }),
+            None => marks.push(Mark {
+                time,
+                sequence: sequence(extras, row, details),
+                stated: details.of(extras.stated(row)),
+            }),
         }
     }
     recall(Timeline { versions: &versions, marks: &marks }, std::iter::empty(), &mut facts);

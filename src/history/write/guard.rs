@@ -6,7 +6,7 @@ use super::condition::Condition;
 use super::load::Load;
 use super::tally::Tally;
 use crate::history::History;
-use crate::remedies::{MAX_DELETES, SNAPSHOT, WHERE};
+use crate::remedies::{MAX_DELETES, SCOPE, SNAPSHOT, WHERE};
 use crate::table::{OPEN, OnEmpty};
 use crate::{Error, Reason, Remedy, Result, Source};
 
@@ -41,28 +41,28 @@ impl Excess {
     }
 }
 
-impl History {
-    /// Whether losing `lost` of the keys at `time` is too much: by `cap`, or else by the default
-    /// guard, if the write has one.
-    fn excess(
-        &self,
-        lost: u64,
-        time: i64,
-        cap: Option<f64>,
-        default: Option<f64>,
-    ) -> Result<Option<Excess>> {
-        let Some(percent) = cap.or(default).filter(|_| lost > 0) else { return Ok(None) };
-        // A change log may also delete keys that the table gains only after its earliest fact.
-        let keys = self.keys_at(time)?.max(lost);
-        let is_guarded = cap.is_some() || keys > GUARDED_KEYS;
-        let is_over = lost as f64 * 100.0 > percent * keys as f64;
-        Ok((is_guarded && is_over).then_some(Excess { lost, keys, percent }))
-    }
+/// Whether losing `lost` of the `keys` is too much: by `cap`, or else by the default guard, if the
+/// write has one.
+fn excess(
+    lost: u64,
+    keys: impl FnOnce() -> Result<u64>,
+    cap: Option<f64>,
+    default: Option<f64>,
+) -> Result<Option<Excess>> {
+    let Some(percent) = cap.or(default).filter(|_| lost > 0) else { return Ok(None) };
+    // A change log may also delete keys that the table gains only after its earliest fact.
+    let keys = keys()?.max(lost);
+    let is_guarded = cap.is_some() || keys > GUARDED_KEYS;
+    let is_over = lost as f64 * 100.0 > percent * keys as f64;
+    Ok((is_guarded && is_over).then_some(Excess { lost, keys, percent }))
+}
 
+impl History {
     /// For an unload from this table, after which `lost` keys are no longer current.
     pub(super) fn check_unload(&self, lost: u64, cap: Option<f64>) -> Result<()> {
         let cap = cap.or(self.options.max_deletes_percent);
-        let Some(excess) = self.excess(lost, CURRENT, cap, Some(GUARDED_PERCENT))? else {
+        let Some(excess) = excess(lost, || self.keys_at(CURRENT), cap, Some(GUARDED_PERCENT))?
+        else {
             return Ok(());
         };
         let Excess { keys, percent, .. } = excess;
@@ -78,6 +78,7 @@ impl History {
 /// One write of a load, as the guards see it.
 pub(super) struct Written<'a> {
     pub before: &'a History,
+    pub after: &'a History,
     pub tally: &'a Tally,
     /// The time of its earliest fact.
     pub earliest: i64,
@@ -90,7 +91,7 @@ pub(super) struct Written<'a> {
 
 impl Load {
     pub(super) fn check_deletes(&self, written: &Written) -> Result<()> {
-        let &Written { before, tally, earliest, replaced, name, unended } = written;
+        let &Written { before, after, tally, earliest, replaced, name, unended } = written;
         if tally.deleted_unseen > 0 {
             let (lost, keys) = (tally.held_keys_deleted, before.keys_at(earliest)?);
             let excess = Excess { lost, keys: keys.max(lost), percent: 0.0 };
@@ -99,9 +100,11 @@ impl Load {
                 WHERE,
                 format!(
                     " does not cover ({} of them), since a snapshot stands for the whole \
-                     table; to load a part of the table leave out ",
+                     table; name the part that it stands for with ",
                     tally.deleted_unseen
                 ),
+                SCOPE,
+                ", leave out ",
                 SNAPSHOT,
                 ", or allow the deletes with ",
                 excess.allowance()
@@ -114,21 +117,30 @@ impl Load {
         let default = Some(percent).filter(|_| self.on_empty != Some(OnEmpty::Clear));
         let stated = (tally.held_keys_deleted, earliest, default.filter(|_| self.is_snapshot));
         let withdrawn = replaced.map(|time| (tally.made_absent, time, default));
-        for (lost, time, default) in [stated].into_iter().chain(withdrawn) {
+        let whole = [stated].into_iter().chain(withdrawn).filter(|_| self.scope.is_empty());
+        let whole = whole.map(|(lost, time, default)| (lost, time, default, None));
+        let scoped = tally
+            .scopes
+            .iter()
+            .map(|(&(scope, time), count)| (count.lost, time, default, Some((scope, count.keys))));
+        for (lost, time, default, scope) in whole.chain(scoped) {
+            let keys = || scope.map_or_else(|| before.keys_at(time), |(_, keys)| Ok(keys));
             // A table's cap speaks of whole inputs, so a loose one does not excuse a cut one.
             let is_cut = unended.is_some() && self.max_deletes.is_none();
-            let cut = before.excess(lost, time, None, default.filter(|_| is_cut))?;
+            let cut = excess(lost, keys, None, default.filter(|_| is_cut))?;
             let cap = self.max_deletes.or(before.options.max_deletes_percent);
-            let Some(excess) = cut.or(before.excess(lost, time, cap, default)?) else {
+            let Some(excess) = cut.or(excess(lost, keys, cap, default)?) else {
                 continue;
             };
             let Excess { keys, percent, .. } = excess;
+            let scope = scope.map(|(scope, _)| after.name_scope(scope)).transpose()?;
+            let scope = scope.map_or_else(String::new, |scope| format!(" of {scope}"));
             let doubt = unended.map_or_else(String::new, |source| {
                 format!(", and the last line of {} has no end, as if cut short", source.name())
             });
             return Err(Error::refused(message!(
                 format!(
-                    "{name} would delete {lost} of {keys} keys at {}, which is more than \
+                    "{name} would delete {lost} of {keys} keys{scope} at {}, which is more than \
                      {percent}%{doubt}; check that the input is whole, or allow it with ",
                     before.clock.time(time)
                 ),

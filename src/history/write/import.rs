@@ -92,7 +92,7 @@ impl Import {
         let (sorted, unnumbered) = self.read(&mut history, &header)?;
         history.clock.zone = header.zone();
         header.record_typing(&mut history.schema);
-        let tally = history.write_with_snapshots(sorted, Vec::from_iter(exported_at), None)?;
+        let tally = history.write_whole(sorted, Vec::from_iter(exported_at))?;
         let instant = self.exported_at.map(|time| history.instant(&time)).transpose()?;
         history.snapshot_instants.extend(exported_at.zip(instant.flatten()));
         let spelling = &self.spec.spelling;
@@ -152,12 +152,16 @@ impl Import {
             ));
         }
         let given = self.spec.clone().for_times(self.exported_at);
-        let mut destination = Destination::open(stored, &given, input, |history| {
+        let mut destination = Destination::open(stored, Vec::new(), &given, input, |history| {
             let spelling = &history.options.spelling;
             vec![spelling.start_column.clone(), spelling.end_column.clone()]
         })?;
         let mut spelling = match &destination.existing {
-            Some(history) if history.segments.is_empty() && history.snapshots.is_empty() => {
+            Some(history)
+                if history.segments.is_empty()
+                    && history.snapshots.is_empty()
+                    && !history.scopes.has_snapshots() =>
+            {
                 history.options.spelling.clone()
             }
             Some(history) => {

@@ -5,12 +5,12 @@ use zstore_storage::message;
 use crate::history::History;
 use crate::input::Header;
 use crate::remedies::{
-    ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, ON_EMPTY, OP_COLUMN, REJECTS, REPLACE,
-    SNAPSHOT, TIME_COLUMN, TO,
+    ALLOW_MISSING, ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, ON_EMPTY, OP_COLUMN,
+    PARTIAL, REJECTS, REPLACE, SCOPE, SNAPSHOT, TIME_COLUMN, TO, UNCHANGED,
 };
 use crate::table::{StoredTable, WriteOptions, check_percent, write_option_methods};
 use crate::values::same_name;
-use crate::{Error, Input, OnEmpty, Period, Result, TableSpec, Time};
+use crate::{Error, Input, OnEmpty, Period, Result, TableSpec, Time, Value};
 
 #[derive(Clone, Debug)]
 pub(super) enum Timing {
@@ -59,7 +59,11 @@ pub struct Load {
     pub(super) max_deletes: Option<f64>,
     pub(super) op_column: Option<String>,
     pub(super) delete_values: Vec<String>,
-    pub(super) sequence_column: Option<String>,
+    pub(super) sequence_columns: Vec<String>,
+    /// Each column, with its value unless the rows give it.
+    pub(super) scope: Vec<(String, Option<Value>)>,
+    pub(super) is_partial: bool,
+    pub(super) unchanged: Option<String>,
     pub(super) on_duplicate: Option<OnDuplicate>,
     pub(crate) write: WriteOptions,
     pub(super) replaces: bool,
@@ -113,7 +117,10 @@ impl Load {
             max_deletes: None,
             op_column: None,
             delete_values: Vec::new(),
-            sequence_column: None,
+            sequence_columns: Vec::new(),
+            scope: Vec::new(),
+            is_partial: false,
+            unchanged: None,
             on_duplicate: None,
             write: WriteOptions::default(),
             replaces: false,
@@ -179,10 +186,41 @@ impl Load {
         self
     }
 
-    /// A column of integers or times. Of two facts for one key and time, the higher wins,
-    /// whichever load brings it.
-    pub fn sequence_column(mut self, name: impl Into<String>) -> Self {
-        self.sequence_column = Some(name.into());
+    /// A column of integers of any size, LSNs such as `0/16B3748`, times or text. Of two facts for
+    /// one key and time, the higher wins, whichever load brings it.
+    pub fn sequence_column(self, name: impl Into<String>) -> Self {
+        self.sequence_columns([name])
+    }
+
+    /// A [sequence](Self::sequence_column) of several columns, which compare from left to right.
+    pub fn sequence_columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.sequence_columns = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Makes a snapshot speak only for the rows that have this value: no other key holds such a row.
+    /// The input may lack the column. The first scoped load fixes the table's scope columns.
+    pub fn scope(mut self, column: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.scope.push((column.into(), Some(value.into())));
+        self
+    }
+
+    /// Makes each value that the input has in this column a [scope](Self::scope).
+    pub fn scope_by(mut self, column: impl Into<String>) -> Self {
+        self.scope.push((column.into(), None));
+        self
+    }
+
+    /// A column that the input lacks, or a field that a JSON object lacks, stays as it was. Where
+    /// the key held nothing, it is NULL.
+    pub fn partial(mut self) -> Self {
+        self.is_partial = true;
+        self
+    }
+
+    /// A cell of text that is `marker` stays as it was. That does not go for the key.
+    pub fn unchanged(mut self, marker: impl Into<String>) -> Self {
+        self.unchanged = Some(marker.into());
         self
     }
 
@@ -213,9 +251,13 @@ impl Load {
 
     /// The columns that say when, how and in what order the rows changed.
     pub(super) fn log_columns(&self) -> impl Iterator<Item = &str> {
-        [self.time_column(), self.op_column.as_deref(), self.sequence_column.as_deref()]
-            .into_iter()
-            .flatten()
+        let sequence = self.sequence_columns.iter().map(String::as_str);
+        self.time_column().into_iter().chain(self.op_column.as_deref()).chain(sequence)
+    }
+
+    /// The scope columns that the load gives a value, and so the input may lack.
+    pub(super) fn constants(&self) -> Vec<(String, Value)> {
+        self.scope.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
     }
 
     /// The spec, with the input's key for a new table that lacks one. The key of a log of changes
@@ -250,8 +292,29 @@ impl Load {
         }
     }
 
+    /// Refuses options that disagree on how much of the table, or of a row, the input states.
+    fn check_extent(&self, input: &Input) -> Result<()> {
+        let problem = if !self.scope.is_empty() && !self.is_snapshot {
+            message!(SCOPE, " goes with ", SNAPSHOT, ": an increment says nothing of other keys")
+        } else if self.is_snapshot && (self.is_partial || self.unchanged.is_some()) {
+            let option = if self.is_partial { PARTIAL } else { UNCHANGED };
+            message!(option, " cannot go with ", SNAPSHOT, ", which states whole rows")
+        } else if self.is_partial && input.allow_missing {
+            message!(
+                PARTIAL,
+                " keeps what the input lacks, and ",
+                ALLOW_MISSING,
+                " makes it NULL; give one of them"
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::usage(problem))
+    }
+
     pub(super) fn check(&self, input: &Input) -> Result<()> {
         self.max_deletes.map(check_percent).transpose()?;
+        self.check_extent(input)?;
         let is_dated = matches!(self.timing, Timing::Dated);
         let problem = if self.on_empty.is_some() && !self.is_snapshot && !self.replaces {
             message!(

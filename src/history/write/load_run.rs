@@ -9,6 +9,8 @@ use super::destination::Destination;
 use super::guard::{Watch, Written};
 use super::load::{Load, LoadSummary, Timing};
 use super::pipeline::ChangeSink;
+use super::scoping::Scoping;
+use super::sequencer::Sequencer;
 use super::steps::Step;
 use super::tally::Tally;
 use crate::history::History;
@@ -16,7 +18,7 @@ use crate::input::{Guess, Header};
 use crate::remedies::{EXCLUDE, ON_EMPTY, REPLACE};
 use crate::table::{OnEmpty, StoredTable};
 use crate::values::{RowSet, same_name, to_record_batch};
-use crate::{Column, ColumnType, Error, Input, Message, Reason, Result, Time, TimeType};
+use crate::{ColumnType, Error, Input, Message, Reason, Result, Time, TimeType};
 
 impl Load {
     /// Returns the table as the load leaves it, unless the load had nothing to say.
@@ -43,7 +45,8 @@ impl Load {
         self.check(input)?;
         let mut summary = LoadSummary::default();
         let spec = self.spec_for(&stored, input);
-        let mut destination = Destination::open(stored, &spec, input, |_| Vec::new())?;
+        let mut destination =
+            Destination::open(stored, self.constants(), &spec, input, |_| Vec::new())?;
         destination.header.guess = guess;
         if destination.existing.is_none() && destination.header.names().next().is_none() {
             self.skips_empty(input, None)?;
@@ -57,13 +60,14 @@ impl Load {
                 ON_EMPTY.to("keep")
             ))?;
         }
-        let (mut history, header, sequence) = self.prepare(destination, input)?;
+        let (mut history, header, sequencer) = self.prepare(destination, input)?;
         if let Some(sink) = &mut changes {
             sink(no_changes(&history)?)?;
         }
 
         let condition = Condition::new(&history, self, &header);
-        let reader = FactReader { load: self, header: &header, sequence, condition };
+        let scoping = Scoping::new(&mut history, self, &header)?;
+        let reader = FactReader { load: self, header: &header, sequencer, scoping, condition };
         let mut has_written = false;
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;
@@ -89,11 +93,12 @@ impl Load {
             if step.time.is_some() && rows.sorted.withdrawn.is_empty() {
                 summary.added_to_earlier_load |= history.has_facts(&(time..time + 1))?;
             }
-            let snapshots = history.snapshots.clone();
+            let snapshots = (history.snapshots.clone(), history.scopes.times.clone());
             let tally =
                 self.write(&mut history, &reader, input, step, rows, changes.as_deref_mut())?;
             summary.count(&tally);
-            let has_changed = tally.keys > 0 || snapshots != history.snapshots;
+            let has_changed = tally.keys > 0
+                || snapshots != (history.snapshots.clone(), history.scopes.times.clone());
             summary.withdrew_without_rows |= is_empty && has_changed && !self.is_snapshot;
             has_written |= !is_empty || has_changed;
         }
@@ -119,17 +124,15 @@ impl Load {
         StepRows { mut sorted, span, entries }: StepRows,
         changes: ChangeSink,
     ) -> Result<Tally> {
-        let (before, time, earliest) = (history.clone(), step.units(), sorted.earliest);
-        let instant = step.instant().filter(|_| self.is_snapshot);
-        sorted.spared_after =
-            instant.filter(|_| !self.replaces && history.sequences.are_times_at(time));
+        let (before, earliest) = (history.clone(), sorted.earliest);
+        sorted.instant = step.instant().filter(|_| self.is_snapshot);
+        sorted.spares_later = !self.replaces;
         let replaced = self.replaces.then(|| sorted.withdrawn.end - 1);
         let is_doubted = self.is_snapshot && self.max_deletes.is_none();
         let condition = reader.condition.clone().filter(|_| is_doubted);
         sorted.watch = Watch { time: replaced, condition };
 
         let tally = history.write(sorted, changes)?;
-        history.snapshot_instants.extend(instant.map(|instant| (time, instant)));
         let sources = step.sources();
         let name = source_name(input, sources.first().copied());
         span.map(|span| history.sequences.add(span, &history.clock, name)).transpose()?;
@@ -138,6 +141,7 @@ impl Load {
             sources.iter().map(|&at| &*input.sources[at]).find(|s| s.ends_within_a_line());
         self.check_deletes(&Written {
             before: &before,
+            after: history,
             tally: &tally,
             earliest,
             replaced,
@@ -148,24 +152,30 @@ impl Load {
         Ok(tally)
     }
 
-    /// The table, the input's columns, and the column to read as the sequence.
+    /// The table, the input's columns, and those to read as the sequence.
     fn prepare(
         &self,
         mut destination: Destination,
         input: &Input,
-    ) -> Result<(History, Header, Option<Column>)> {
-        let (time_column, sequence_column) = (self.time_column(), self.sequence_column.as_deref());
+    ) -> Result<(History, Header, Sequencer)> {
         let mut consumed: Vec<&str> = self.log_columns().collect();
         destination.header.adopt(&consumed);
         consumed.iter().try_for_each(|name| destination.header.require(name))?;
         let key = destination.spec.key.as_deref().unwrap_or_default();
         destination.header.fillers = self.fillers();
+        let own_key = destination
+            .existing
+            .as_ref()
+            .map_or_else(|| key.into(), |own| own.schema.names(&own.options.key));
+        let gaps = &mut destination.header.gaps;
+        (gaps.is_partial, gaps.marker) = (self.is_partial, self.unchanged.clone());
+        gaps.literal = own_key.into_iter().chain(self.log_columns().map(Into::into)).collect();
         let is_key = |name| key.iter().any(|part| same_name(part, name));
         consumed.retain(|name| self.write.spec.column(name).is_none() && !is_key(name));
 
         let time_type =
             destination.existing.as_ref().map(|h| h.clock.time_type).or(self.write.spec.time_type);
-        let probed = Vec::from_iter(sequence_column);
+        let probed = Vec::from_iter(self.sequence_columns.iter().map(String::as_str));
         let has_timestamps = |header: &Header| match &self.timing {
             Timing::At(time) => Ok(!time.is_date()),
             Timing::Dated => Ok(!input.times.iter().all(Time::is_date)),
@@ -185,28 +195,19 @@ impl Load {
             .in_column(name));
         }
         let instants = history.sequence_time_type();
-        let sequence = match (sequence_column, time_column) {
-            (Some(name), _) => {
-                let is_time = match types[0] {
-                    Some(ColumnType::Date | ColumnType::Timestamp | ColumnType::Instant(_)) => true,
-                    // One bad cell among times makes text, and it is the one to blame.
-                    Some(ColumnType::String) => header.has_timestamps(name)?,
-                    _ => false,
-                };
-                Some(Column::new(name, if is_time { instants } else { ColumnType::Int }))
+        let mut sequencer = Sequencer::default();
+        for (name, has) in probed.into_iter().zip(types) {
+            sequencer.add(&header, name, has, instants)?;
+        }
+        if let Some(name) = self.time_column().filter(|_| self.sequence_columns.is_empty()) {
+            if time_type == Some(TimeType::Date) && header.has_timestamps(name)? {
+                sequencer.add(&header, name, Some(instants), instants)?;
+            } else if header.has_nanoseconds(name) {
+                // What a time loses to the microsecond orders the facts that then share one.
+                sequencer.add(&header, name, Some(ColumnType::Int), instants)?;
             }
-            (None, Some(name))
-                if time_type == Some(TimeType::Date) && header.has_timestamps(name)? =>
-            {
-                Some(Column::new(name, instants))
-            }
-            // What a time loses to the microsecond orders the facts that then share one.
-            (None, Some(name)) if header.has_nanoseconds(name) => {
-                Some(Column::new(name, ColumnType::Int))
-            }
-            _ => None,
-        };
-        Ok((history, header, sequence))
+        }
+        Ok((history, header, sequencer))
     }
 
     /// Whether a step with no rows is left out. Fails where it is refused. It has no `source`
@@ -215,7 +216,8 @@ impl Load {
         let would = match (self.on_empty, self.is_snapshot) {
             (Some(OnEmpty::Keep), _) => return Ok(true),
             (Some(OnEmpty::Clear), _) => return Ok(false),
-            (_, true) => "delete every key",
+            (_, true) if self.scope.is_empty() => "delete every key",
+            (_, true) => "delete every key of its scope",
             (None, false) if !self.replaces => return Ok(true),
             (_, false) => "only withdraw what it replaces",
         };

@@ -8,6 +8,7 @@
 //! their `tally` tells the `guard` whether the write has deleted too much.
 
 mod alter;
+mod built;
 mod change_log;
 mod columns;
 mod compare;
@@ -23,9 +24,12 @@ mod load;
 mod load_run;
 mod operation;
 mod output;
+mod partial;
 mod pipeline;
 mod plan;
 mod same_day;
+mod scoping;
+mod sequencer;
 mod stated;
 mod steps;
 mod sweep;

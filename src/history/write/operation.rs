@@ -40,6 +40,13 @@ impl Operation {
     }
 }
 
+/// Whether a cell of the operation column says that the row is new, and so has nothing to keep.
+pub(super) fn is_insert(cell: Cell) -> bool {
+    ["c", "r", "i", "insert", "+I"]
+        .iter()
+        .any(|name| name.as_bytes().eq_ignore_ascii_case(text_of(cell)))
+}
+
 fn text_of(cell: Cell<'_>) -> &[u8] {
     if let Cell::Bytes(bytes) = cell { bytes.trim_ascii() } else { b"" }
 }

@@ -1,14 +1,17 @@
 //! The edits of one window, as rows for the parts of a segment.
 
+use indexmap::IndexSet;
 use zstore_storage::{Batch, Cell, Layout, Vector};
 
+use super::built::BuiltRows;
 use super::columns::Extra;
+use super::compare::Made;
 use super::plan::WritePlan;
 use super::stated::Stated;
 use super::tally::Tally;
 use crate::Result;
 use crate::history::read::change_names;
-use crate::history::rule::{Addition, Change, Edits, Mark, Row};
+use crate::history::rule::{Addition, Change, Detail, Edits, Mark, Row};
 use crate::history::stored::{Fetch, HeldTimelines, Shape, Stack, fingerprints};
 use crate::table::OPEN;
 use crate::values::RowSet;
@@ -50,10 +53,24 @@ impl Gathered {
 
     /// One or more pieces, in order, in each of which the stored rows to be copied fit a block.
     /// A window is sized by its input, which may be far smaller than those.
-    pub fn split(mut self, write: &WritePlan, held: &HeldTimelines) -> Result<Vec<Self>> {
+    pub fn split(
+        mut self,
+        write: &WritePlan,
+        held: &HeldTimelines,
+        built: &BuiltRows,
+    ) -> Result<Vec<Self>> {
         let history = &write.history;
         let (fields, limit_bytes) = (&history.shape.value_fields, history.workers().block_bytes());
-        let address = |row| matches!(row, Row::Held(_)).then(|| held.address(row));
+        // A built row mostly takes from one stored row.
+        let address = |row| match row {
+            Row::Held(_) => Some(held.address(row)),
+            Row::New(_) => None,
+            Row::Built(_) => {
+                let mut sources =
+                    (0..fields.len()).filter_map(|at| built.source(row, at, fields.len()));
+                sources.find(|own| matches!(own, Row::Held(_))).map(|own| held.address(own))
+            }
+        };
         let added = self.additions.iter().map(|(_, new)| address(new.version.row));
         let added = history.stack.cut_by_size(added, fields, limit_bytes)?;
         let listed = self.changes.iter().map(|&(_, change)| match change {
@@ -78,10 +95,10 @@ impl Gathered {
         write: &WritePlan,
         stated: &Stated,
         held: &HeldTimelines,
-        new_fingerprints: Option<&[u8]>,
+        made: &Made,
         tally: Tally,
     ) -> Result<Output> {
-        let rows = RowSources { write, stated, held, new_fingerprints };
+        let rows = RowSources { write, stated, held, made };
         let (numbers, unnumbered) = rows.surrogates(&self.additions)?;
         let is_open = |at: &u32| self.additions[*at as usize].1.version.end == OPEN;
         let (open, closed): (Vec<_>, Vec<_>) = (0..self.additions.len() as u32).partition(is_open);
@@ -90,18 +107,10 @@ impl Gathered {
             rows.versions(&additions, numbers.as_ref().map(|numbers| numbers.take(&chosen)))
         };
 
-        let keys: Vec<u32> = self.marks.iter().map(|&(key, ..)| key).collect();
-        let sequences =
-            self.marks.iter().map(|(_, mark, _)| mark.sequence.map_or(Cell::Null, Cell::Word));
-        let mut marks = stated.keys.take(&keys).into_columns();
-        marks.push(words(&self.marks, |(_, mark, _)| mark.time));
-        marks.push(Vector::from_cells(Layout::Word, sequences));
-        marks.push(words(&self.marks, |&(.., is_tombstone)| is_tombstone.into()));
-
         Ok(Output {
             open: versions(open)?,
             closed: versions(closed)?,
-            marks: Batch::new(marks),
+            marks: rows.marks(&self.marks),
             closures: closures_by_target(&write.history.stack, &self.closures),
             changes: write.lists_changes.then(|| rows.changes(&self.changes)).transpose()?,
             tally,
@@ -133,7 +142,7 @@ struct RowSources<'a> {
     write: &'a WritePlan,
     stated: &'a Stated,
     held: &'a HeldTimelines,
-    new_fingerprints: Option<&'a [u8]>,
+    made: &'a Made,
 }
 
 impl RowSources<'_> {
@@ -141,14 +150,64 @@ impl RowSources<'_> {
         &self.write.history.shape
     }
 
+    /// Rows in the columns of [`Shape::mark_fields`].
+    fn marks(&self, marks: &[(u32, Mark, bool)]) -> Batch {
+        let keys: Vec<u32> = marks.iter().map(|&(key, ..)| key).collect();
+        let sequences = marks.iter().map(|(_, mark, _)| mark.sequence);
+        let mut columns = self.stated.keys.take(&keys).into_columns();
+        columns.push(words(marks, |(_, mark, _)| mark.time));
+        let sequence_words =
+            sequences.clone().map(|own| own.map_or(Cell::Null, |own| Cell::Word(own.word)));
+        columns.push(Vector::from_cells(Layout::Word, sequence_words));
+        if self.shape().has_mark_details() {
+            let cell = |own: Option<Detail>| {
+                own.map_or(Cell::Null, |own| Cell::Bytes(self.made.details.bytes(own)))
+            };
+            let rests =
+                sequences.map(|own| own.map(|own| own.rest).filter(|&rest| rest != Detail::EMPTY));
+            columns.push(Vector::from_cells(Layout::Bytes, rests.map(cell)));
+            columns.push(Vector::from_cells(
+                Layout::Bytes,
+                marks.iter().map(|(_, mark, _)| cell(mark.stated)),
+            ));
+        }
+        columns.push(words(marks, |&(.., is_tombstone)| is_tombstone.into()));
+        Batch::new(columns)
+    }
+
     /// The key and value columns of these rows.
     fn columns(&self, rows: impl Iterator<Item = (u32, Row)> + Clone) -> Result<Vec<Vector>> {
         let keys: Vec<u32> = rows.clone().map(|(key, _)| key).collect();
-        let (mut new_rows, mut addresses) = (Vec::with_capacity(keys.len()), Vec::new());
-        for (_, row) in rows.clone() {
+        let rows = rows.map(|(_, row)| row);
+        let values = match rows.clone().any(|row| matches!(row, Row::Built(_))) {
+            true => self.built_values(rows)?,
+            false => self.values(rows)?,
+        };
+        Ok([self.stated.keys.take(&keys).into_columns(), values.into_columns()].concat())
+    }
+
+    /// The value columns of rows of any kind.
+    fn built_values(&self, rows: impl Iterator<Item = Row> + Clone) -> Result<Batch> {
+        let (width, built) = (self.shape().values.len(), &self.made.built);
+        let mut sources = IndexSet::<Row, foldhash::fast::RandomState>::default();
+        let places = |column| -> Vec<Option<u32>> {
+            rows.clone()
+                .map(|row| Some(sources.insert_full(built.source(row, column, width)?).0 as u32))
+                .collect()
+        };
+        let places: Vec<_> = (0..width).map(places).collect();
+        let values = self.values(sources.iter().copied())?;
+        let columns = values.columns().iter().zip(places);
+        Ok(columns.map(|(column, places)| column.take_or_null(places.into_iter())).collect())
+    }
+
+    /// The value columns of stored and new rows.
+    fn values(&self, rows: impl Iterator<Item = Row> + Clone) -> Result<Batch> {
+        let (mut new_rows, mut addresses) = (Vec::with_capacity(rows.size_hint().0), Vec::new());
+        for row in rows.clone() {
             match row {
                 Row::New(index) => new_rows.push(self.stated.rows[index as usize]),
-                Row::Held(_) => addresses.push(self.held.address(row) as i64),
+                _ => addresses.push(self.held.address(row) as i64),
             }
         }
         let mut values =
@@ -156,14 +215,14 @@ impl RowSources<'_> {
         if !addresses.is_empty() {
             let stored = Fetch::new(&self.write.history.stack, addresses);
             let mut next = [0, new_rows.len() as u32];
-            let order = rows.map(|(_, row)| {
+            let order = rows.map(|row| {
                 let next = &mut next[usize::from(matches!(row, Row::Held(_)))];
                 std::mem::replace(next, *next + 1)
             });
             let both = Batch::concat(&[values, stored.batch(&self.shape().value_fields)?]);
             values = both.take(&order.collect::<Vec<_>>());
         }
-        Ok([self.stated.keys.take(&keys).into_columns(), values.into_columns()].concat())
+        Ok(values)
     }
 
     /// Rows in the columns of [`Shape::version_fields`].
@@ -173,7 +232,8 @@ impl RowSources<'_> {
             self.columns(additions.iter().map(|(key, new)| (*key, new.version.row)))?;
         let known = additions.iter().map(|(_, new)| match new.version.row {
             Row::Held(index) => Some(self.held.fingerprints[index as usize]),
-            Row::New(index) => self.new_fingerprints.map(|all| all[index as usize]),
+            Row::New(index) => self.made.fingerprints.as_ref().map(|all| all[index as usize]),
+            Row::Built(_) => None,
         });
         let prints = known.collect::<Option<Vec<u8>>>().unwrap_or_else(|| {
             let values = &columns[shape.key.len()..];
@@ -183,7 +243,7 @@ impl RowSources<'_> {
         columns.push(words(additions, |(_, new)| new.version.end));
         columns.push(words(&prints, |&fingerprint| fingerprint.into()));
         columns.extend(numbers);
-        if self.write.scope.first_start.is_some() {
+        if self.write.rule.first_start.is_some() {
             columns.push(words(additions, |(_, new)| new.is_earliest.into()));
         }
         Ok(Batch::new(columns))

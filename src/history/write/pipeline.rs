@@ -1,11 +1,10 @@
 //! What every write does once its rows are sorted: each window through the rule, into one segment.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use zstore_storage::{Sorted, Tag};
+use zstore_storage::{Batch, Sorted, Tag, Vector, sorted_order};
 
 use super::columns::InputColumns;
 use super::guard::Watch;
@@ -16,7 +15,8 @@ use super::window::Outputs;
 use crate::Result;
 use crate::context::Phase;
 use crate::history::History;
-use crate::history::rule::Scope;
+use crate::history::rule::{Snapshots, Write};
+use crate::history::scopes::ScopeValues;
 use crate::history::stored::{CLOSED_PART, CLOSURE_FIELDS, CLOSURES_KIND, MARKS_PART, OPEN_PART};
 use crate::table::NewSegment;
 use crate::values::to_record_batch;
@@ -35,8 +35,12 @@ pub(super) struct SortedWrite {
     pub withdrawn: Range<i64>,
     /// The time at which every key that the rows lack is absent.
     pub snapshot: Option<i64>,
-    /// The snapshot's instant, where it leaves the later facts of its day standing.
-    pub spared_after: Option<i64>,
+    /// The scopes that the snapshot speaks for, unless it is of the whole table.
+    pub scopes: Option<ScopeValues>,
+    /// In a date table, the snapshot's instant.
+    pub instant: Option<i64>,
+    /// Whether the snapshot leaves the later facts of its day standing.
+    pub spares_later: bool,
     /// Whether the rows' sequences are times, which compare with the instants of snapshots.
     pub has_time_sequences: bool,
     pub watch: Watch,
@@ -58,7 +62,9 @@ impl SortedWrite {
             earliest: i64::MIN,
             withdrawn: 0..0,
             snapshot: None,
-            spared_after: None,
+            scopes: None,
+            instant: None,
+            spares_later: false,
             has_time_sequences: false,
             watch: Watch::default(),
         }
@@ -67,29 +73,60 @@ impl SortedWrite {
 
 impl History {
     /// Runs `sorted` through the rule, and adds the segment that results.
-    pub(super) fn write(&mut self, sorted: SortedWrite, changes: ChangeSink) -> Result<Tally> {
-        if sorted.spared_after.is_none() {
+    pub(super) fn write(&mut self, mut sorted: SortedWrite, changes: ChangeSink) -> Result<Tally> {
+        let spared_after = sorted.instant.filter(|_| sorted.spares_later);
+        let meets_instants =
+            spared_after.is_some() && self.sequences.are_times_at(sorted.withdrawn.start);
+        let within = sorted.scopes.take().map(|scopes| self.scopes.add(scopes));
+        if within.is_none() && !meets_instants {
             self.sequences.withdraw(&sorted.withdrawn);
         }
-        self.snapshot_instants.retain(|day, _| !sorted.withdrawn.contains(day));
-        let mut snapshots = self.snapshots.clone();
-        snapshots.retain(|time| !sorted.withdrawn.contains(time));
-        snapshots.extend(sorted.snapshot);
-        snapshots.sort_unstable();
-        self.write_with_snapshots(sorted, snapshots, changes)
+        let mut rule = Write {
+            withdrawn: sorted.withdrawn.clone(),
+            snapshot: sorted.snapshot,
+            within,
+            spared_after,
+            has_instants: sorted.has_time_sequences || meets_instants,
+            before: Snapshots {
+                whole: self.snapshots.clone(),
+                instants: self.snapshot_instants.clone(),
+                scoped: self.scopes.times.clone(),
+            },
+            first_start: self.options.first_start,
+            ..Write::default()
+        };
+        rule.record_snapshots(sorted.instant);
+        self.apply(sorted, rule, changes)
     }
 
-    /// The same, leaving the table with `snapshots_after`. Where those are new and `sorted` is
-    /// not their snapshot, they repeat what its rows say of their times.
-    pub(super) fn write_with_snapshots(
+    /// The same for a whole history, into a table with no versions. It then has `snapshots`, which
+    /// like its scoped ones repeat what the rows say of their times.
+    pub(super) fn write_whole(
         &mut self,
         sorted: SortedWrite,
-        snapshots_after: Vec<i64>,
+        snapshots: Vec<i64>,
+    ) -> Result<Tally> {
+        let scoped = self.scopes.times.clone();
+        let after = Snapshots { whole: snapshots, scoped, ..Snapshots::default() };
+        let first_start = self.options.first_start;
+        self.apply(
+            sorted,
+            Write { after, first_start, is_restating: true, ..Write::default() },
+            None,
+        )
+    }
+
+    fn apply(
+        &mut self,
+        sorted: SortedWrite,
+        rule: Write,
         mut changes: ChangeSink,
     ) -> Result<Tally> {
-        let SortedWrite {
-            rows, row_count, columns, statement, earliest, withdrawn, snapshot, ..
-        } = sorted;
+        let SortedWrite { rows, row_count, columns, statement, earliest, withdrawn, watch, .. } =
+            sorted;
+        if columns.has_details() {
+            self.shape.add_mark_details();
+        }
         let since = match self.options.first_start {
             // Which version is the earliest depends on all of them.
             Some(_) => i64::MIN,
@@ -102,25 +139,16 @@ impl History {
             false => self.stack.keyed_parts(),
         };
         let windows = rows.windows(self.shape.key.len(), &alongside)?;
-        let scope = Scope {
-            withdrawn,
-            spared_after: sorted.spared_after,
-            snapshot_sequences: match sorted.has_time_sequences {
-                true => self.snapshot_instants.clone(),
-                false => BTreeMap::new(),
-            },
-            snapshots_before: self.snapshots.clone(),
-            snapshots_after: snapshots_after.clone(),
-            first_start: self.options.first_start,
-        };
-        let lists_changes = changes.is_some();
-        let (history, watch) = (self.clone(), sorted.watch);
+        let scopes = self.scope_cells(rule.within.iter().flatten().copied())?.into_columns();
+        let with_order = |cells: Vector| (cells.clone(), sorted_order(&Batch::new(vec![cells])));
+        let scope_cells = scopes.into_iter().map(with_order).collect();
+        let (history, after, lists_changes) = (self.clone(), rule.after.clone(), changes.is_some());
         let plan = Arc::new(WritePlan {
             history,
             columns,
             statement,
-            scope,
-            snapshot,
+            rule,
+            scope_cells,
             since,
             lists_changes,
             watch,
@@ -142,7 +170,11 @@ impl History {
             self.push_output(&mut segment, output)?;
         }
         self.push_segment(segment, false)?;
-        self.snapshots = snapshots_after;
+        Snapshots {
+            whole: self.snapshots,
+            instants: self.snapshot_instants,
+            scoped: self.scopes.times,
+        } = after;
         Ok(tally)
     }
 

@@ -1,11 +1,13 @@
 //! What a write has settled before it looks at its first window of keys.
 
+use zstore_storage::Vector;
+
 use super::columns::InputColumns;
 use super::ends::EndUnit;
 use super::guard::Watch;
 use super::load::OnDuplicate;
 use crate::history::History;
-use crate::history::rule::Scope;
+use crate::history::rule::Write;
 use crate::input::Places;
 
 /// How rows state facts.
@@ -24,8 +26,9 @@ pub(super) struct WritePlan {
     pub history: History,
     pub columns: InputColumns,
     pub statement: Statement,
-    pub scope: Scope,
-    pub snapshot: Option<i64>,
+    pub rule: Write,
+    /// For each scope column, its cells in the scopes of a scoped snapshot, and their rising order.
+    pub scope_cells: Vec<(Vector, Vec<u32>)>,
     /// Nothing that ended before this time can change.
     pub since: i64,
     pub lists_changes: bool,

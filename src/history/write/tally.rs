@@ -1,5 +1,16 @@
 //! The counts of a write, which are taken for each window and added up.
 
+use std::collections::BTreeMap;
+
+use crate::history::rule::ScopeId;
+
+/// The keys that a scope had at some time, and how many of them a write makes absent then.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ScopeCount {
+    pub keys: u64,
+    pub lost: u64,
+}
+
 /// What a write found and did.
 #[derive(Default)]
 pub(super) struct Tally {
@@ -14,6 +25,8 @@ pub(super) struct Tally {
     pub made_absent: u64,
     /// Keys that a snapshot lacks and deletes, and whose rows fail [`Watch::condition`].
     pub deleted_unseen: u64,
+    /// Of a scoped snapshot, by scope and time.
+    pub scopes: BTreeMap<(ScopeId, i64), ScopeCount>,
     /// Keys for which anything was written.
     pub keys: u64,
     pub versions: u64,
@@ -39,6 +52,10 @@ impl Tally {
         self.held_keys_deleted += other.held_keys_deleted;
         self.made_absent += other.made_absent;
         self.deleted_unseen += other.deleted_unseen;
+        for (scope, ScopeCount { keys, lost }) in other.scopes {
+            let count = self.scopes.entry(scope).or_default();
+            (count.keys, count.lost) = (count.keys + keys, count.lost + lost);
+        }
         self.keys += other.keys;
         self.versions += other.versions;
         self.dropped += other.dropped;

@@ -18,7 +18,7 @@ use crate::{Error, Period, Reason, Result};
 pub struct UnloadSummary {
     /// The keys that had a fact withdrawn, apart from those that a snapshot only repeated.
     pub keys: u64,
-    /// The snapshots withdrawn.
+    /// The snapshots withdrawn, with one for each scope of a scoped one.
     pub snapshots: u64,
 }
 
@@ -42,8 +42,8 @@ impl History {
             ))
             .because(Reason::NotFound));
         }
-        let snapshots =
-            self.snapshots.iter().filter(|time| withdrawn.contains(time)).count() as u64;
+        let snapshots = self.snapshots.iter().filter(|time| withdrawn.contains(time)).count();
+        let snapshots = (snapshots + self.scopes.times_in(&withdrawn).count()) as u64;
         let (columns, no_rows) = InputColumns::new(self, &[], withdrawn.start);
         let (on_duplicate, places) = (OnDuplicate::Fail, Default::default());
         let statement =

@@ -10,30 +10,43 @@ use super::plan::WritePlan;
 use super::tally::Tally;
 use crate::Result;
 use crate::history::History;
-use crate::history::rule::{Change, Fact, Rule};
-use crate::history::stored::HeldTimelines;
+use crate::history::rule::{Change, Edits, Fact, Rule, Timeline};
+use crate::history::stored::{Details, HeldTimelines};
 
 /// What a window writes. Mostly that is one output; any others are made as they are taken.
 pub(super) type Outputs = Box<dyn Iterator<Item = Result<Output>> + Send>;
 
 impl WritePlan {
     pub fn apply(self: &Arc<Self>, window: &Window) -> Result<Outputs> {
-        let mut tally = Tally::default();
-        let mut stated = self.state(window.read()?, &mut tally)?;
-        if !self.scope.withdrawn.is_empty() {
+        let (mut tally, mut details) = (Tally::default(), Details::default());
+        let mut stated = self.state(window.read()?, &mut details, &mut tally)?;
+        if !self.rule.withdrawn.is_empty() {
             self.sweep(window, &mut stated)?;
         }
         let History { stack, shape, .. } = &self.history;
-        let held = HeldTimelines::for_writing(stack, &shape.key_fields, &stated.keys, self.since)?;
-        let mut comparer = Comparer::new(self, &stated, &held)?;
+        let held = HeldTimelines::for_writing(
+            stack,
+            &shape.key_fields,
+            &stated.keys,
+            self.since,
+            &mut details,
+        )?;
+        let mut comparer = Comparer::new(self, &stated, &held, details)?;
 
-        let absence = self.snapshot.map(|time| Fact::plain(time, None));
+        let absence = self
+            .rule
+            .snapshot
+            .filter(|_| self.rule.within.is_none())
+            .map(|time| Fact::plain(time, None));
         let (mut rule, mut gathered) = (Rule::default(), Gathered::default());
         let mut left_out = Vec::new();
         for key in 0..stated.keys.len() {
             let is_implied = stated.of(key).is_empty();
             let facts = if is_implied { absence.as_slice() } else { stated.of(key) };
-            rule.apply(&self.scope, held.timeline(key), facts, &mut |a, b| comparer.compare(a, b));
+            rule.apply(&self.rule, held.timeline(key), facts, &mut comparer);
+            if self.rule.within.is_some() {
+                self.count_in_scope(held.timeline(key), &rule.edits, &comparer, &mut tally);
+            }
             let deleted_before = tally.deleted;
             for &change in &rule.changes {
                 match change {
@@ -53,7 +66,9 @@ impl WritePlan {
                 }
             }
             if tally.deleted > deleted_before
-                && held.timeline(key).version_at(facts[0].time).is_some()
+                && facts
+                    .first()
+                    .is_none_or(|first| held.timeline(key).version_at(first.time).is_some())
             {
                 tally.held_keys_deleted += 1;
             }
@@ -69,13 +84,25 @@ impl WritePlan {
         if let Some(condition) = &self.watch.condition {
             tally.deleted_unseen = condition.count_failing(stack, left_out)?;
         }
-        let (plan, fingerprints) = (self.clone(), comparer.fingerprints);
-        let mut outputs = gathered.split(self, &held)?.into_iter().map(move |piece| {
+        let (plan, made) = (self.clone(), comparer.made);
+        let mut outputs = gathered.split(self, &held, &made.built)?.into_iter().map(move |piece| {
             let tally = std::mem::take(&mut tally);
-            piece.finish(&plan, &stated, &held, fingerprints.as_deref(), tally)
+            piece.finish(&plan, &stated, &held, &made, tally)
         });
         let first = outputs.next();
         let others = (outputs.len() > 0).then_some(outputs);
         Ok(Box::new(first.into_iter().chain(others.into_iter().flatten())))
+    }
+
+    /// Counts a key in the scope that it was in, at each time that the guards look at.
+    fn count_in_scope(&self, held: Timeline, edits: &Edits, rows: &Comparer, tally: &mut Tally) {
+        let replaced = self.watch.time.filter(|&time| Some(time) != self.rule.snapshot);
+        for time in self.rule.snapshot.into_iter().chain(replaced) {
+            if let Some(scope) = held.row_at(time).and_then(|row| self.rule.own_scope(row, rows)) {
+                let count = tally.scopes.entry((scope, time)).or_default();
+                count.keys += 1;
+                count.lost += u64::from(edits.make_absent(held, time));
+            }
+        }
     }
 }

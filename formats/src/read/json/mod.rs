@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::iter;
 use std::sync::Arc;
 
-use arrow_array::builder::StringBuilder;
+use arrow_array::builder::{ArrayBuilder, BooleanBuilder, StringBuilder};
 use encoding_rs::Encoding;
 use zstore::Result;
 use zstore_storage::message;
@@ -46,6 +46,33 @@ struct Key {
     name: String,
     values: Values,
     last_row: Option<u64>,
+}
+
+/// One column of a batch.
+struct Cells {
+    texts: StringBuilder,
+    /// Whether each row lacks the key, up to the last that does.
+    missing: BooleanBuilder,
+}
+
+impl Cells {
+    fn new() -> Self {
+        Self {
+            texts: StringBuilder::with_capacity(0, 0),
+            missing: BooleanBuilder::with_capacity(0),
+        }
+    }
+
+    /// Passes over the rows before `row` that have no cell yet.
+    #[inline]
+    fn skip_to(&mut self, row: usize) {
+        let (filled, skipped) = (self.texts.len(), row.saturating_sub(self.texts.len()));
+        if skipped > 0 {
+            self.missing.append_n(filled - self.missing.len(), false);
+            self.missing.append_n(skipped, true);
+            self.texts.append_nulls(skipped);
+        }
+    }
 }
 
 impl Json {
@@ -168,7 +195,7 @@ impl Json {
         let Request { ref columns, batch_bytes, decimal_comma, .. } = *request;
         let mut builders: Vec<_> = self.keys.iter().map(|_| None).collect();
         for &column in columns {
-            builders[column] = Some((StringBuilder::with_capacity(0, 0), 0));
+            builders[column] = Some(Cells::new());
         }
         let mut lines = Vec::new();
         let mut bytes = 0;
@@ -177,12 +204,11 @@ impl Json {
             let line = objects.visit(|object| {
                 for (place, (name, value)) in object.0.into_iter().enumerate() {
                     let position = self.position(&name.0, place);
-                    if let Some((builder, rows)) = position.and_then(|at| builders[at].as_mut()) {
-                        builder.append_nulls(row.saturating_sub(*rows));
+                    if let Some(cells) = position.and_then(|at| builders[at].as_mut()) {
+                        cells.skip_to(row);
                         let is_null = is_marker(value.get(), &self.null);
                         let json = if is_null { "null" } else { value.get() };
-                        builder.append_option(cell(json, decimal_comma)?);
-                        *rows = row + 1;
+                        cells.texts.append_option(cell(json, decimal_comma)?);
                         bytes += value.get().len();
                     }
                 }
@@ -192,12 +218,16 @@ impl Json {
             lines.push(line);
             bytes += 8 + 4 * columns.len();
         }
-        let arrays = builders.into_iter().flatten().map(|(mut builder, rows)| {
-            builder.append_nulls(lines.len() - rows);
-            Arc::new(builder.finish()) as _
-        });
-        let arrays = arrays.collect();
-        Ok((!lines.is_empty()).then(|| Batch::with_lines(arrays, lines)))
+        let (mut arrays, mut missing) = (Vec::new(), Vec::new());
+        for (at, mut cells) in builders.into_iter().flatten().enumerate() {
+            cells.skip_to(lines.len());
+            arrays.push(Arc::new(cells.texts.finish()) as _);
+            if !cells.missing.is_empty() {
+                cells.missing.append_n(lines.len() - cells.missing.len(), false);
+                missing.push((at, cells.missing.finish()));
+            }
+        }
+        Ok((!lines.is_empty()).then(|| Batch { missing, ..Batch::with_lines(arrays, lines) }))
     }
 }
 

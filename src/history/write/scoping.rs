@@ -1,0 +1,197 @@
+//! Which scopes a scoped snapshot speaks for.
+
+use zstore_storage::{Cell, KeyRanges, Vector, message};
+
+use super::load::Load;
+use super::operation::Operation;
+use super::plan::WritePlan;
+use super::stated::Stated;
+use crate::history::History;
+use crate::history::rule::ScopeId;
+use crate::history::scopes::{ScopeValues, write_scope};
+use crate::history::stored::{Fetch, HeldTimelines, has_column, is_live_mark, merge_marks};
+use crate::input::{Fitted, Header};
+use crate::remedies::{SCOPE, UNLOAD};
+use crate::table::{TableColumn, fit_static};
+use crate::values::{Reading, to_value};
+use crate::{Error, Reason, Result};
+
+/// The scope columns of a load, in the table's order of them.
+pub(super) struct Scoping {
+    /// Each with its place among the key and the values, and its one value, if the load gives that.
+    columns: Vec<(TableColumn, usize, Option<Vector>)>,
+}
+
+impl Scoping {
+    /// `None` for a load that has no scope. The first that has one gives the table its scope columns.
+    pub fn new(history: &mut History, load: &Load, header: &Header) -> Result<Option<Self>> {
+        if load.scope.is_empty() {
+            return Ok(None);
+        }
+        let names: Vec<String> = load.scope.iter().map(|(name, _)| name.clone()).collect();
+        let ids = history.schema.ids(&history.stored.name, &names)?;
+        history.fix_scope_columns(&ids)?;
+        let mut columns = Vec::new();
+        for (column, at) in history.scope_columns().zip(history.scope_places()) {
+            let given =
+                ids.iter().position(|&id| id == column.id).and_then(|at| load.scope[at].1.as_ref());
+            let value = given
+                .map(|value| {
+                    fit_static(value, column, &Reading::in_zone(history.clock.zone), SCOPE)
+                })
+                .transpose()?;
+            if value.is_none() {
+                header.require(&column.name)?;
+            }
+            columns.push((column.clone(), at, value));
+        }
+        Ok(Some(Self { columns }))
+    }
+
+    /// The scopes that a snapshot has before its rows add theirs: one, if the load gives every value.
+    pub fn given(&self) -> ScopeValues {
+        let cells: Option<Vec<_>> =
+            self.columns.iter().map(|(.., value)| Some(value.as_ref()?.cell(0))).collect();
+        let mut bytes = Vec::new();
+        cells
+            .map(|cells| {
+                write_scope(cells.into_iter(), &mut bytes);
+                bytes.into()
+            })
+            .into_iter()
+            .collect()
+    }
+
+    /// Fills in the given values where the source lacks their columns, refuses a row that has
+    /// another, and adds the rows' scopes to `scopes`.
+    pub fn admit(
+        &self,
+        fitted: &mut Fitted,
+        operations: &[Operation],
+        scopes: &mut ScopeValues,
+    ) -> Result<()> {
+        let count = fitted.places.len();
+        let rows = (0..count)
+            .filter(|&row| operations.get(row).is_none_or(|&own| own == Operation::State));
+        for (column, at, value) in &self.columns {
+            let Some(value) = value else { continue };
+            if !fitted.has(*at) {
+                fitted.columns[*at] = value.take(&vec![0; count]);
+            } else if let Some(row) =
+                rows.clone().find(|&row| fitted.columns[*at].cell(row) != value.cell(0))
+            {
+                let [own, given] = [fitted.columns[*at].cell(row), value.cell(0)]
+                    .map(|cell| to_value(cell, column.column_type));
+                let name = &column.name;
+                let problem = message!(
+                    "column `{name}` is `{own}`, but the snapshot is of {name}={given}; leave the \
+                     row out, or make each value in the rows a scope with ",
+                    SCOPE.to(name)
+                );
+                return Err(fitted.refuse(row, problem).in_column(name));
+            }
+        }
+        let mut bytes = Vec::new();
+        for row in rows.take_while(|_| self.columns.iter().any(|(.., value)| value.is_none())) {
+            write_scope(
+                self.columns.iter().map(|(_, at, _)| fitted.columns[*at].cell(row)),
+                &mut bytes,
+            );
+            if !scopes.contains(&bytes[..]) {
+                scopes.insert(bytes[..].into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl History {
+    fn fix_scope_columns(&mut self, ids: &[u32]) -> Result<()> {
+        let (table, has) = (self.stored.name.clone(), &self.scopes.columns);
+        let refuse =
+            |problem| Err(Error::refused(problem).because(Reason::SchemaMismatch).in_table(&table));
+        if !has.is_empty() {
+            let is_same = has.len() == ids.len() && ids.iter().all(|id| has.contains(id));
+            let [has, given] = [has, ids].map(|ids| self.schema.names(ids).join(", "));
+            return match is_same {
+                true => Ok(()),
+                false => refuse(message!(
+                    "the scopes of table `{table}` go by {has}, not by {given}; name just those columns with ",
+                    SCOPE
+                )),
+            };
+        }
+        self.scopes.columns = ids.into();
+        if !self.scopes.fit(&self.schema, &self.options) {
+            return refuse(message!(
+                SCOPE,
+                " cannot name an untracked column or the surrogate key, whose history is not kept"
+            ));
+        }
+        // Scopes are kept in the log, from which erase could not take a key.
+        if self.options.key.iter().all(|id| ids.contains(id)) {
+            return refuse(message!(
+                SCOPE,
+                " names the whole key, so each scope would be one key; load the rows as an increment"
+            ));
+        }
+        match self.first_unstated_scope()? {
+            None => Ok(()),
+            Some(fact) => refuse(message!(
+                "table `{table}` cannot have scopes, since its partial row {fact}; load that row again with the column, or withdraw it with ",
+                UNLOAD.on(&table)
+            )),
+        }
+    }
+
+    /// Words for the first partial fact that does not state a scope column.
+    pub(in crate::history) fn first_unstated_scope(&self) -> Result<Option<String>> {
+        let needed: Vec<_> =
+            self.scope_columns().filter(|own| !self.options.key.contains(&own.id)).collect();
+        if needed.is_empty() || !self.stack.has_mark_details() {
+            return Ok(None);
+        }
+        let (parts, key) = (&self.stack.marks, self.shape.key.len());
+        for range in KeyRanges::new(parts, &self.shape.key_fields, self.workers().task_bytes())? {
+            let marks = merge_marks(parts, &self.shape, &range?)?;
+            for row in (0..marks.len()).filter(|&row| is_live_mark(&marks, row)) {
+                let Cell::Bytes(set) = marks[key + 3].cell(row) else { continue };
+                if let Some(column) = needed.iter().find(|own| !has_column(set, own.id)) {
+                    let (time, key) = (
+                        self.clock.time(marks[key].words()[row]),
+                        self.shape.name_key(&marks, row),
+                    );
+                    return Ok(Some(format!(
+                        "for key {key} at {time} does not state `{}`",
+                        column.name
+                    )));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl WritePlan {
+    /// The scope of each stored row and each new row of a window, where the table has scopes.
+    pub fn scopes_of(
+        &self,
+        stated: &Stated,
+        held: &HeldTimelines,
+    ) -> Result<Option<[Vec<Option<ScopeId>>; 2]>> {
+        let history = &self.history;
+        if history.scopes.times.is_empty() {
+            return Ok(None);
+        }
+        let fields: Vec<_> = history.scope_columns().map(TableColumn::field).collect();
+        let addresses = held.addresses.iter().map(|&address| address as i64).collect();
+        let stored = Fetch::new(&history.stack, addresses).batch(&fields)?;
+        let key = history.shape.key.len();
+        let in_input = |at: usize| if at < key { at } else { at - key + self.columns.values.start };
+        let new = stated.input.project(history.scope_places().into_iter().map(in_input));
+        Ok(Some([
+            history.scopes.find(stored.columns(), 0..held.addresses.len()),
+            history.scopes.find(new.columns(), stated.rows.iter().map(|&row| row as usize)),
+        ]))
+    }
+}
