@@ -9,7 +9,7 @@ use super::{Guess, Header};
 use crate::table::Typing;
 use crate::values::{
     Inference, Misfit, Nanoseconds, Reading, Setting, are_comparable, doubts_points, fit_input,
-    natural_type, same_name, sort_json_keys,
+    may_spell_wider, natural_type, same_name, sort_json_keys,
 };
 use crate::{Column, ColumnType, Result};
 
@@ -106,7 +106,8 @@ impl ColumnReader<'_> {
         Ok((if self.sorts_json { sort_json_keys(&vector) } else { vector }, misfits))
     }
 
-    /// Whether `array` has a column's first values, or numbers that fit and may yet mean others.
+    /// Whether `array` has a column's first values, or values that fit and may yet mean others, or
+    /// widen the type.
     fn needs_survey(&self, array: &dyn Array, check: &GuessCheck) -> bool {
         if check.treatment.typing == Typing::Pending && !check.treatment.is_new {
             if !self.is_untyped {
@@ -116,9 +117,10 @@ impl ColumnReader<'_> {
             inference.observe(array, &self.reading);
             return inference.finish(&self.reading).is_some();
         }
-        are_comparable(self.to, ColumnType::Int)
-            && natural_type(array.data_type()) == Some(ColumnType::String)
-            && doubts_points(array, check.setting)
+        let may_widen = check.treatment.typing == Typing::Inferred && !check.treatment.is_new;
+        natural_type(array.data_type()) == Some(ColumnType::String)
+            && (may_widen && may_spell_wider(array, self.to)
+                || are_comparable(self.to, ColumnType::Int) && doubts_points(array, check.setting))
     }
 }
 

@@ -61,9 +61,11 @@ impl Answer {
         either_type(self.typed, self.kinds.column_type(is_key))
     }
 
-    pub fn wider_than(&self, from: ColumnType) -> Option<ColumnType> {
-        let wider =
-            either_type(self.typed.map(|own| common_type(from, own)), self.kinds.wider_than(from));
+    pub fn wider_than(&self, from: ColumnType, is_key: bool) -> Option<ColumnType> {
+        let wider = either_type(
+            self.typed.map(|own| common_type(from, own)),
+            self.kinds.wider_than(from, is_key),
+        );
         wider.filter(|&to| to != from && to != ColumnType::String)
     }
 

@@ -160,7 +160,7 @@ impl Header {
                 Some(ColumnType::String)
             }
             Question::Type | Question::FirstType => answer.column_type(is_key),
-            Question::Width(from) => answer.wider_than(from),
+            Question::Width(from) => answer.wider_than(from, is_key),
             Question::Content | Question::Notation(_) | Question::Times => None,
         };
         let treatment = self.treatments.entry(fold_name(name)).or_default();

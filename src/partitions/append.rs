@@ -60,7 +60,8 @@ impl Append {
         input.check_has_headers("check that it was written whole, or leave it out")?;
         let (mut table, header) =
             Partitioned::for_input(stored, &self.write.spec, &self.partitions, input, guess)?;
-        let pieces = table.write_input(&header, &table.statics(&self.partitions)?)?;
+        let pieces =
+            table.write_input(&header, &table.statics(&self.partitions, &self.write.spec)?)?;
         let summary = AppendSummary {
             rows: pieces.values().map(Piece::rows).sum(),
             rejected: header.rejected(),

@@ -8,9 +8,9 @@ use super::{PartitionKey, Partitioned};
 use crate::filter::FilterColumn;
 use crate::input::InputFilter;
 use crate::remedies::{PARTITION, WHERE};
-use crate::table::{PartitionSpec, fit_static};
-use crate::values::{same_name, to_value};
-use crate::{Error, Filter, Reason, Remedy, Result, Value};
+use crate::table::{PartitionSpec, TableColumn, fit_static};
+use crate::values::{Codes, Reading, same_name, to_value};
+use crate::{Error, Filter, Reason, Remedy, Result, TableSpec, Value};
 
 /// For each partition column, its static value as one row.
 pub(super) struct Statics(pub Vec<Option<Vector>>);
@@ -24,7 +24,20 @@ impl Statics {
 }
 
 impl Partitioned {
-    pub(super) fn statics(&self, spec: &PartitionSpec) -> Result<Statics> {
+    /// The values of a write. As in its rows, `007` is a number only where the table or the
+    /// write's spec has declared that.
+    pub(super) fn statics(&self, spec: &PartitionSpec, table: &TableSpec) -> Result<Statics> {
+        self.fit_statics(spec, |column| match table.column(&column.name) {
+            Some(_) => Codes::Read,
+            None => column.typing.codes(column.column_type, false),
+        })
+    }
+
+    fn fit_statics(
+        &self,
+        spec: &PartitionSpec,
+        codes: impl Fn(&TableColumn) -> Codes,
+    ) -> Result<Statics> {
         let columns = self.partition_columns();
         let mut statics = vec![None; columns.len()];
         for (at, (name, value)) in spec.columns.iter().enumerate() {
@@ -32,10 +45,9 @@ impl Partitioned {
                 return Err(Error::usage(message!(PARTITION, " names `{name}` twice")));
             }
             let at = self.partition_place(PARTITION, name)?;
-            statics[at] = value
-                .as_ref()
-                .map(|value| fit_static(value, columns[at], &self.reading, PARTITION))
-                .transpose()?;
+            let reading = Reading { codes: codes(columns[at]), ..self.reading.clone() };
+            let fit = |value| fit_static(value, columns[at], &reading, PARTITION);
+            statics[at] = value.as_ref().map(fit).transpose()?;
         }
         Ok(Statics(statics))
     }
@@ -64,7 +76,7 @@ impl Partitioned {
                 Err(Error::usage(message!("give a value: ", PARTITION.to(format!("{name}=VALUE")))))
             }
             None => {
-                let keys = self.matching(&self.statics(spec)?)?;
+                let keys = self.matching(&self.fit_statics(spec, |_| Codes::Read)?)?;
                 match &spec.filter {
                     Some(filter) => self.meeting(keys, filter),
                     None => Ok(keys),

@@ -125,7 +125,7 @@ impl Overwrite {
         }
         let (mut table, header) =
             Partitioned::for_input(stored, &self.write.spec, &self.partitions, input, guess)?;
-        let statics = table.statics(&self.partitions)?;
+        let statics = table.statics(&self.partitions, &self.write.spec)?;
         let pieces = table.write_input(&header, &statics)?;
         if pieces.is_empty() && self.on_empty != Some(OnEmpty::Keep) {
             header.check_none_rejected()?;

@@ -1,4 +1,8 @@
 //! Reading rows out: the one builder behind every read, whatever produces its rows.
+//!
+//! Each kind of read is a `Reader`, which cuts its work into tasks that any thread can run. A
+//! [`Scan`] adds what all reads share: the choice of columns, a filter (`row_filter`) and a limit.
+//! It hands the rows out as Arrow batches (`batches`) or as structs.
 
 mod batches;
 mod row_filter;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::ColumnType;
+use super::names::{fold_name, same_name};
 use crate::{Error, Result};
 
 /// A named, typed column of a table.
@@ -46,7 +47,7 @@ impl Column {
             };
             let name = name.trim_end();
             let problem = |what| Error::usage(format!("column {}: {what}", name.escape_debug()));
-            if !names.insert(name.to_lowercase()) {
+            if !names.insert(fold_name(name)) {
                 return Err(problem("it is listed twice".to_owned()));
             }
             let column_type = column_type.parse().map_err(|e: Error| problem(e.to_string()))?;
@@ -54,4 +55,13 @@ impl Column {
         }
         Ok(columns)
     }
+}
+
+/// `name`, with `prefix` before it as often as it takes to differ from every column in `taken`.
+pub(crate) fn unused_name(name: &str, prefix: &str, taken: &[Column]) -> String {
+    let mut name = name.to_owned();
+    while taken.iter().any(|column| same_name(column.name(), &name)) {
+        name.insert_str(0, prefix);
+    }
+    name
 }

@@ -4,8 +4,8 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 
 use super::kinds::{
-    BLANK, BOOL, DATE, DOUBTED, FRACTION, INSTANT, INT, Kinds, NANOSECONDS, NOT_FLOAT,
-    NOT_MIDNIGHT, ONLY_FLOAT, TEXT, TIMESTAMP,
+    BLANK, BOOL, DATE, DOUBTED, FRACTION, INSTANT, INT, Kinds, NANOSECONDS, NOT_FLOAT, ONLY_FLOAT,
+    TEXT, TIMESTAMP,
 };
 use super::notation::{
     COMMA, COMMA_OR_GROUP, Clues, DAY_FIRST, DOTTED, DecimalMark, EITHER_ORDER, GROUPED_COMMA,
@@ -121,8 +121,13 @@ impl Inference {
             (Err(_), Err(_)) => return TEXT,
             (Ok(number), Ok(_)) if !bare.has_mark() => add(&mut self.plain, number, false),
             (Ok(by_point), Ok(by_comma)) => {
-                let unround = if text.ends_with('0') { 0 } else { UNROUND };
-                self.clues.add(if has_point { POINT_OR_GROUP | unround } else { COMMA_OR_GROUP });
+                let hint = match bare.currency {
+                    // No program writes a float so, and money seldom has three decimals.
+                    Some(_) => COMMA_OR_GROUP,
+                    None if text.ends_with('0') => 0,
+                    None => UNROUND,
+                };
+                self.clues.add(if has_point { POINT_OR_GROUP | hint } else { COMMA_OR_GROUP });
                 add(&mut self.by_point, by_point, has_point);
                 add(&mut self.by_comma, by_comma, has_comma);
             }
@@ -175,7 +180,7 @@ impl Inference {
             Nanoseconds::Refused => NANOSECONDS | TEXT,
             Nanoseconds::Cut | Nanoseconds::Alone => NANOSECONDS,
         };
-        Some(kind | fine | if moment.is_midnight() { 0 } else { NOT_MIDNIGHT })
+        Some(kind | fine)
     }
 }
 
@@ -226,4 +231,23 @@ pub(crate) fn doubts_points(text: &dyn Array, setting: Setting) -> bool {
         is_doubted
     });
     is_doubted
+}
+
+/// Whether an array of text may have values that fit `to`, but would give a new column a wider
+/// type: `10.0`, or a date with the time `00:00`.
+pub(crate) fn may_spell_wider(text: &dyn Array, to: ColumnType) -> bool {
+    let has_mark = |bytes: &[u8]| match to {
+        ColumnType::Int => b".,eE".iter().any(|mark| bytes.contains(mark)),
+        ColumnType::Date => bytes.contains(&b':'),
+        _ => false,
+    };
+    if let Some(text) = text.as_string_opt::<i32>() {
+        return has_mark(text.value_data());
+    }
+    let mut is_found = false;
+    each_text(text, |text| {
+        is_found = has_mark(text.as_bytes());
+        !is_found
+    });
+    is_found
 }

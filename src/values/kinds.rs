@@ -26,13 +26,12 @@ pub(super) const DATE: u16 = 1 << 5;
 pub(super) const TIMESTAMP: u16 = 1 << 6;
 /// A timestamp with an offset.
 pub(super) const INSTANT: u16 = 1 << 7;
-pub(super) const NOT_MIDNIGHT: u16 = 1 << 8;
-pub(super) const NANOSECONDS: u16 = 1 << 9;
-pub(super) const TEXT: u16 = 1 << 10;
+pub(super) const NANOSECONDS: u16 = 1 << 8;
+pub(super) const TEXT: u16 = 1 << 9;
 /// Text that is NULL in a column of any type but string.
-pub(super) const BLANK: u16 = 1 << 11;
+pub(super) const BLANK: u16 = 1 << 10;
 /// A value that the file's notation leaves in doubt.
-pub(super) const DOUBTED: u16 = 1 << 12;
+pub(super) const DOUBTED: u16 = 1 << 11;
 
 const NUMBERS: u16 = INT | FRACTION | ONLY_FLOAT | NOT_FLOAT;
 const TIMES: u16 = DATE | TIMESTAMP | INSTANT;
@@ -82,17 +81,20 @@ impl Kinds {
         })
     }
 
-    /// The type that a column of type `from` needs for these numbers or times, if it is wider.
-    pub fn wider_than(self, from: ColumnType) -> Option<ColumnType> {
+    /// The type that a column of type `from` needs for these numbers or times, if it is wider. They
+    /// count as they would for a new column, so that it does not matter which came first.
+    pub fn wider_than(self, from: ColumnType, is_key: bool) -> Option<ColumnType> {
         match from {
             _ if self.has_doubt() => None,
-            ColumnType::Int if self.has_fractions() => self.fraction_type(),
+            ColumnType::Int if self.has_fractions() || self.has(FRACTION) && !is_key => {
+                self.fraction_type()
+            }
             ColumnType::Decimal { precision: MAX_DIGITS, scale }
                 if self.needed_scale > scale.into() =>
             {
                 self.decimal_type()
             }
-            ColumnType::Date if self.has(NOT_MIDNIGHT) => Some(self.timestamp_type()),
+            ColumnType::Date if self.has(TIMESTAMP | INSTANT) => Some(self.timestamp_type()),
             _ => None,
         }
     }

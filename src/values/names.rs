@@ -1,6 +1,5 @@
 //! How the names of columns match, and what to say when one is not found.
 
-use super::Column;
 use crate::{Error, Reason};
 
 /// A column's name without what matching ignores: letter case, spaces around it, a byte-order mark.
@@ -23,15 +22,6 @@ pub fn same_name(a: &str, b: &str) -> bool {
 /// A name without the way that its words are joined: `Last Seen` and `last_seen` have the same.
 pub(crate) fn words_of(name: &str) -> String {
     fold_name(name).replace(|c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.'), "")
-}
-
-/// `name`, with `prefix` before it as often as it takes to differ from every column in `taken`.
-pub(crate) fn unused_name(name: &str, prefix: &str, taken: &[Column]) -> String {
-    let mut name = name.to_owned();
-    while taken.iter().any(|column| same_name(column.name(), &name)) {
-        name.insert_str(0, prefix);
-    }
-    name
 }
 
 /// `owner` reads as "table `t`" or as a file's name.

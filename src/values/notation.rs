@@ -64,7 +64,7 @@ pub(super) const GROUPED_COMMA: u16 = 1 << 2;
 pub(super) const POINT_OR_GROUP: u16 = 1 << 3;
 /// `1.501`, as a program writes a float.
 pub(super) const UNROUND: u16 = 1 << 4;
-/// `1,500`.
+/// `1,500`, or `€1.500`.
 pub(super) const COMMA_OR_GROUP: u16 = 1 << 5;
 pub(super) const DAY_FIRST: u16 = 1 << 6;
 pub(super) const MONTH_FIRST: u16 = 1 << 7;

@@ -150,7 +150,7 @@ impl Number {
     }
 
     /// The one pair of digits and scale that all spellings of this number share.
-    fn reduced(mut self) -> (i128, i32) {
+    pub fn reduced(mut self) -> (i128, i32) {
         if self.unscaled == 0 {
             return (0, 0);
         }

@@ -89,6 +89,7 @@ pub const WRITES: &[Scene] = &[
     scene("fill", &[FIRST_READINGS], FILL),
     scene("append over a filled row", &[FIRST_READINGS, FILL], APPEND),
     scene("alter", ONE, CHANGE_TYPE),
+    scene("load that widens", &[INFERRED_LOAD], WIDENING_LOAD),
     scene("drop", ONE, DROP),
     scene("stage", STAGED, STAGE_MORE),
     scene("publish", STAGED, PUBLISH),

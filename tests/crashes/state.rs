@@ -16,14 +16,14 @@ use zstore_testkit::history::columns::SURROGATE;
 /// The one table that is given an inbox.
 pub const TABLE: &str = "t";
 
-pub type Rows = BTreeMap<String, Vec<Record>>;
+pub type TableRows = BTreeMap<String, Vec<Record>>;
 
 /// Those of a store with no commit are those of no store.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answers {
     /// The [`sample`] of the retained commits.
-    pub commits: BTreeMap<u64, Rows>,
-    pub stages: BTreeMap<String, Rows>,
+    pub commits: BTreeMap<u64, TableRows>,
+    pub stages: BTreeMap<String, TableRows>,
     pub inbox: Vec<Record>,
 }
 
@@ -78,7 +78,7 @@ impl Answers {
 
 impl std::fmt::Display for State {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let sizes = |rows: &Rows| Vec::from_iter(rows.values().map(Vec::len));
+        let sizes = |rows: &TableRows| Vec::from_iter(rows.values().map(Vec::len));
         for (name, Answers { commits, stages, inbox }) in
             [("store", &self.store), ("; copy", &self.copy)]
         {
@@ -102,7 +102,7 @@ pub fn open(disk: &MemoryDisk, root: &str) -> Result<Option<Store>> {
     }
 }
 
-pub fn rows(view: &View) -> Result<Rows> {
+pub fn rows(view: &View) -> Result<TableRows> {
     let read = |table: String| {
         let scan = match view.kind(&table)? {
             TableKind::History => view.history(&table)?.versions(),

@@ -80,6 +80,18 @@ fn load_in_copy(p: &Process, day: i8) -> Result<Rest> {
     write(p.copy()?.begin(), |txn| txn.load(TABLE, load, input))
 }
 
+/// Into a table whose types are inferred.
+fn load_number(p: &Process, day: i8, v: impl Serialize) -> Result<Rest> {
+    #[derive(Serialize)]
+    struct Number<T> {
+        id: i64,
+        v: T,
+    }
+    let load = Load::increment(may(day)).table(TableSpec::new().key(["id"]));
+    let input = Input::rows(&[Number { id: day.into(), v }])?;
+    write(p.store()?.begin(), |txn| txn.load("n", load, input))
+}
+
 fn readings(days_and_hours: &[(i8, i8)]) -> Result<Input> {
     let reading =
         |&(day, hour): &(i8, i8)| Reading { at: may(day).at(hour, 0, 0, 0), v: day.into() };
@@ -161,6 +173,9 @@ pub const CHANGE_TYPE: Work = |p| {
     let alter = Alter::new().change_type("v", ColumnType::Float);
     write(p.store()?.begin(), |txn| txn.alter(TABLE, alter))
 };
+
+pub const INFERRED_LOAD: Work = |p| load_number(p, 1, 1_i64);
+pub const WIDENING_LOAD: Work = |p| load_number(p, 2, 0.5);
 
 pub const DROP: Work = |p| write(p.store()?.begin(), |txn| txn.drop_table(TABLE));
 pub const RESTORE: Work = |p| write(p.store()?.begin(), |txn| txn.restore(1));

@@ -1,4 +1,4 @@
-//! The shape of the source: imports point down, and no test is left out.
+//! The shape of the source: imports point down, and no library knows the command's flags.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -101,6 +101,26 @@ impl Crate {
         }
         imports
     }
+
+    /// The imports among the children of `folder` that are part of a cycle.
+    fn cycles_in(&self, folder: &[&str]) -> BTreeSet<(String, String)> {
+        let child = |name: &Name| {
+            name.get(folder.len()).filter(|_| name[..folder.len()] == *folder).cloned()
+        };
+        let imports = self.imports();
+        let pairs = imports.iter().filter_map(|(from, to)| child(from).zip(child(to)));
+        let mut left: BTreeSet<_> = pairs.filter(|(from, to)| from != to).collect();
+        loop {
+            let before = left.clone();
+            left.retain(|(from, to)| {
+                before.iter().any(|other| other.0 == *to)
+                    && before.iter().any(|other| other.1 == *from)
+            });
+            if left == before {
+                return left;
+            }
+        }
+    }
 }
 
 #[test]
@@ -130,4 +150,45 @@ fn a_crate_that_builds_no_unit_tests_has_none() {
             assert!(!has_one, "{file:?} has a test that `test = false` in Cargo.toml leaves out");
         }
     }
+}
+
+#[test]
+fn the_files_of_the_most_tangled_subjects_form_no_cycle() {
+    let (library, sql) = (Crate::read("src"), Crate::read("sql/src"));
+    let cycles = [
+        library.cycles_in(&["history", "write"]),
+        library.cycles_in(&["values"]),
+        sql.cycles_in(&[]),
+        sql.cycles_in(&["parse"]),
+        sql.cycles_in(&["plan"]),
+        sql.cycles_in(&["provider"]),
+    ];
+    assert!(cycles.iter().all(BTreeSet::is_empty), "{cycles:?}");
+}
+
+/// A request's `#[command(...)]` is the command's own help, and is built only for it.
+fn without_command_help(code: &str) -> String {
+    let mut parts = code.split("#[command(");
+    let first = parts.next().into_iter();
+    first.chain(parts.map(|part| part.split_once(")]").unwrap().1)).collect()
+}
+
+#[test]
+fn no_library_names_a_flag_or_a_command() {
+    let mut found = Vec::new();
+    for folder in ["storage/src", "txn/src", "src", "formats/src", "sql/src", "jobs/src"] {
+        for (module, code) in Crate::read(folder).0 {
+            let is_flag =
+                |rest: &str| rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '{');
+            let names_one =
+                |line: &&str| line.contains("`zstore ") || line.split("--").skip(1).any(is_flag);
+            let code = without_command_help(&code);
+            // A build without SQL says how to make one, with cargo's flags.
+            let lines = code.lines().filter(names_one).filter(|line| !line.contains("--features"));
+            found.extend(
+                lines.map(|line| format!("{folder}/{}: {}", module.join("/"), line.trim())),
+            );
+        }
+    }
+    assert!(found.is_empty(), "name these as remedies:\n{}", found.join("\n"));
 }

@@ -91,3 +91,46 @@ fn nested_values_and_names_match_however_they_are_written() {
     z.write("load t a.jsonl --key id --date D1", "");
     assert_eq!(z.write("load t b.jsonl --date D2", "")["unchanged"], 1);
 }
+
+#[test]
+fn a_whole_fraction_and_a_midnight_give_one_type_in_either_order() {
+    let z = Scratch::new();
+    let days = [("D1", "id,n,at|1,10,D1"), ("D2", "id,n,at|2.0,10.0,D2 00:00:00")];
+    for (table, order) in [("a", [0, 1]), ("b", [1, 0])] {
+        for (day, rows) in order.map(|at| days[at]) {
+            z.write(&format!("load {table} {{}} --key id --date {day}"), rows);
+        }
+        z.shows(&format!("as-of {table} D2"), "1,10.0,D1 00:00:00|2,10.0,D2 00:00:00");
+    }
+}
+
+#[test]
+fn a_code_does_not_overwrite_the_partition_of_its_number() {
+    let z = Scratch::new();
+    z.write("overwrite t {} --partition-by p", "v,p|a,7");
+    z.fails(REFUSED, "overwrite t {} --partition p=007", "v|b", &["007", "code"]);
+    z.fails(REFUSED, "append t {} --partition p=007", "v|b", &["007", "code"]);
+    z.write("append t {} --partition p=007 --schema p:int", "v|b");
+    z.shows("query t", "a,7|b,7");
+}
+
+#[test]
+fn money_with_three_digits_after_a_point_is_in_doubt() {
+    let z = Scratch::new();
+    z.fails(REFUSED, "append t {}", "v|€1.234|€12", &["--decimal-comma"]);
+    z.write("append t {} --decimal-comma", "v|€1.234|€12");
+    z.shows("query t", "1234|12");
+}
+
+#[test]
+fn json_compares_by_value_and_has_the_word_null_among_numbers() {
+    let z = Scratch::new();
+    z.file("a.jsonl", r#"{"id":1,"n":null,"o":{"é":[1,0.5,100,"/\n",1e-30]}}{"id":2,"n":7}"#);
+    let other =
+        r#"{"id":1,"n":"NULL","o":{"\u00e9":[1.0,0.50,1E2,"\/\u000a",0.1e-29]}}{"id":2,"n":7}"#;
+    z.file("b.jsonl", other);
+    for (table, first, second) in [("t", "a", "b"), ("u", "b", "a")] {
+        z.write(&format!("load {table} {first}.jsonl --key id --date D1"), "");
+        assert_eq!(z.write(&format!("load {table} {second}.jsonl --date D2"), "")["unchanged"], 2);
+    }
+}

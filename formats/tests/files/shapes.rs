@@ -114,3 +114,16 @@ fn a_folder_leaves_out_lock_files_and_unfinished_downloads() {
     let shown: Vec<_> = sources.iter().map(|source| show(&**source).unwrap()).collect();
     assert_eq!(shown, ["a|p / 1|a.tmp"]);
 }
+
+#[test]
+fn a_column_of_ids_shows_the_header_below_a_title_of_its_width() {
+    assert_eq!(csv("Report,Sales/id,v/1,a/2,b").unwrap(), "id|v / 1|a / 2|b");
+    assert_eq!(csv("Report,Sales,May/Order ID,v,n/1,a,5").unwrap(), "Order ID|v|n / 1|a|5");
+    assert_refused(csv("By,Ann/For,Bob/id,v/1,a/2,b"), &["line 3", "looks like a header"]);
+}
+
+#[test]
+fn totals_in_other_digits_or_of_rounded_numbers_are_no_row() {
+    assert_eq!(csv("id,n/A,５/B,–2/合计,３").unwrap(), "id|n / A|５ / B|–2");
+    assert_refused(csv("id,n/A,0.33/B,0.33/Total,0.67"), &["line 4", "totals"]);
+}

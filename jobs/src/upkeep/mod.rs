@@ -1,4 +1,7 @@
 //! The requests that work on the store itself, outside any transaction.
+//!
+//! They copy it (`backup`, `salvage`), check it (`verify`), remove from it for good (`vacuum`,
+//! `erase`), or manage changes that wait to be committed (`stage`, `inbox`).
 
 mod backup;
 mod erase;

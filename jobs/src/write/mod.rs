@@ -1,4 +1,7 @@
 //! The requests that write in a transaction: their own, or one that the caller owns.
+//!
+//! Each file holds one request: a struct of its options, and what runs it. One that takes rows
+//! checks its options and opens its sources before it touches the store (`prepared`).
 
 mod alter;
 mod append;

@@ -43,7 +43,7 @@ fn differ_by_a_time(a: &str, b: &str) -> bool {
 /// The digits after a name's date, if they can be `HHMM` or `HHMMSS`.
 fn time_of_day(name: &str) -> Option<&str> {
     let (_, date) = Time::last_in(name)?;
-    let rest = name.get(date.end..)?.strip_prefix(['_', '-', '.'])?;
+    let rest = name.get(date.end..)?.strip_prefix(['_', '-', '.', ' '])?;
     let digits = rest.split(|c: char| !c.is_ascii_digit()).next()?;
     let is_time = matches!(digits.len(), 4 | 6)
         && digits

@@ -33,6 +33,7 @@ impl Values {
                 b"NaN" | b"inf" | b"-inf" | b"Infinity" | b"-Infinity" => {
                     self.has_float_word = true
                 }
+                b"NULL" | b"null" => {}
                 _ if self.has_other_text || may_be_date(string) => {}
                 _ if json[1..json.len() - 1].trim().parse::<f64>().is_ok() => {
                     self.has_quoted_number = true

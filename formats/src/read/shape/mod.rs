@@ -11,9 +11,18 @@ pub(super) mod totals;
 
 /// Whether a cell looks like a number, a date or a time, in any spelling.
 fn is_value(cell: &str) -> bool {
-    let Some(first_digit) = cell.find(|c: char| c.is_ascii_digit()) else { return false };
+    let Some(first_digit) = cell.find(|c| narrow(c).is_ascii_digit()) else { return false };
     let is_word = |(at, c): (usize, char)| {
         c.is_alphabetic() && !(at > first_digit && matches!(c, 'T' | 'Z' | '年' | '月' | '日'))
     };
     !cell.char_indices().any(is_word)
+}
+
+/// A fullwidth digit or sign as its ASCII form, and any kind of minus as `-`.
+fn narrow(character: char) -> char {
+    match character {
+        '（'..='：' => char::from_u32(u32::from(character) - 0xfee0).unwrap_or(character),
+        '−' | '‐' | '‑' | '‒' | '–' | '﹣' => '-',
+        other => other,
+    }
 }

@@ -85,7 +85,11 @@ impl<'a> Candidate<'a> {
         let could_be_header = |own| has_only_names(own) && distinct_cells(own) * 2 > count;
         if above.iter().filter(is_wide).any(could_be_header) {
             // One word among numbers may be a value, and two may be units below their names.
+            // Neither is called `id`.
+            let names_id = headed.iter().any(|&at| is_id(row.cell(at)))
+                && !above.iter().flat_map(TextRow::filled).any(is_id);
             return match (headed.len(), is_set_off, has_one_above) {
+                _ if names_id => Some(if has_one_above { header } else { doubt }),
                 (1.., true, true) => Some(header),
                 (1.., true, false) | (2.., false, true) => Some(doubt),
                 _ => None,
@@ -157,6 +161,11 @@ fn is_comment(row: &TextRow) -> bool {
     row.filled()
         .next()
         .is_some_and(|cell| ["# ", "##", "//"].iter().any(|mark| cell.starts_with(mark)))
+}
+
+/// `id`, `order_id` or `Order ID`.
+fn is_id(cell: &str) -> bool {
+    cell.rsplit(['_', ' ']).next().is_some_and(|word| word.eq_ignore_ascii_case("id"))
 }
 
 fn is_placeholder(cell: &str) -> bool {

@@ -12,7 +12,7 @@ use zstore::Result;
 use zstore_storage::message;
 
 use super::header::TextRow;
-use super::is_value;
+use super::{is_value, narrow};
 use crate::read::decoder::{Batches, Decoder, Request};
 use crate::read::notes::Notes;
 use crate::read::text::refuse_line;
@@ -44,6 +44,8 @@ const LABELS: [&str; 22] = [
 ];
 /// Sheets add in floating point, and so does this check.
 const RELATIVE_ERROR: f64 = 1e-11;
+/// How far a sum may be from that of its numbers as they are shown, rounded.
+const ROUNDING_ERROR: f64 = 0.02;
 
 /// What to do with a last row that looks like totals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,11 +156,13 @@ impl Suspect {
     /// None where it may be either.
     fn judge(&self, decoder: &dyn Decoder, request: &Request) -> Result<Option<TotalsRow>> {
         let Above { rows, sums, has_blank_start } = self.add_up(decoder, request)?;
-        let (mut agreeing, mut differing) = (0, 0);
+        let (mut agreeing, mut differing, mut is_close) = (0, 0, false);
         for ((_, stated), sums) in self.numbers.iter().zip(sums) {
-            let is_sum =
-                |at: usize| (stated[at] - sums[at]).abs() <= stated[at].abs() * RELATIVE_ERROR;
-            match is_sum(0) || is_sum(1) {
+            let is_within = |error: f64| {
+                (0..2).any(|at| (stated[at] - sums[at]).abs() <= stated[at].abs() * error)
+            };
+            is_close |= rows > 1 && is_within(ROUNDING_ERROR);
+            match is_within(RELATIVE_ERROR) {
                 // Zero is the sum of too many columns to show anything.
                 true => agreeing += usize::from(stated[0] != 0.0),
                 false => differing += 1,
@@ -170,7 +174,7 @@ impl Suspect {
         Ok(match self.label {
             _ if rows == 0 => keep,
             Label::Exact if holds_sums => skip,
-            Label::Exact if agreeing > 0 || is_bare && self.blanks > 0 => None,
+            Label::Exact if agreeing > 0 || is_bare && (is_close || self.blanks > 0) => None,
             Label::FirstWord if holds_sums && rows > 1 && self.blanks > 0 => skip,
             Label::FirstWord if holds_sums && rows > 1 => None,
             Label::Blank if !holds_sums || rows < 2 || has_blank_start => keep,
@@ -212,9 +216,9 @@ struct Above {
 
 /// A number read with a decimal point, and with a decimal comma, whatever else decorates it.
 fn readings(cell: &str) -> Option<[f64; 2]> {
-    let sign = if cell.contains(['-', '−', '(']) { -1.0 } else { 1.0 };
+    let sign = if cell.contains(|c| matches!(narrow(c), '-' | '(')) { -1.0 } else { 1.0 };
     let read = |mark: char| {
-        let kept = cell.chars().filter(|&c| c.is_ascii_digit() || c == mark);
+        let kept = cell.chars().map(narrow).filter(|&c| c.is_ascii_digit() || c == mark);
         let digits: String = kept.map(|c| if c == mark { '.' } else { c }).collect();
         digits.parse().map_or(f64::NAN, |number: f64| sign * number)
     };
