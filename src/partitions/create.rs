@@ -7,7 +7,7 @@ use crate::input::{Guess, Header, Resolved};
 use crate::remedies::{PARTITION_BY, SCHEMA};
 use crate::table::{
     Definition, FILLED_FROM, Kind, PartitionOptions, PartitionSpec, Schema, SeriesOptions,
-    StoredTable, option_differs, relative_time, static_type,
+    StoredTable, Typing, option_differs, relative_time, static_type,
 };
 use crate::values::same_name;
 use crate::{Alter, Column, Error, Input, Result, TableSpec};
@@ -116,7 +116,14 @@ impl Partitioned {
         let new = header.unknown(&Schema::default(), false, &[])?;
         let mut columns = header.resolve(&new, &in_input, &Schema::default(), &[])?.added;
         columns.extend(added);
-        Ok((Self::with_columns(stored, spec, &columns, &partition_by)?, header))
+        let mut table = Self::with_columns(stored, spec, &columns, &partition_by)?;
+        let is_guessed = |name: &str| !header.has(name) && spec.column(name).is_none();
+        for column in table.schema.columns.iter_mut().filter(|own| is_guessed(&own.name)) {
+            if partitions.static_names().any(|name| same_name(name, &column.name)) {
+                column.typing = Typing::Inferred;
+            }
+        }
+        Ok((table, header))
     }
 
     fn with_columns(

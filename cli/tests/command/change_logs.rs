@@ -88,10 +88,12 @@ fn a_before_image_never_beats_a_row_of_its_time() {
 
 #[test]
 fn a_before_image_of_a_later_hour_closes_a_key_on_a_date_table() {
-    let z = Scratch::new();
-    let log = "id,v,at,op|1,a,D1 08:00,+I|1,a,D1 09:00,-U|2,a,D1 09:00,+U";
-    z.write(&format!("{LOG} --time-type date"), log);
-    z.shows("query t", "2,a,D1,");
+    let log = "id,v,at,op,n|1,a,D1 08:00,+I,1|1,a,D1 09:00,-U,2|2,a,D1 09:00,+U,3";
+    for flags in ["--exclude n", "--sequence-column n"] {
+        let z = Scratch::new();
+        z.write(&format!("{LOG} --time-type date {flags}"), log);
+        z.shows("query t", "2,a,D1,");
+    }
 }
 
 #[test]

@@ -112,6 +112,8 @@ fn a_code_does_not_overwrite_the_partition_of_its_number() {
     z.fails(REFUSED, "append t {} --partition p=007", "v|b", &["007", "code"]);
     z.write("append t {} --partition p=007 --schema p:int", "v|b");
     z.shows("query t", "a,7|b,7");
+    z.write("overwrite u {} --partition p=7", "v|a");
+    z.fails(REFUSED, "overwrite u {} --partition p=007", "v|b", &["007", "code"]);
 }
 
 #[test]

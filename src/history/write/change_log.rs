@@ -25,6 +25,9 @@ pub(super) struct FactReader<'a> {
     pub header: &'a Header,
     /// The named sequence columns or, where timestamps fall into a date table, the time column.
     pub sequencer: Sequencer,
+    /// Whether a before image keeps a named sequence: where timestamps fall into a date table, and
+    /// it may be hours later than a row of its day.
+    pub orders_before_images: bool,
     pub scoping: Option<Scoping>,
     pub condition: Option<Condition>,
 }
@@ -223,7 +226,10 @@ impl FactReader<'_> {
     /// A before image never beats a row of its own time, so it has no use for a named sequence.
     /// It keeps its time of day, by which it may be the later of the two.
     fn without_before_images(&self, given: Sequences, operations: &[Operation]) -> Sequences {
-        if self.load.sequence_columns.is_empty() || !operations.contains(&Operation::BeforeImage) {
+        if self.load.sequence_columns.is_empty()
+            || self.orders_before_images
+            || !operations.contains(&Operation::BeforeImage)
+        {
             return given;
         }
         let cells = given.words.cells().zip(operations).map(|(cell, operation)| match operation {

@@ -67,7 +67,20 @@ impl Load {
 
         let condition = Condition::new(&history, self, &header);
         let scoping = Scoping::new(&mut history, self, &header)?;
-        let reader = FactReader { load: self, header: &header, sequencer, scoping, condition };
+        let may_order =
+            history.has_dates() && self.op_column.is_some() && !self.sequence_columns.is_empty();
+        let orders_before_images = match self.time_column().filter(|_| may_order) {
+            Some(name) => header.has_timestamps(name)?,
+            None => false,
+        };
+        let reader = FactReader {
+            load: self,
+            header: &header,
+            sequencer,
+            orders_before_images,
+            scoping,
+            condition,
+        };
         let mut has_written = false;
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;

@@ -103,6 +103,11 @@ impl Plan<'_> {
             let row = (!(line.is_delete && self.has_deletes())).then(|| self.columns.row(line));
             let is_before_image = row.is_none() && line.is_before_image;
             let sequence = match (self.loading.shape, self.time_type) {
+                (Shape::ChangeLog(TimeType::Timestamp), TimeType::Date)
+                    if self.loading.has_sequence =>
+                {
+                    Some(line.sequence)
+                }
                 _ if self.loading.has_sequence => Some(line.sequence).filter(|_| !is_before_image),
                 (Shape::ChangeLog(TimeType::Timestamp), TimeType::Date) => Some(line.time),
                 (Shape::Increment, _) => time_of_day(self.time_type, self.loading.time),
