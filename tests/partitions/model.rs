@@ -64,13 +64,16 @@ struct Model {
     written: u64,
     /// The number of the first row that has the added column.
     extra_from: Option<u64>,
+    /// An erase may leave a file with no rows, whose removal is a commit that changes no answer.
+    has_erased: bool,
 }
 
 impl Model {
     fn new(types: Vec<usize>, memory_bytes: usize) -> Self {
         let partitions = types.is_empty().then(Default::default).into_iter().collect();
         let fixture = Fixture::with_memory(memory_bytes);
-        let model = Self { fixture, types, partitions, written: 0, extra_from: None };
+        let model =
+            Self { fixture, types, partitions, written: 0, extra_from: None, has_erased: false };
         let partition_by = (0..model.types.len()).map(|at| format!("p{at}"));
         let spec = TableSpec::new().columns(model.columns()).partition_by(partition_by);
         model.fixture.commit(|txn| txn.create_table("t", spec)).unwrap();
@@ -159,7 +162,8 @@ impl Model {
                         Vec::from_iter(summary.counts().iter().map(|c| c.1 as usize)),
                         counts
                     );
-                    assert_eq!(commit.is_some(), self.partitions != before);
+                    let has_changed = self.partitions != before;
+                    assert!(commit.is_some() == has_changed || commit.is_some() && self.has_erased);
                 }
             }
             Action::Append => {
@@ -183,6 +187,7 @@ impl Model {
             Action::Erase(from, to) => {
                 let filter = format!("n >= {from} AND n < {to}").parse().unwrap();
                 self.fixture.store.erase_rows("t", filter).unwrap();
+                self.has_erased = true;
                 self.partitions
                     .values_mut()
                     .for_each(|own| own.retain(|n| !(from..to).contains(n)));
