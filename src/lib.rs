@@ -58,7 +58,7 @@ pub use history::{
     HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay, LoadedScope, OnDuplicate,
     Period, UnloadSummary, Version,
 };
-pub use input::{Input, Source, SourceBatch, SourceBatches, SourcePass};
+pub use input::{Input, Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub use partitions::{
     Append, AppendSummary, Coverage, Fill, FillMethod, FillSummary, Overwrite, OverwriteSummary,
     PartitionedTable, RemovalSummary, SeriesCoverage, SlotCounts, Slots,
@@ -67,7 +67,7 @@ pub use scan::{Batches, Scan};
 pub use script::{Dialect, Script};
 pub use store::{
     ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, Stage, StageConflict,
-    Store, StoreOptions, TableChange, Transaction, VacuumSummary, View,
+    Store, StoreOptions, TableActivity, TableChange, Transaction, VacuumSummary, View,
 };
 pub use table::{
     Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableOptions, TableSpec,
@@ -82,7 +82,7 @@ pub mod plumbing {
     pub use crate::context::default_memory_bytes;
     pub use zstore_storage::{message, remedies};
 
-    pub use crate::store::refuse_url;
+    pub use crate::store::{Outline, refuse_url};
     pub use crate::values::{Clock, TextColumn, fold_name, normalize_batch, same_name};
 }
 

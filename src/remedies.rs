@@ -24,14 +24,18 @@ zstore_storage::remedies! {
     FIRST_START = of_option("first_start", "TableSpec::first_start");
     FROM = of_option("from", "from");
     FROM_TABLE = of_option("from_table", "Input::table");
+    HARD_DELETES = of_option("hard_deletes", "Load::hard_deletes");
     INCLUSIVE_END = of_option("inclusive_end", "Spelling::inclusive_end");
+    INCREMENTAL = of_option("incremental", "Load::incremental");
     KEY = of_option("key", "TableSpec::key");
     KEYS = of_option("keys", "Store::erase_keys");
     KNOWN_AT = of_option("known_at", "Store::view_known_at");
     LAG = of_option("lag", "Fill::lags");
     LIMIT = of_option("limit", "Scan::limit");
     LOAD_ID = of_option("load_id", "load_id");
+    LOOKBACK = of_option("lookback", "Load::lookback");
     MAX_DELETES = of_option("max_deletes", "max_deletes");
+    MAX_UPDATES = of_option("max_updates", "max_updates");
     MEMORY = of_option("memory", "StoreOptions::memory");
     METHOD = of_choice("method", "Fill::method", "FillMethod");
     NAME = of_option("name", "Script::name");
@@ -67,6 +71,7 @@ zstore_storage::remedies! {
 
     ALTER = of_command("alter", "Transaction::alter");
     ALTER_ADD = of_command_option("alter", "add", "Alter::add_column");
+    ALTER_DROP = of_command_option("alter", "drop", "Alter::drop_column");
     ALTER_MAX_DELETES = of_command_option("alter", "max_deletes", "Alter::max_deletes");
     ALTER_RENAME = of_command_option("alter", "rename", "Alter::rename_column");
     ALTER_TIME_ZONE = of_command_option("alter", "time_zone", "Alter::time_zone");

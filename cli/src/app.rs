@@ -1,6 +1,6 @@
 //! What every command is given: the global flags, and the session that they make.
 
-use zstore::{Error, ErrorKind, Result};
+use zstore::{Error, ErrorKind, Message, Result};
 use zstore_jobs::settings::StoreSettings;
 use zstore_jobs::{Session, Summary};
 
@@ -55,15 +55,25 @@ impl App {
     /// Prints what a write did.
     pub fn report(&self, summary: &Summary) -> Result<()> {
         summary.warnings().iter().for_each(|warning| self.warn(&warning.spelled(exit::spell)));
-        let text = summary.text().spelled(exit::spell);
+        self.print_outcome(summary, &summary.text(), summary.is_dry_run())
+    }
+
+    /// Prints one or the other, for work that is done unless it `is_dry_run`.
+    pub fn print_outcome(
+        &self,
+        json: &impl serde::Serialize,
+        text: &Message,
+        is_dry_run: bool,
+    ) -> Result<()> {
+        let text = text.spelled(exit::spell);
         let printed = match (self.json, self.quiet) {
-            (true, _) => self.print_json(summary),
+            (true, _) => self.print_json(json),
             (false, true) => Ok(()),
             (false, false) => self.print(&text),
         };
         match printed {
             // A job that is told of a failure would run the write again.
-            Err(error) if !summary.is_dry_run() && !exit::is_closed_pipe(&error) => {
+            Err(error) if !is_dry_run && !exit::is_closed_pipe(&error) => {
                 self.warn(&format!("{error:#}; the work is done: {text}"));
                 Ok(())
             }

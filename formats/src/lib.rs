@@ -46,7 +46,7 @@ mod write;
 
 pub use backslashes::Backslashes;
 #[cfg(feature = "databases")]
-pub use database::{DatabaseOptions, DatabaseSource};
+pub use database::{Database, DatabaseOptions, DatabaseSource, DatabaseTable};
 pub use export::{Export, ExportSummary};
 pub use format::Format;
 /// The tokenizer of delimited text, for its fuzz target.

@@ -4,11 +4,14 @@
 
 zstore::plumbing::remedies! {
     AT_COMMIT = of_option("at_commit", "at_commit");
+    CONFIG = of_option("config", "config");
     CURRENT = of_option("current", "current");
     DEFAULT = of_option("default", "default");
     DRY_RUN = of_option("dry_run", "dry_run");
+    EXCLUDE_TABLES = of_option("exclude_tables", "exclude_tables");
     FORMAT = of_option("format", "format");
     FROM = of_option("from", "from");
+    KEY = of_option("key", "key");
     KNOWN_AT = of_option("known_at", "known_at");
     LOAD_ID = of_option("load_id", "load_id");
     NULL = of_option("null", "null");
@@ -24,6 +27,7 @@ zstore::plumbing::remedies! {
     WHERE = of_option("where", "where");
     YES = of_option("yes", "yes");
 
+    ALTER_RENAME_TO = of_command_option("alter", "rename_to", "AlterRequest::rename_to");
     BACKUP = of_command("backup", "BackupRequest");
     DROP = of_command("drop", "DropRequest");
     EXPORT = of_command("export", "ExportRequest");

@@ -64,7 +64,7 @@ fn unknown_keys_and_bad_values_are_refused_with_their_line() {
 fn the_rules_hold_before_anything_is_created() {
     let (folder, session) = session();
     for (options, named) in [
-        (json!({}), &["date", "date_from_name", "time_column"][..]),
+        (json!({}), &["date", "date_from_name", "time_column", "incremental"][..]),
         (json!({ "date": "now", "time_column": "at" }), &["date", "time_column"]),
         (json!({ "time_column": "at", "snapshot": true }), &["snapshot", "time_column"]),
         (json!({ "date": "now", "delete_value": "x" }), &["delete_value", "op_column"]),

@@ -12,9 +12,11 @@ mod erased_keys;
 mod period;
 mod read;
 mod rule;
+mod scan_source;
 mod scopes;
 mod sequences;
 mod stored;
+mod upstream;
 mod verify;
 mod write;
 
@@ -25,9 +27,11 @@ pub(crate) use erase::Past;
 pub(crate) use erased_keys::{ErasedKeys, GivenKeys};
 pub use period::Period;
 pub use read::{HistoryTable, LoadedDay, LoadedScope, Version};
+pub(crate) use scan_source::ScanSource;
 use scopes::{SCOPE_COLUMNS_KEY, SCOPE_PREFIX, Scopes};
 use sequences::SequenceSpans;
 use stored::{HistorySegment, Shape, Stack};
+use upstream::Upstream;
 pub(crate) use verify::Verified;
 pub(crate) use write::ChangeSink;
 pub(crate) use write::{GUARDED_KEYS, GUARDED_PERCENT};
@@ -71,6 +75,7 @@ pub(crate) struct History {
     scopes: Scopes,
     sequences: SequenceSpans,
     counters: Counters,
+    upstream: Upstream,
 }
 
 /// The last numbers given out. Neither is ever given again, even after a restore or a drop.
@@ -119,6 +124,7 @@ impl History {
             scopes: Scopes::default(),
             sequences: SequenceSpans::default(),
             counters,
+            upstream: Upstream::default(),
         })
     }
 
@@ -148,6 +154,7 @@ impl History {
             }
             history.segments.push(HistorySegment::open(&stored, label, file)?);
         }
+        history.upstream = Upstream::of(&stored)?;
         history.restack();
         Ok(history)
     }
@@ -189,6 +196,7 @@ impl History {
         let mut edits: Vec<Edit> = gone.map(|(key, _)| Edit::Delete(key.into())).collect();
         let changed = entries.into_iter().filter(|(key, entry)| old.get(key) != Some(entry));
         edits.extend(changed.map(|(key, entry)| Edit::Put(key, entry)));
+        edits.extend(self.upstream.edit(old));
         edits.extend(old.raise(SEGMENT_COUNTER, self.counters.segment));
         edits.extend(old.raise(SURROGATE_COUNTER, self.counters.surrogate.cast_unsigned()));
         edits
@@ -201,6 +209,7 @@ impl History {
         self.snapshot_instants.clear();
         self.scopes = Scopes::default();
         self.sequences = SequenceSpans::default();
+        self.upstream.watermark = None;
         self.restack();
     }
 

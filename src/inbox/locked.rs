@@ -11,7 +11,7 @@ use zstore_txn::remedies::WAIT;
 use zstore_txn::{Journal, JournalWriter, Log, Numbered, Table};
 
 use super::entry::Entry;
-use super::lineage::{APPLIED, applied};
+use super::lineage::{APPLIED, applied, origin, own_origin};
 use super::table::InboxTable;
 use super::version_1;
 use crate::remedies::LOAD;
@@ -221,4 +221,10 @@ pub(crate) fn waiting(
         Ok((number > applied(table, entry.lineage)).then_some(((number, bytes), entry)))
     });
     decoded.filter_map(Result::transpose)
+}
+
+/// How many of those are for the table that has this name now.
+pub(crate) fn count_waiting(journal: &Journal, table: &Table) -> Result<u64> {
+    let is_own = |entry: &Entry| origin(table, entry.lineage) == own_origin(table);
+    waiting(journal, table).map(|entry| Ok(u64::from(is_own(&entry?.1)))).sum()
 }

@@ -14,6 +14,6 @@ pub(crate) use entry::Entry;
 pub(crate) use lineage::{
     LINEAGE, is_same_table, mark_applied, origin, own_origin, restored_lineage, shared_ids,
 };
-pub(crate) use locked::{Inboxes, LockedInbox, waiting};
+pub(crate) use locked::{Inboxes, LockedInbox, count_waiting, waiting};
 pub(crate) use pending::{DELETE, Pending};
 pub(crate) use table::InboxTable;

@@ -10,6 +10,7 @@
 //!    says which misfits matter, and their rows refuse the write or go to `rejects`.
 
 mod column_reader;
+mod declared;
 mod fillers;
 mod filtering;
 mod fitted;
@@ -38,7 +39,7 @@ pub(crate) use guess::Guess;
 pub(crate) use header::Header;
 pub(crate) use place::Places;
 use serde::Serialize;
-pub use source::{Source, SourceBatch, SourceBatches, SourcePass};
+pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub(crate) use types::Resolved;
 use zstore_storage::message;
 

@@ -26,6 +26,20 @@ pub trait Source: Send + Sync {
         &[]
     }
 
+    /// The constant that a database gives a column by default, as text. A load that
+    /// [follows](crate::Load::follow_source) the source fills older versions of a new column with it.
+    fn default_of(&self, column: usize) -> Option<&str> {
+        let _ = column;
+        None
+    }
+
+    /// The same source, if it can leave out rows whose time in `column` is before `bound`. It must
+    /// keep every other row, those with no time too.
+    fn since(&self, column: usize, bound: SourceBound) -> Option<Box<dyn Source>> {
+        let _ = (column, bound);
+        None
+    }
+
     /// Whether a string column is text whose type is unknown, as in CSV. Where a table needs a
     /// type for it, the source may be read more than once.
     fn is_untyped(&self, column: usize) -> bool {
@@ -89,6 +103,18 @@ pub trait Source: Send + Sync {
     /// The batches are pulled on one of the store's `rayon` threads, so parallel iterators
     /// inside a source keep to the store's thread count.
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>>;
+}
+
+/// One time, in each of the ways that a [`Source`] may hold it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SourceBound {
+    /// For dates, and for times without an offset.
+    pub wall: jiff::civil::DateTime,
+    /// For times with one.
+    pub instant: jiff::Timestamp,
+    /// For numbers, where the [date format](crate::Input::date_format) says that they count from 1970.
+    pub count: Option<i64>,
 }
 
 /// What one pass over a [`Source`] is to give.

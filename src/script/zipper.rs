@@ -56,6 +56,7 @@ impl Zipper {
             surrogate,
             spelling,
             max_deletes_percent,
+            max_updates_percent: _,
         } = &history.options;
         let refused = [
             first_start.map(|_| {

@@ -7,8 +7,7 @@ use zstore_txn::Journal;
 
 use super::any_table::in_table;
 use super::rename::Origins;
-use super::scan_source::ScanSource;
-use crate::history::ErasedKeys;
+use crate::history::{ErasedKeys, ScanSource};
 use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, origin, version_1, waiting};
 use crate::scan::Reader;
 use crate::values::{fit, fit_value};

@@ -5,18 +5,19 @@
 //! of its kind, `history` or `partitions`. Upkeep of the whole store is here too: stages, backup,
 //! restore, vacuum, verify and erase.
 
+mod activity;
 mod any_table;
 mod backup;
 mod erase;
 mod inbox;
 mod log;
 mod options;
+mod outline;
 mod own_rows;
 mod paths;
 mod rename;
 mod restore;
 mod salvage;
-mod scan_source;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -29,12 +30,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use activity::TableActivity;
 pub use backup::BackupSummary;
 pub use erase::EraseSummary;
 pub use inbox::{ApplySummary, Inbox};
 use jiff::Timestamp;
 pub use log::{Commit, TableChange};
 pub use options::StoreOptions;
+pub use outline::Outline;
 pub use paths::refuse_url;
 pub use salvage::SalvageSummary;
 pub use stage::{Stage, StageConflict};

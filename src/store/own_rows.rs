@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::View;
-use super::scan_source::ScanSource;
+use crate::history::ScanSource;
 use crate::{Input, PartitionSpec, Result, Source};
 
 type OpenSource = Box<dyn Fn(&View, &str) -> Result<Box<dyn Source>> + Send + Sync>;

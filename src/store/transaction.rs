@@ -147,6 +147,7 @@ impl Transaction {
         let (history, summary) = load.run(stored.clone(), &input, None).map_err(in_table(table))?;
         let mut edits = history.map_or_else(Vec::new, |history| history.edits());
         edits.extend(mark_applied(&stored.entries, last));
+        self.writer.note_load(table);
         self.record(
             table,
             edits,
@@ -325,6 +326,7 @@ impl Transaction {
     ) -> Result<Option<Summary>> {
         let stored = self.lock(table)?;
         if load_id.map_or(Ok(false), |id| stored.has_seen(id)).map_err(in_table(table))? {
+            self.writer.note_load(table);
             return Ok(None);
         }
         input.spell = Some(self.store.context.spell);
@@ -336,6 +338,7 @@ impl Transaction {
             edits.extend(load_id.map_or(Ok(Vec::new()), |id| stored.remember(id))?);
             self.record(table, edits, Note { sources: input.source_names(), ..note });
         }
+        self.writer.note_load(table);
         Ok(Some(summary))
     }
 

@@ -8,9 +8,9 @@ use jiff::tz::TimeZone;
 use zstore_txn::Writer;
 
 use super::any_table::in_table;
-use super::scan_source::ScanSource;
 use crate::context::Context;
 use crate::history::History;
+use crate::history::ScanSource;
 use crate::partitions::Partitioned;
 use crate::table::{Description, StoredTable, no_such_table};
 use crate::{HistoryTable, Input, PartitionSpec, PartitionedTable, Result, TableKind};

@@ -4,7 +4,7 @@ use zstore_storage::message;
 
 use super::spec::check_zone;
 use super::{Defaults, Schema, Typing};
-use crate::remedies::{MAX_DELETES, UNTRACKED};
+use crate::remedies::{MAX_DELETES, MAX_UPDATES, UNTRACKED};
 use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Value, Zone};
 
 /// Changes to a table, made in the order they were added.
@@ -18,6 +18,7 @@ pub struct Alter {
     pub(crate) untracked: Vec<String>,
     pub(crate) spelling: Spelling,
     pub(crate) max_deletes: Option<f64>,
+    pub(crate) max_updates: Option<f64>,
     time_zone: Option<String>,
 }
 
@@ -90,6 +91,12 @@ impl Alter {
         self
     }
 
+    /// Refuses any later load that updates more than this percentage of the keys.
+    pub fn max_updates(mut self, percent: f64) -> Self {
+        self.max_updates = Some(percent);
+        self
+    }
+
     /// Gives a zone to a table that has none, whose times stay as they are written. Where the zone
     /// has changed its offset, the table's starts and ends, or the times of its series, are rewritten
     /// as instants; for that, it may also be the zone that the table has.
@@ -111,6 +118,7 @@ impl Alter {
         if self.untracked.is_empty()
             && self.spelling == Spelling::new()
             && self.max_deletes.is_none()
+            && self.max_updates.is_none()
         {
             return Ok(());
         }
@@ -119,6 +127,8 @@ impl Alter {
             UNTRACKED,
             ", ",
             MAX_DELETES,
+            ", ",
+            MAX_UPDATES,
             " and the spelling of starts and ends are for history tables"
         );
         Err(Error::refused(message).because(Reason::SchemaMismatch).in_table(table))

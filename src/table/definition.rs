@@ -4,7 +4,8 @@ use bincode::{Decode, Encode};
 use zstore_storage::format;
 use zstore_txn::Entry;
 
-use super::{HistoryOptions, Schema, SeriesOptions};
+use super::spelling::TableSpelling;
+use super::{HistoryOptions, Schema, SeriesOptions, Units};
 use crate::{Result, Zone};
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
@@ -44,11 +45,41 @@ impl format::Versioned for Definition {
 struct DefinitionV1 {
     schema: Schema,
     zone: Option<String>,
-    kind: Kind,
+    kind: KindV1,
+}
+
+#[derive(Decode)]
+enum KindV1 {
+    History(HistoryOptionsV1),
+    Partitioned(PartitionOptions),
+}
+
+#[derive(Decode)]
+struct HistoryOptionsV1 {
+    key: Vec<u32>,
+    units: Units,
+    untracked: Vec<u32>,
+    first_start: Option<i64>,
+    surrogate: Option<u32>,
+    spelling: TableSpelling,
+    max_deletes_percent: Option<f64>,
 }
 
 impl From<DefinitionV1> for Definition {
     fn from(DefinitionV1 { schema, zone, kind }: DefinitionV1) -> Self {
+        let kind = match kind {
+            KindV1::History(old) => Kind::History(HistoryOptions {
+                key: old.key,
+                units: old.units,
+                untracked: old.untracked,
+                first_start: old.first_start,
+                surrogate: old.surrogate,
+                spelling: old.spelling,
+                max_deletes_percent: old.max_deletes_percent,
+                ..HistoryOptions::default()
+            }),
+            KindV1::Partitioned(options) => Kind::Partitioned(options),
+        };
         Self { schema, zone, kind }
     }
 }

@@ -70,6 +70,8 @@ pub struct TableOptions {
     pub inclusive_end: bool,
     /// The percentage of the keys that a load may delete.
     pub max_deletes: Option<f64>,
+    /// The percentage of them that it may update.
+    pub max_updates: Option<f64>,
     /// The partition columns.
     pub partition_by: Vec<String>,
     /// A series table's column for the time of each reading.
@@ -96,6 +98,7 @@ impl TableOptions {
             ("open_end", self.open_end.clone()),
             ("inclusive_end", self.inclusive_end.then(|| "true".into())),
             ("max_deletes", self.max_deletes.map(|percent| format!("{percent}%"))),
+            ("max_updates", self.max_updates.map(|percent| format!("{percent}%"))),
             ("partition_by", list(&self.partition_by)),
             ("series_time", self.series_time.clone()),
             ("series", list(&self.series)),

@@ -5,7 +5,7 @@ use zstore_storage::message;
 
 use super::spelling::TableSpelling;
 use crate::remedies::{
-    END_COLUMN, FIRST_START, INCLUSIVE_END, KEY, MAX_DELETES, OPEN_END, START_COLUMN,
+    END_COLUMN, FIRST_START, INCLUSIVE_END, KEY, MAX_DELETES, MAX_UPDATES, OPEN_END, START_COLUMN,
     SURROGATE_KEY, TIME_TYPE, UNTRACKED,
 };
 use crate::table::Schema;
@@ -22,6 +22,7 @@ pub(crate) struct HistoryOptions {
     pub surrogate: Option<u32>,
     pub spelling: TableSpelling,
     pub max_deletes_percent: Option<f64>,
+    pub max_updates_percent: Option<f64>,
 }
 
 /// What starts and ends count.
@@ -34,9 +35,13 @@ pub(crate) enum Units {
 }
 
 pub(crate) fn check_percent(percent: f64) -> Result<f64> {
+    check_cap(MAX_DELETES, percent)
+}
+
+pub(crate) fn check_cap(option: Remedy, percent: f64) -> Result<f64> {
     match (0.0..=100.0).contains(&percent) {
         true => Ok(percent),
-        false => Err(Error::usage(message!(MAX_DELETES, " takes a percentage from 0% to 100%"))),
+        false => Err(Error::usage(message!(option, " takes a percentage from 0% to 100%"))),
     }
 }
 
@@ -86,6 +91,9 @@ impl HistoryOptions {
         if let Some(percent) = spec.max_deletes {
             self.max_deletes_percent = Some(check_percent(percent)?);
         }
+        if let Some(percent) = spec.max_updates {
+            self.max_updates_percent = Some(check_cap(MAX_UPDATES, percent)?);
+        }
         self.spelling.update(&spec.spelling);
         Ok(())
     }
@@ -125,6 +133,7 @@ impl HistoryOptions {
             (OPEN_END, self.spelling.open_end.clone()),
             (INCLUSIVE_END, self.spelling.inclusive_end.then(|| "true".into())),
             (MAX_DELETES, self.max_deletes_percent.map(|percent| format!("{percent}%"))),
+            (MAX_UPDATES, self.max_updates_percent.map(|percent| format!("{percent}%"))),
         ]
     }
 }

@@ -27,7 +27,7 @@ pub use alter::Alter;
 pub(crate) use defaults::Defaults;
 pub(crate) use definition::{Definition, Kind, PartitionOptions};
 pub use description::{Description, TableKind, TableOptions};
-pub(crate) use history_options::{HistoryOptions, Units, check_percent};
+pub(crate) use history_options::{HistoryOptions, Units, check_cap, check_percent};
 pub(crate) use names::{check_table_name, no_such_table};
 pub use partition_spec::PartitionSpec;
 pub(crate) use partition_spec::{fit_static, relative_time, static_type};

@@ -5,8 +5,8 @@ use zstore_storage::message;
 
 use super::{Schema, TableColumn, Typing};
 use crate::remedies::{
-    ALTER, CREATE_KEY, DAY_COLUMN, FIRST_START, KEY, LOAD, MAX_DELETES, PARTITION_BY, QUERY,
-    SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
+    ALTER, CREATE_KEY, DAY_COLUMN, FIRST_START, KEY, LOAD, MAX_DELETES, MAX_UPDATES, PARTITION_BY,
+    QUERY, SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
 };
 use crate::values::same_name;
 use crate::{Alter, Column, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone};
@@ -33,6 +33,7 @@ pub struct TableSpec {
     pub(crate) surrogate_key: Option<String>,
     pub(crate) spelling: Spelling,
     pub(crate) max_deletes: Option<f64>,
+    pub(crate) max_updates: Option<f64>,
 }
 
 impl TableSpec {
@@ -135,6 +136,12 @@ impl TableSpec {
         self
     }
 
+    /// Refuses any load that updates more than this percentage of the keys.
+    pub fn max_updates(mut self, percent: f64) -> Self {
+        self.max_updates = Some(percent);
+        self
+    }
+
     /// The same spec, for a write that has these times.
     pub(crate) fn for_times(mut self, times: impl IntoIterator<Item = Time>) -> Self {
         self.implied_zone = times.into_iter().find_map(|time| time.implied_zone());
@@ -180,6 +187,7 @@ impl TableSpec {
             (FIRST_START, self.first_start.is_some()),
             (SURROGATE_KEY, self.surrogate_key.is_some()),
             (MAX_DELETES, self.max_deletes.is_some()),
+            (MAX_UPDATES, self.max_updates.is_some()),
         ];
         history_options
             .into_iter()

@@ -5,7 +5,7 @@ use zstore_storage::{Cell, Layout, Vector, message};
 
 use crate::filter::FilterColumn;
 use crate::remedies::{END_COLUMN, EXCLUDE, IMPORT, INCLUSIVE_END, OPEN_END, START_COLUMN};
-use crate::values::{Clock, Reading, clean_name, fit, fit_value, same_name, to_arrow};
+use crate::values::{Clock, Reading, clean_name, fit, fit_value, same_name, to_arrow, unused_name};
 use crate::{Column, ColumnType, Error, Reason, Remedy, Result, Value};
 
 /// The end of a version that is still current.
@@ -53,6 +53,15 @@ impl Spelling {
     /// Whether an end is a version's last day or microsecond, and not the first one after it.
     pub fn inclusive_end(mut self, inclusive: bool) -> Self {
         self.inclusive_end = Some(inclusive);
+        self
+    }
+
+    /// This, with another name for the start or the end where it sets none, and one of `columns`
+    /// is called what the table `has`.
+    pub(crate) fn avoiding(mut self, has: &TableSpelling, columns: &[Column]) -> Self {
+        let other = |name: &str| Some(unused_name(name, "_", columns)).filter(|free| free != name);
+        self.start_column = self.start_column.or_else(|| other(&has.start_column));
+        self.end_column = self.end_column.or_else(|| other(&has.end_column));
         self
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bincode::{BorrowDecode, Decode, Encode};
 use zstore_storage::fs::NewFile;
 use zstore_storage::{Batch, Field, Segment, SegmentWriter, Sorter, Tag, format};
-use zstore_txn::{Entry, FileId, Files, SegmentFile, Table};
+use zstore_txn::{Edit, Entry, FileId, Files, SegmentFile, Table};
 
 use super::Definition;
 use crate::context::Context;
@@ -29,6 +29,16 @@ pub(crate) fn encode_entry(value: impl Encode, segments: Vec<SegmentFile>) -> En
 impl StoredTable {
     pub fn new(name: &str, entries: Arc<Table>, files: Files, context: Context) -> Self {
         Self { name: name.into(), entries, context, files }
+    }
+
+    /// The table between two steps of one write.
+    pub fn after(&self, edits: Vec<Edit>) -> Self {
+        Self { entries: Arc::new(self.entries.after(edits)), ..self.clone() }
+    }
+
+    /// No table yet, for working rows. Its files are deleted when the write ends.
+    pub fn scratch(&self) -> Self {
+        Self { entries: Arc::default(), ..self.clone() }
     }
 
     pub fn exists(&self) -> bool {

@@ -5,7 +5,7 @@ use super::number::Number;
 
 /// A unit that such times are counted in.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Epoch {
+pub(crate) struct Epoch {
     /// The date format that names it.
     pub format: &'static str,
     pub unit: &'static str,
@@ -32,8 +32,13 @@ impl Epoch {
         EPOCHS.into_iter().find(|epoch| epoch.read(text.as_bytes()).is_some_and(is_recent))
     }
 
+    /// The count of the unit that an instant falls in.
+    pub fn count(self, instant: jiff::Timestamp) -> Option<i64> {
+        instant.as_nanosecond().div_euclid(10_i128.pow(self.power.into())).try_into().ok()
+    }
+
     /// The time in UTC, if `text` is a count within the years 1 to 9999.
-    pub fn read(self, text: &[u8]) -> Option<Moment> {
+    pub(super) fn read(self, text: &[u8]) -> Option<Moment> {
         const NANOS: i128 = 1_000_000_000;
         let nanos = Number::parse(text, b'.').ok()?.rescale(self.power).ok()?;
         let seconds = nanos.div_euclid(NANOS).try_into().ok()?;

@@ -69,6 +69,23 @@ impl Time {
         }
     }
 
+    /// `now`, `today` or `yesterday` as it is at the instant `now`, for a table in `zone`, so that
+    /// every table of a long job gets the same time. A table with no zone must still see the word
+    /// for a day, to get the machine's.
+    #[doc(hidden)]
+    pub fn as_at(self, now: Timestamp, zone: Option<Zone>) -> Self {
+        let day =
+            |zone: Zone, back| Written::Date(Moment::from_days(zone.wall(now.into()).day() - back));
+        match (self.kind, zone) {
+            (Kind::Now, _) => {
+                Self::of_table(Written::Instant(now.into()), zone.or_else(|| self.implied_zone()))
+            }
+            (Kind::Today, Some(zone)) => Self::written(day(zone, 0)),
+            (Kind::Yesterday, Some(zone)) => Self::written(day(zone, 1)),
+            _ => self,
+        }
+    }
+
     /// What this says to a table in `zone`.
     pub(super) fn written_in(&self, zone: Option<Zone>) -> Written {
         let today = || zone.unwrap_or_else(Zone::machine).wall(now_in_utc()).day();

@@ -84,6 +84,7 @@ pub const WRITES: &[Scene] = &[
     scene("snapshot that spills", ONE, LARGE_SNAPSHOT),
     scene("two tables", ONE, TWO_TABLES),
     scene("unload", TWO, UNLOAD),
+    scene("sync", &[FIRST_LOAD, FIRST_SYNC], SYNC),
     scene("import", ONE, IMPORT),
     scene("overwrite", &[FIRST_READINGS], OVERWRITE),
     scene("fill", &[FIRST_READINGS], FILL),

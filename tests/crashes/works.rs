@@ -98,6 +98,11 @@ fn readings(days_and_hours: &[(i8, i8)]) -> Result<Input> {
     Input::rows(&Vec::from_iter(days_and_hours.iter().map(reading)))
 }
 
+fn sync(p: &Process, days_and_hours: &[(i8, i8)]) -> Result<Rest> {
+    let load = Load::incremental("at").hard_deletes(may(3)).table(TableSpec::new().key(["v"]));
+    write(p.store()?.begin(), |txn| txn.load("y", load.follow_source(), readings(days_and_hours)?))
+}
+
 fn put(store: &Store, id: &str) -> Result<Rest> {
     done(store.inbox(TABLE)?.put(may(9), &Row { id: id.into(), v: 9 }))
 }
@@ -129,6 +134,10 @@ pub const TWO_TABLES: Work = |p| {
         load(txn, "u", 4, &["a"], Load::increment(may(4)))
     })
 };
+
+pub const FIRST_SYNC: Work = |p| sync(p, &[(1, 0)]);
+/// It moves the watermark, and deletes the first row through a scratch table.
+pub const SYNC: Work = |p| sync(p, &[(2, 0)]);
 
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));
 

@@ -46,8 +46,9 @@ fn every_read_is_right_or_reports_damage_and_verify_names_the_file() {
             is_reported(answer, right, &case);
         }
         let touched = if let Harm::Swap(other) = harm { vec![file, other] } else { vec![file] };
-        let is_optional =
-            |&file: &usize| ["HEAD", "BACKUPS"].iter().any(|own| name(file).ends_with(own));
+        let is_optional = |&file: &usize| {
+            ["HEAD", "BACKUPS", ".loaded"].iter().any(|own| name(file).ends_with(own))
+        };
         let is_named = touched.iter().any(|&file| verdict.contains(name(file)));
         assert!(is_named || touched.iter().all(is_optional), "{case}: {verdict}");
         touched.iter().for_each(|&file| fs::write(&sound[file].0, &sound[file].1).unwrap());

@@ -5,6 +5,7 @@
 //! byte keys to [entries](Entry). It has no stable interface: use `zstore`.
 //! `docs/format-log.md` gives the stored bytes and the crash argument.
 
+mod activity;
 mod ancestry;
 mod backup;
 mod change;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use zstore_storage::fs::Lock;
 use zstore_storage::{Error, ErrorKind, Result, message};
 
+use crate::activity::LOADED_SUFFIX;
 use crate::create::create_if_absent;
 use crate::folder::{Folder, LOCKS, STAGES, TableTag, optional, parse_hex};
 use crate::remedies::WAIT;
@@ -91,7 +92,8 @@ impl Folder {
 }
 
 pub(crate) fn is_lock_name(name: &str) -> bool {
-    [STORE_LOCK, VACUUM_LOCK].contains(&name) || parse_hex(name).is_some()
+    [STORE_LOCK, VACUUM_LOCK].contains(&name)
+        || parse_hex(name.trim_end_matches(LOADED_SUFFIX)).is_some()
 }
 
 pub(crate) fn busy(reason: &str) -> Error {

@@ -77,6 +77,13 @@ impl Table {
         changed
     }
 
+    /// This table as a writer would have it after `edits`.
+    pub fn after(&self, edits: Vec<Edit>) -> Table {
+        let mut table = self.clone();
+        edits.into_iter().for_each(|edit| table.apply(edit, UNCOMMITTED));
+        table
+    }
+
     pub(crate) fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.groups.iter().flat_map(|group| group.slots())
     }

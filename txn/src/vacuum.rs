@@ -60,6 +60,18 @@ impl Log {
         let Sweep { files, bytes, .. } = vacuum.sweep;
         Ok(Vacuumed { commits: floor.saturating_sub(old.oldest()), files, bytes })
     }
+
+    /// The commit that was the newest `keep` ago.
+    pub(crate) fn wanted_floor(&self, manifest: &Manifest, keep: Duration) -> Result<u64> {
+        let newest = self.newest_commit(manifest)?;
+        if keep.is_zero() {
+            // Even if the clock is behind the newest commit's time.
+            return Ok(newest);
+        }
+        let keep_micros = i64::try_from(keep.as_micros()).unwrap_or(i64::MAX);
+        let cutoff = self.folder.fs.now_micros().saturating_sub(keep_micros);
+        Ok(self.last_known_at(manifest, newest, cutoff)?.unwrap_or(0))
+    }
 }
 
 struct Vacuum<'log> {
@@ -73,15 +85,7 @@ struct Vacuum<'log> {
 
 impl Vacuum<'_> {
     fn raise_floor(&self, old: &Manifest, keep: Duration, check: CheckSegment) -> Result<u64> {
-        let newest = self.log.newest_commit(old)?;
-        let wanted = if keep.is_zero() {
-            // Even if the clock is behind the newest commit's time.
-            newest
-        } else {
-            let keep_micros = i64::try_from(keep.as_micros()).unwrap_or(i64::MAX);
-            let cutoff = self.folder.fs.now_micros().saturating_sub(keep_micros);
-            self.log.last_known_at(old, newest, cutoff)?.unwrap_or(0)
-        };
+        let wanted = self.log.wanted_floor(old, keep)?;
         let floor =
             self.folder.first_pinned(old.oldest()..wanted, Duration::ZERO)?.unwrap_or(wanted);
         if floor <= old.oldest() {

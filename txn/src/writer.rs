@@ -46,6 +46,7 @@ struct LockedTable {
     change: Option<(TableChange, Vec<u8>)>,
     /// The keys that they put.
     put: Vec<Vec<u8>>,
+    is_loaded: bool,
 }
 
 impl Writer {
@@ -98,8 +99,18 @@ impl Writer {
         let start = staged.or_else(|| committed.clone()).unwrap_or_default();
         let (entries, exists, changed_in) = (start.decoded()?, start.exists, start.changed_in);
         self.seen = state.commit;
-        let (change, put) = (None, Vec::new());
-        Ok(LockedTable { lock, committed, is_from_stage, changed_in, entries, exists, change, put })
+        let (change, put, is_loaded) = (None, Vec::new(), false);
+        Ok(LockedTable {
+            lock,
+            committed,
+            is_from_stage,
+            changed_in,
+            entries,
+            exists,
+            change,
+            put,
+            is_loaded,
+        })
     }
 
     /// The entries of a locked table. One that does not exist may still have counters.
@@ -171,6 +182,12 @@ impl Writer {
         summary.notes.push(change.note);
     }
 
+    /// Has [`Log::noted_load`] give the time of this writer's commit for a locked table, even if
+    /// there turns out to be nothing to commit.
+    pub fn note_load(&mut self, table: &str) {
+        self.tables.entry(table.into()).and_modify(|locked| locked.is_loaded = true);
+    }
+
     /// Makes the changes durable and returns the commit's number. It is `None` if there were no
     /// changes, or if they went to a stage.
     pub fn commit(self) -> Result<Option<u64>> {
@@ -214,7 +231,9 @@ impl Writer {
                 self.log.write_stage(stage, staged.collect(), self.wait).map(|()| None)
             }
             // A retry may have found its work done by a writer that died before its last sync.
-            None if changed.is_empty() => return head::settle(folder, self.seen).map(|()| None),
+            None if changed.is_empty() => {
+                head::settle(folder, self.seen).map(|()| None).map_err(Failure::from)
+            }
             None => {
                 let changes = changed.into_iter().map(|(change, _)| change).collect();
                 append(&self.log, changes, published, self.wait).map(Some)
@@ -223,6 +242,13 @@ impl Writer {
         match outcome {
             Ok(number) => {
                 *self.created.tables() = unused;
+                for (name, locked) in self.tables.iter().filter(|_| self.stage.is_none()) {
+                    match locked.exists {
+                        true if locked.is_loaded => folder.note_load(name),
+                        false if locked.committed.is_some() => folder.forget_load(name),
+                        _ => {}
+                    }
+                }
                 Ok(number)
             }
             Err(Failure::NotCommitted(error)) => Err(error),

@@ -1,10 +1,13 @@
 //! The commands whose answer is neither rows nor only a summary.
 
 use zstore::{Error, ErrorKind, Result};
-use zstore_jobs::{DescribeRequest, ExportRequest, ScriptRequest, VerifyRequest};
+use zstore_jobs::{
+    DescribeRequest, ExportRequest, ScriptRequest, StatusRequest, SyncRequest, VerifyRequest,
+};
 
 use crate::app::App;
 use crate::show::profile;
+use crate::show::rows::Destination;
 
 pub fn describe(app: &App, request: &DescribeRequest) -> Result<()> {
     let profile = request.run(&app.session)?;
@@ -41,4 +44,17 @@ pub fn verify(app: &App, request: &VerifyRequest) -> Result<()> {
         true => printed,
         false => Err(Error::new(ErrorKind::Damaged, damage.join("\n       "))),
     }
+}
+
+pub fn sync(app: &App, request: &SyncRequest) -> Result<()> {
+    let report = request.run(&app.session)?;
+    let printed = app.print_outcome(&report, &report.text(), report.total.is_dry_run());
+    report.failure.map_or(printed, Err)
+}
+
+pub fn status(app: &App, request: &StatusRequest) -> Result<()> {
+    let destination = Destination::new(app, &request.rows)?;
+    let status = request.run(&app.session)?;
+    let printed = destination.write_list(app, status.rows);
+    status.verdict.and(printed)
 }

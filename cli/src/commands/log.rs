@@ -20,7 +20,8 @@ const MEASURED_ENTRIES: usize = 1000;
 pub fn print(app: &App, request: &LogRequest) -> Result<()> {
     let destination = Destination::new(app, &request.rows)?;
     if destination.format != Format::Table {
-        return destination.write_list(app, request.run(&app.session)?);
+        let rows = request.run(&app.session, destination.format)?;
+        return destination.write_list(app, rows);
     }
     let mut entries = request.entries(&app.session)?;
     let first: Vec<LogEntry> = entries.by_ref().take(MEASURED_ENTRIES).collect::<Result<_>>()?;

@@ -16,6 +16,7 @@ use crate::app::App;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Load(Box<jobs::LoadRequest>),
+    Sync(Box<jobs::SyncRequest>),
     Unload(jobs::UnloadRequest),
     Import(Box<jobs::ImportRequest>),
     Overwrite(Box<jobs::OverwriteRequest>),
@@ -37,6 +38,7 @@ pub enum Command {
     Script(jobs::ScriptRequest),
     Tables(jobs::TablesRequest),
     Describe(jobs::DescribeRequest),
+    Status(jobs::StatusRequest),
     Log(jobs::LogRequest),
     Stage(stage::Arguments),
     Inbox(inbox::Arguments),
@@ -55,6 +57,7 @@ impl Command {
         let session = &app.session;
         match self {
             Self::Load(request) => app.report(&request.run(session)?),
+            Self::Sync(request) => answers::sync(app, request),
             Self::Unload(request) => app.report(&request.run(session)?),
             Self::Import(request) => app.report(&request.run(session)?),
             Self::Overwrite(request) => app.report(&request.run(session)?),
@@ -76,6 +79,7 @@ impl Command {
             Self::Script(request) => answers::script(app, request),
             Self::Tables(request) => read::list(app, &request.rows, || request.run(session)),
             Self::Describe(request) => answers::describe(app, request),
+            Self::Status(request) => answers::status(app, request),
             Self::Log(request) => log::print(app, request),
             Self::Stage(command) => command.run(app),
             Self::Inbox(command) => command.run(app),

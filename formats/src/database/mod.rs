@@ -1,4 +1,4 @@
-//! A database's table or query as a source of rows.
+//! A database's table or query as a source of rows, or the `whole` of its tables at one moment.
 //!
 //! A `worker` thread holds one connection, inside one read-only transaction, so that every pass
 //! sees the same rows. Each dialect's folder provides a `Session`, which turns its driver's values
@@ -7,6 +7,7 @@
 
 mod address;
 mod batcher;
+mod catalogue;
 mod cell;
 mod column;
 mod mysql;
@@ -17,7 +18,9 @@ mod settings;
 mod source;
 mod sqlite;
 mod table_name;
+mod whole;
 mod worker;
 
 pub use options::DatabaseOptions;
 pub use source::DatabaseSource;
+pub use whole::{Database, DatabaseTable};

@@ -2,20 +2,25 @@
 
 use std::time::Duration;
 
+use zstore::Result;
+
+use super::address::Address;
+use super::session::Relation;
+use super::table_name::TableName;
 use crate::warnings::Warnings;
 
 /// The table or query that a [`DatabaseSource`](super::DatabaseSource) reads.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct DatabaseOptions {
-    pub(super) selection: Selection,
+    selection: Selection,
     pub(super) null: Vec<String>,
     pub(super) wait: Duration,
     pub(super) warnings: Option<Warnings>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Selection {
+enum Selection {
     Table(String),
     Query(String),
 }
@@ -33,6 +38,21 @@ impl DatabaseOptions {
 
     fn new(selection: Selection) -> Self {
         Self { selection, null: Vec::new(), wait: Duration::from_secs(60), warnings: None }
+    }
+
+    pub(super) fn relation(&self) -> Result<Relation> {
+        Ok(match &self.selection {
+            Selection::Table(table) => Relation::Table(TableName::parse(table)?),
+            Selection::Query(sql) => Relation::Query(sql.clone()),
+        })
+    }
+
+    /// What messages and the log call the source. A query may hold values that must not be kept.
+    pub(super) fn name(&self, address: &Address) -> String {
+        match &self.selection {
+            Selection::Table(table) => format!("{address} (table {table})"),
+            Selection::Query(_) => format!("{address} (query)"),
+        }
     }
 
     /// How long to wait for an SQLite file that a writer has locked; a minute by default.

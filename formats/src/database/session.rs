@@ -1,11 +1,15 @@
 //! What every dialect provides.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use zstore::{Error, ErrorKind, Reason, Result};
+use zstore::jiff::civil::DateTime;
+use zstore::jiff::tz::TimeZone;
+use zstore::{Error, ErrorKind, Reason, Result, SourceBound};
 use zstore_storage::message;
 
 use super::batcher::Batcher;
+use super::catalogue::TableFacts;
 use super::cell::Kind;
 use super::table_name::TableName;
 use crate::remedies::SOURCE_QUERY;
@@ -21,15 +25,41 @@ pub(super) const BARE_PASSWORD: &str = "the server asks for the bare password on
 /// Errors are text with no cause: a driver's error may hold its settings, and a broken pipe among
 /// the causes would pass for a reader that closed the program's output.
 pub(super) trait Session {
-    /// Starts the transaction, and finds the columns of the rows to read.
-    fn begin(&mut self, rows: &Relation) -> Result<Layout>;
+    /// Starts the transaction, and finds the columns of each of the relations that it will read.
+    fn begin(&mut self, relations: &[Relation]) -> Result<Vec<Layout>>;
 
-    /// Passes these `columns` of every row to `batcher`. It succeeds only once the database has
-    /// said that there are no more rows. After a failure the session is dropped.
-    fn read(&mut self, layout: &Layout, columns: &[usize], batcher: &mut Batcher) -> Result<()>;
+    /// Passes the rows to `batcher`. It succeeds only once the database has said that there are no
+    /// more. After a failure the session is dropped.
+    fn read(&mut self, pass: &Pass, batcher: &mut Batcher) -> Result<()>;
+}
+
+/// One reading of a relation.
+pub(super) struct Pass {
+    pub layout: Arc<Layout>,
+    pub columns: Vec<usize>,
+    /// A column of times, and the one before which its rows may be left out.
+    pub since: Option<(usize, SourceBound)>,
+}
+
+impl Pass {
+    /// A `WHERE` clause for a server whose session is in UTC, or nothing. `spell` names a column.
+    /// A row with no time is read, so that it is refused and not missed.
+    pub fn condition(&self, spell: impl Fn(usize) -> String) -> String {
+        let Some((column, bound)) = &self.since else { return String::new() };
+        let timestamp = |time: DateTime| format!("'{} {}'", time.date(), time.time());
+        let least = match (self.layout.columns[*column].1, bound.count) {
+            (Kind::Int | Kind::Unsigned, Some(count)) => count.to_string(),
+            (Kind::Date, _) => format!("'{}'", bound.wall.date()),
+            (Kind::Timestamp, _) => timestamp(bound.wall),
+            (Kind::Instant, _) => timestamp(TimeZone::UTC.to_datetime(bound.instant)),
+            _ => return String::new(),
+        };
+        format!(" WHERE {0} >= {least} OR {0} IS NULL", spell(*column))
+    }
 }
 
 /// What a session reads.
+#[derive(Clone)]
 pub(super) enum Relation {
     Table(TableName),
     Query(String),
@@ -45,13 +75,39 @@ impl Relation {
             }
         }
     }
+
+    /// What stands for its rows after `FROM`, unless a `;` in a query may be its end.
+    pub fn as_table(&self, mark: char) -> Option<String> {
+        let select = self.select(mark);
+        match self {
+            Self::Table(name) => Some(name.quoted(mark)),
+            // The line end closes a comment at the end of the query.
+            Self::Query(_) => (!select.contains(';')).then(|| format!("({select}\n) AS source")),
+        }
+    }
 }
 
-#[derive(Clone, PartialEq)]
+/// A relation's columns, and how to ask for them.
 pub(super) struct Layout {
+    pub relation: Relation,
     pub columns: Vec<(String, Kind)>,
-    /// The names of the primary key's columns.
-    pub key: Vec<String>,
+    pub facts: TableFacts,
+    /// For PostgreSQL: the rows as a subquery, and what to select from it for each column.
+    pub from: String,
+    pub expressions: Vec<String>,
+}
+
+impl Layout {
+    pub fn new(relation: &Relation, columns: Vec<(String, Kind)>, facts: TableFacts) -> Self {
+        let relation = relation.clone();
+        Self { relation, columns, facts, from: String::new(), expressions: Vec::new() }
+    }
+
+    /// The best key. MySQL's invisible columns can be in one, and are not among the table's own.
+    pub fn key(&self) -> &[String] {
+        let is_read = |part: &String| self.columns.iter().any(|(name, _)| name == part);
+        self.facts.keys.iter().find(|key| key.iter().all(is_read)).map_or(&[], Vec::as_slice)
+    }
 }
 
 /// Refuses a statement that is no query, before it has run.

@@ -2,22 +2,21 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, iter};
 
 use arrow_schema::SchemaRef;
-use zstore::{Error, Input, Result, Source, SourceBatch, SourceBatches, SourcePass};
+use zstore::{Error, Input, Result, Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 use zstore_storage::message;
 
 use super::address::{Address, Dialect};
 use super::batcher::{Tally, schema_of};
 use super::cell::Kind;
-use super::options::{DatabaseOptions, Selection};
-use super::session::{Layout, Relation, columns_changed};
-use super::table_name::TableName;
+use super::options::DatabaseOptions;
+use super::session::{Layout, Pass, columns_changed};
 use super::worker::{Plan, Reply, Worker, receive};
 use crate::remedies::SOURCE_QUERY;
-use crate::warnings::Warnings;
 
 /// A table or a query in MySQL, MariaDB, PostgreSQL or SQLite.
 ///
@@ -46,17 +45,34 @@ use crate::warnings::Warnings;
 /// ```
 pub struct DatabaseSource {
     name: String,
+    /// For this source alone, should it have to connect again.
     plan: Arc<Plan>,
-    layout: Layout,
+    link: Arc<Link>,
+    layout: Arc<Layout>,
     schema: SchemaRef,
-    warnings: Option<Warnings>,
+    options: DatabaseOptions,
+    since: Option<(usize, SourceBound)>,
     state: Mutex<State>,
 }
 
-struct State {
+/// The connection of a source, or of several that are read in one transaction.
+#[derive(Default)]
+pub(super) struct Link {
     /// Missing while a pass has it, and after a pass that did not reach its end.
-    idle: Option<Worker>,
-    /// The number of rows, and the digest of each column, that whole passes have read.
+    idle: Mutex<Option<Worker>>,
+    /// Whether a pass has had to start another transaction.
+    pub has_restarted: AtomicBool,
+}
+
+impl Link {
+    pub fn idle(&self) -> MutexGuard<'_, Option<Worker>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The number of rows, and the digest of each column, that whole passes have read.
+#[derive(Default)]
+struct State {
     rows: Option<u64>,
     digests: HashMap<usize, u64>,
 }
@@ -73,22 +89,40 @@ impl DatabaseSource {
     /// and PostgreSQL's settings from libpq's variables, such as `PGPASSWORD` and `PGSSLMODE`.
     pub fn open(url: &str, options: &DatabaseOptions) -> Result<Self> {
         let address = Address::parse(url)?;
-        let (name, rows) = match &options.selection {
-            Selection::Table(table) => {
-                (format!("{address} (table {table})"), Relation::Table(TableName::parse(table)?))
-            }
-            // The log keeps the name, and a query may hold values that must not be kept.
-            Selection::Query(sql) => (format!("{address} (query)"), Relation::Query(sql.clone())),
+        let name = options.name(&address);
+        let plan = Plan {
+            address: address.clone(),
+            relations: vec![options.relation()?],
+            wait: options.wait,
         };
-        let plan = Arc::new(Plan { address, rows, null: options.null.clone(), wait: options.wait });
-        let (worker, mut layout) = Worker::start(&plan).map_err(|error| named(&name, error))?;
-        // MySQL's invisible columns can be in the key, and are not among the table's own.
-        if !layout.key.iter().all(|part| layout.columns.iter().any(|(name, _)| name == part)) {
-            layout.key.clear();
+        let (worker, mut layouts) =
+            Worker::start(&Arc::new(plan)).map_err(|error| named(&name, error))?;
+        let link = Link { idle: Mutex::new(Some(worker)), ..Link::default() };
+        Ok(Self::new(&address, options, layouts.remove(0), Arc::new(link)))
+    }
+
+    pub(super) fn new(
+        address: &Address,
+        options: &DatabaseOptions,
+        layout: Layout,
+        link: Arc<Link>,
+    ) -> Self {
+        let relations = vec![layout.relation.clone()];
+        Self {
+            name: options.name(address),
+            plan: Arc::new(Plan { address: address.clone(), relations, wait: options.wait }),
+            link,
+            schema: schema_of(layout.columns.iter()),
+            layout: Arc::new(layout),
+            options: options.clone(),
+            since: None,
+            state: Mutex::default(),
         }
-        let state = Mutex::new(State { idle: Some(worker), rows: None, digests: HashMap::new() });
-        let schema = schema_of(layout.columns.iter());
-        Ok(Self { name, plan, layout, schema, warnings: options.warnings.clone(), state })
+    }
+
+    /// The same source, without its own connection.
+    pub(super) fn sharing(self, link: &Arc<Link>) -> Self {
+        Self { link: link.clone(), ..self }
     }
 
     /// The file that a `sqlite://` URL names.
@@ -105,22 +139,25 @@ impl DatabaseSource {
 
     /// A pass that stops early gives up its connection, which spares fetching the other rows.
     fn take_worker(&self) -> Result<Worker> {
-        if let Some(worker) = self.state().idle.take() {
+        if let Some(worker) = self.link.idle().take() {
             return Ok(worker);
         }
-        let (worker, layout) = Worker::start(&self.plan)?;
-        if layout.columns == self.layout.columns { Ok(worker) } else { Err(columns_changed()) }
+        self.link.has_restarted.store(true, Ordering::Relaxed);
+        let (worker, layouts) = Worker::start(&self.plan)?;
+        if layouts[0].columns == self.layout.columns { Ok(worker) } else { Err(columns_changed()) }
     }
 
     /// The transaction keeps passes equal, except over MyISAM tables and functions like `RAND()`.
     fn end_pass(&self, worker: Worker, columns: &[usize], tally: &Tally) -> Result<()> {
+        *self.link.idle() = Some(worker);
         let mut state = self.state();
-        state.idle = Some(worker);
         let mut agrees = *state.rows.get_or_insert(tally.rows) == tally.rows;
         for (&column, seen) in columns.iter().zip(&tally.columns) {
             let is_first = !state.digests.contains_key(&column);
             agrees &= *state.digests.entry(column).or_insert(seen.digest) == seen.digest;
-            if let Some(sink) = self.warnings.as_ref().filter(|_| is_first && seen.zero_dates > 0) {
+            if let Some(sink) =
+                self.options.warnings.as_ref().filter(|_| is_first && seen.zero_dates > 0)
+            {
                 let (name, column) = (&self.name, &self.layout.columns[column].0);
                 let count = seen.zero_dates;
                 sink.warn(&format!("{name}: column `{column}`: zero dates read as NULL: {count}"));
@@ -146,9 +183,30 @@ impl Source for DatabaseSource {
         self.schema.clone()
     }
 
-    /// The table's primary key. A query or a view has none.
+    /// The table's primary key, or else a unique index without NULLs. A query or a view has none.
     fn key(&self) -> &[String] {
-        &self.layout.key
+        self.layout.key()
+    }
+
+    fn default_of(&self, column: usize) -> Option<&str> {
+        let (name, kind) = &self.layout.columns[column];
+        // Their text would be read as other bytes, or in another zone.
+        let is_literal = !matches!(kind, Kind::Binary | Kind::Instant);
+        let text = self.layout.facts.defaults.get(name)?;
+        (is_literal && !self.options.null.contains(text)).then_some(text)
+    }
+
+    fn since(&self, column: usize, bound: SourceBound) -> Option<Box<dyn Source>> {
+        Some(Box::new(Self {
+            name: self.name.clone(),
+            plan: self.plan.clone(),
+            link: self.link.clone(),
+            layout: self.layout.clone(),
+            schema: self.schema.clone(),
+            options: self.options.clone(),
+            since: Some((column, bound)),
+            state: Mutex::default(),
+        }))
     }
 
     fn is_untyped(&self, column: usize) -> bool {
@@ -157,8 +215,10 @@ impl Source for DatabaseSource {
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
         let worker = self.take_worker().map_err(|error| named(&self.name, error))?;
-        let (replies, columns) =
-            (worker.read(pass.columns, pass.batch_bytes), pass.columns.to_vec());
+        let columns = pass.columns.to_vec();
+        let rows =
+            Pass { layout: self.layout.clone(), columns: columns.clone(), since: self.since };
+        let replies = worker.read(rows, &self.options.null, pass.batch_bytes);
         let mut busy = Some(worker);
         Ok(Box::new(iter::from_fn(move || {
             let worker = busy.take()?;

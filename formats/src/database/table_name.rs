@@ -5,6 +5,7 @@ use zstore_storage::message;
 
 use crate::remedies::SOURCE_TABLE;
 
+#[derive(Clone)]
 pub(super) struct TableName {
     pub schema: Option<String>,
     pub table: String,

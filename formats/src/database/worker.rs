@@ -13,14 +13,13 @@ use zstore::{Error, ErrorKind, Result};
 
 use super::address::Address;
 use super::batcher::{Batcher, Tally};
-use super::session::{Layout, Relation, Session, connection_failed};
+use super::session::{Layout, Pass, Relation, Session, connection_failed};
 use super::{mysql, postgres, sqlite};
 
-/// All that it takes to connect and read.
+/// All that it takes to connect and start a transaction.
 pub(super) struct Plan {
     pub address: Address,
-    pub rows: Relation,
-    pub null: Vec<String>,
+    pub relations: Vec<Relation>,
     pub wait: Duration,
 }
 
@@ -30,7 +29,8 @@ pub(super) struct Worker {
 }
 
 struct Request {
-    columns: Vec<usize>,
+    pass: Pass,
+    null: Vec<String>,
     batch_bytes: usize,
     replies: SyncSender<Result<Reply>>,
 }
@@ -43,7 +43,7 @@ pub(super) enum Reply {
 
 impl Worker {
     /// Connects, and starts the transaction.
-    pub fn start(plan: &Arc<Plan>) -> Result<(Self, Layout)> {
+    pub fn start(plan: &Arc<Plan>) -> Result<(Self, Vec<Layout>)> {
         let (requests, incoming) = mpsc::channel();
         let (connecting, connected) = mpsc::channel::<()>();
         let (describe, described) = mpsc::channel();
@@ -51,10 +51,10 @@ impl Worker {
         let work = move || {
             let session = connect(&shared);
             drop(connecting);
-            match session.and_then(|mut session| Ok((session.begin(&shared.rows)?, session))) {
-                Ok((layout, mut session)) => {
-                    _ = describe.send(Ok(layout.clone()));
-                    serve(&mut *session, &shared, &layout, incoming);
+            match session.and_then(|mut session| Ok((session.begin(&shared.relations)?, session))) {
+                Ok((layouts, mut session)) => {
+                    _ = describe.send(Ok(layouts));
+                    serve(&mut *session, incoming);
                 }
                 Err(error) => _ = describe.send(Err(error)),
             }
@@ -75,10 +75,10 @@ impl Worker {
     }
 
     /// Starts a pass. If it fails, or its replies are dropped before the end, the thread ends.
-    pub fn read(&self, columns: &[usize], batch_bytes: usize) -> Receiver<Result<Reply>> {
+    pub fn read(&self, pass: Pass, null: &[String], batch_bytes: usize) -> Receiver<Result<Reply>> {
         let (replies, receiver) = mpsc::sync_channel(0);
         // Where the thread is gone, the receiver says so.
-        _ = self.requests.send(Request { columns: columns.into(), batch_bytes, replies });
+        _ = self.requests.send(Request { pass, null: null.into(), batch_bytes, replies });
         receiver
     }
 }
@@ -95,15 +95,16 @@ fn connect(plan: &Plan) -> Result<Box<dyn Session>> {
     })
 }
 
-fn serve(session: &mut dyn Session, plan: &Plan, layout: &Layout, requests: Receiver<Request>) {
-    for Request { columns, batch_bytes, replies } in requests {
+fn serve(session: &mut dyn Session, requests: Receiver<Request>) {
+    for Request { pass, null, batch_bytes, replies } in requests {
         let send = |batch| {
             let sent = replies.send(Ok(Reply::Batch(batch)));
             sent.map_err(|_| Error::new(ErrorKind::Cancelled, "the rows are no longer wanted"))
         };
-        let chosen: Vec<_> = columns.iter().map(|&column| &layout.columns[column]).collect();
-        let mut batcher = Batcher::new(&chosen, &plan.null, batch_bytes, &send);
-        let tally = session.read(layout, &columns, &mut batcher).and_then(|()| batcher.finish());
+        let chosen: Vec<_> =
+            pass.columns.iter().map(|&column| &pass.layout.columns[column]).collect();
+        let mut batcher = Batcher::new(&chosen, &null, batch_bytes, &send);
+        let tally = session.read(&pass, &mut batcher).and_then(|()| batcher.finish());
         let has_failed = tally.is_err();
         if replies.send(tally.map(Reply::End)).is_err() || has_failed {
             return;

@@ -1,11 +1,12 @@
 //! JSON and JSON Lines, with an object for each row.
 
-use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
+use arrow_array::{Array, ListArray, RecordBatch, StringArray};
 use arrow_schema::{DataType, Schema};
+use zstore::plumbing::TextColumn;
 
 use super::Failure;
-use super::text::{Layout, text_columns};
+use super::text::Layout;
 
 pub(super) struct Json {
     is_array: bool,
@@ -34,32 +35,16 @@ impl Layout for Json {
     }
 
     fn render(&self, rows: &RecordBatch, is_first: bool, out: &mut Vec<u8>) -> Result<(), Failure> {
-        let columns = text_columns(rows)?;
-        let is_bare = |kind: &DataType| kind.is_numeric() || *kind == DataType::Boolean;
-        let kinds: Vec<_> = (rows.columns().iter())
-            .map(|array| (array.as_string_opt::<i32>(), is_bare(array.data_type())))
-            .collect();
+        let columns = rows.columns().iter().map(|array| JsonColumn::new(array));
+        let columns = columns.collect::<zstore::Result<Vec<_>>>()?;
         for row in 0..rows.num_rows() {
             if self.is_array {
                 out.extend_from_slice(if is_first && row == 0 { b"\n" } else { b",\n" });
             }
             out.push(b'{');
-            for ((key, column), (strings, is_bare)) in self.keys.iter().zip(&columns).zip(&kinds) {
+            for (key, column) in self.keys.iter().zip(&columns) {
                 out.extend_from_slice(key);
-                if column.is_null(row) {
-                    out.extend_from_slice(b"null");
-                } else if let Some(strings) = strings {
-                    serde_json::to_writer(&mut *out, strings.value(row))?;
-                } else {
-                    let start = out.len();
-                    column.write(row, out);
-                    // NaN and the infinities are no JSON numbers, and end in no digit.
-                    let is_literal = matches!(out.last(), Some(b'0'..=b'9' | b'e'));
-                    if !(*is_bare && is_literal) {
-                        out.insert(start, b'"');
-                        out.push(b'"');
-                    }
-                }
+                column.write(row, out)?;
             }
             out.extend_from_slice(if self.is_array { b"}" } else { b"}\n" });
         }
@@ -68,5 +53,56 @@ impl Layout for Json {
 
     fn footer(&self) -> &'static [u8] {
         if self.is_array { b"\n]\n" } else { b"" }
+    }
+}
+
+enum JsonColumn<'a> {
+    Strings(&'a StringArray),
+    /// With whether its values need no quotes.
+    Other(TextColumn<'a>, bool),
+    /// With the items of all its rows.
+    Lists(&'a ListArray, Box<JsonColumn<'a>>),
+}
+
+impl<'a> JsonColumn<'a> {
+    fn new(array: &'a dyn Array) -> zstore::Result<Self> {
+        let kind = array.data_type();
+        Ok(match (array.as_string_opt(), array.as_list_opt()) {
+            (Some(strings), _) => Self::Strings(strings),
+            (_, Some(lists)) => Self::Lists(lists, Box::new(Self::new(lists.values())?)),
+            _ => Self::Other(
+                TextColumn::new(array)?,
+                kind.is_numeric() || *kind == DataType::Boolean,
+            ),
+        })
+    }
+
+    fn write(&self, row: usize, out: &mut Vec<u8>) -> Result<(), Failure> {
+        match self {
+            Self::Strings(strings) if strings.is_valid(row) => {
+                serde_json::to_writer(out, strings.value(row))?;
+            }
+            Self::Other(column, is_bare) if !column.is_null(row) => {
+                let start = out.len();
+                column.write(row, out);
+                // NaN and the infinities are no JSON numbers, and end in no digit.
+                let is_literal = matches!(out.last(), Some(b'0'..=b'9' | b'e'));
+                if !(*is_bare && is_literal) {
+                    out.insert(start, b'"');
+                    out.push(b'"');
+                }
+            }
+            Self::Lists(lists, items) if lists.is_valid(row) => {
+                let [start, end] = [row, row + 1].map(|at| lists.value_offsets()[at] as usize);
+                out.push(b'[');
+                for item in start..end {
+                    out.extend((item > start).then_some(b','));
+                    items.write(item, out)?;
+                }
+                out.push(b']');
+            }
+            _ => out.extend_from_slice(b"null"),
+        }
+        Ok(())
     }
 }

@@ -8,3 +8,4 @@ mod postgresql;
 mod reading;
 mod sqlite;
 mod urls;
+mod whole;

@@ -2,6 +2,7 @@
 
 use zstore::jiff::Timestamp;
 use zstore::{Commit, Result, TableChange};
+use zstore_formats::Format;
 
 use crate::request::request;
 use crate::settings::RowSettings;
@@ -14,10 +15,13 @@ request! {
     /// List the commits, newest first, with a row for each table
     #[command(after_help = "\
 Example:
-  zstore log customers")]
+  zstore log customers --limit 5")]
     pub struct LogRequest {
         /// Only this table
         pub table: Option<String>,
+        /// Only the newest N commits
+        #[arg(long, value_name = "N")]
+        pub limit: Option<usize>,
         #[command(flatten)]
         pub rows: RowSettings,
     }
@@ -34,9 +38,15 @@ pub struct LogEntry {
 }
 
 impl LogRequest {
-    /// A row for each entry.
-    pub fn run(&self, session: &Session) -> Result<Listed> {
-        Ok(listing().rows(self.entries(session)?))
+    /// A row for each entry, to be written in `format`. Its sources are a list in JSON, and else one text.
+    pub fn run(&self, session: &Session, format: Format) -> Result<Listed> {
+        let listing = match format {
+            Format::Json | Format::JsonLines => {
+                listing().texts("sources", |entry| &entry.change.sources)
+            }
+            _ => listing().text("sources", |entry| list(&entry.change.sources, ", ")),
+        };
+        Ok(listing.rows(self.entries(session)?))
     }
 
     /// The entries, newest first.
@@ -46,7 +56,7 @@ impl LogRequest {
     ) -> Result<impl Iterator<Item = Result<LogEntry>> + Send + use<>> {
         self.check()?;
         let (store, wanted) = (session.store()?, self.table.clone());
-        let entries = store.log()?.flat_map(move |commit| {
+        let commits = store.log()?.map(move |commit| {
             let is_wanted =
                 |entry: &LogEntry| wanted.iter().all(|table| *table == entry.change.table);
             match commit {
@@ -54,12 +64,12 @@ impl LogRequest {
                 Err(error) => vec![Err(error)],
             }
         });
-        let mut entries = entries.peekable();
-        if let (Some(table), None) = (&self.table, entries.peek()) {
+        let mut commits = commits.filter(|entries: &Vec<_>| !entries.is_empty()).peekable();
+        if let (Some(table), None) = (&self.table, commits.peek()) {
             // Either vacuum forgot its commits, or the name is mistyped.
             store.view()?.describe(table)?;
         }
-        Ok(entries)
+        Ok(commits.take(self.limit.unwrap_or(usize::MAX)).flatten())
     }
 }
 
@@ -86,12 +96,10 @@ fn listing() -> Listing<LogEntry> {
             entry.change.counts.iter().find(|(name, _)| name == column).map(|(_, count)| *count)
         });
     }
-    listing
-        .text("other_counts", |entry| {
-            let others = entry.change.counts.iter().filter(|c| !COUNT_COLUMNS.contains(&&*c.0));
-            list(&others.map(|(name, count)| format!("{name}={count}")).collect::<Vec<_>>(), " ")
-        })
-        .text("sources", |entry| list(&entry.change.sources, ", "))
+    listing.text("other_counts", |entry| {
+        let others = entry.change.counts.iter().filter(|c| !COUNT_COLUMNS.contains(&&*c.0));
+        list(&others.map(|(name, count)| format!("{name}={count}")).collect::<Vec<_>>(), " ")
+    })
 }
 
 fn list(items: &[String], between: &str) -> Option<String> {

@@ -12,6 +12,7 @@ mod log;
 mod partitions;
 mod query;
 mod script;
+mod status;
 mod tables;
 
 pub use as_of::AsOfRequest;
@@ -25,4 +26,5 @@ pub use log::{LogEntry, LogRequest};
 pub use partitions::PartitionsRequest;
 pub use query::QueryRequest;
 pub use script::ScriptRequest;
+pub use status::{Status, StatusRequest};
 pub use tables::TablesRequest;

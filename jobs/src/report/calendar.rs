@@ -1,14 +1,13 @@
 //! Loaded dates as runs, and the holes among those that are daily.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Serialize;
 use zstore::jiff::civil::{Date, Weekday};
 
-/// Fewer days on the two sides of a gap do not show a daily habit.
-const MIN_DAILY_DAYS: i32 = 3;
-/// A lone date that is further from a daily run is no part of it.
-const MAX_LONE_GAP_DAYS: i32 = 7;
+/// A first date that is further from the next is no part of the daily loading.
+const MAX_FIRST_GAP_DAYS: i32 = 7;
 
 /// The dates of a history table.
 #[derive(Serialize)]
@@ -35,6 +34,14 @@ impl Calendar {
         let snapshots = runs(days.filter_map(|(date, has_snapshot)| has_snapshot.then_some(date)));
         Self { holes: holes(&loaded), loaded, snapshots }
     }
+
+    pub(crate) fn newest(&self) -> Option<Date> {
+        self.loaded.last().map(|run| run.last)
+    }
+
+    pub(crate) fn missing_days(&self) -> u64 {
+        self.holes.iter().map(|hole| hole.days() as u64).sum()
+    }
 }
 
 fn runs(dates: impl Iterator<Item = Date>) -> Vec<Run> {
@@ -48,18 +55,24 @@ fn runs(dates: impl Iterator<Item = Date>) -> Vec<Run> {
     runs
 }
 
-/// The gaps that are shorter than the daily loading around them. So a table that is loaded
-/// weekly or yearly has no holes, and neither do the old dates that an import brought.
+/// A table is daily if no step between its loaded days is more common than that of one day. Its
+/// holes are then the days without a load, from the first date that has another within a week. So a
+/// table that is loaded weekly has none, and neither do the old dates that an import brought.
 fn holes(loaded: &[Run]) -> Vec<Run> {
-    let hole = |pair: &[Run]| {
-        let gap =
-            Run { first: pair[0].last.tomorrow().ok()?, last: pair[1].first.yesterday().ok()? };
-        let (before, after) = (pair[0].days(), pair[1].days());
-        let is_daily = before + after >= MIN_DAILY_DAYS && gap.days() < before + after;
-        let is_near = before.min(after) > 1 || gap.days() <= MAX_LONE_GAP_DAYS;
-        (is_daily && is_near).then_some(gap)
+    let gap = |pair: &[Run]| {
+        Some(Run { first: pair[0].last.tomorrow().ok()?, last: pair[1].first.yesterday().ok()? })
     };
-    let mut holes: Vec<Run> = loaded.windows(2).filter_map(hole).collect();
+    let gaps = Vec::from_iter(loaded.windows(2).filter_map(gap));
+    let mut longer_steps = HashMap::new();
+    gaps.iter().for_each(|gap| *longer_steps.entry(gap.days()).or_insert(0) += 1);
+    let daily_steps: i32 = loaded.iter().map(|run| run.days() - 1).sum();
+    if longer_steps.values().any(|&count| count > daily_steps) {
+        return Vec::new();
+    }
+    let is_old =
+        |(gap, before): &(Run, &Run)| before.days() == 1 && gap.days() >= MAX_FIRST_GAP_DAYS;
+    let mut holes =
+        Vec::from_iter(gaps.into_iter().zip(loaded).skip_while(is_old).map(|(gap, _)| gap));
     // One weekend may have been missed, but every weekend is a schedule.
     let only_weekdays = !loaded.iter().flat_map(Run::dates).any(is_weekend);
     if only_weekdays && holes.iter().filter(|hole| hole.dates().any(is_weekend)).count() > 1 {
@@ -110,6 +123,8 @@ mod tests {
     #[test]
     fn a_daily_run_has_holes() {
         assert_eq!(holes_among([1, 2, 4]), ["2024-01-03"]);
+        assert_eq!(holes_among([1, 5, 6]), ["2024-01-02 to 2024-01-04 (3 days)"]);
+        assert_eq!(holes_among([1, 2, 3, 30]), ["2024-01-04 to 2024-01-29 (26 days)"]);
         assert_eq!(holes_among((1..=9).chain(20..=29)), ["2024-01-10 to 2024-01-19 (10 days)"]);
     }
 

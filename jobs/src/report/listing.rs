@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use zstore::Result;
 use zstore::arrow_array::RecordBatch;
-use zstore::arrow_array::{ArrayRef, Int64Array, StringArray};
+use zstore::arrow_array::builder::{ListBuilder, StringBuilder};
+use zstore::arrow_array::{ArrayRef, BooleanArray, Int64Array, StringArray};
 use zstore::arrow_schema::SchemaRef;
 
 const BATCH_ROWS: usize = 1024;
@@ -37,6 +38,27 @@ impl<T: 'static> Listing<T> {
     ) -> Self {
         let cell = move |item: &T| cell(item).map(u64::cast_signed);
         self.column(name, move |items| Arc::new(Int64Array::from_iter(items.iter().map(&cell))))
+    }
+
+    pub(crate) fn flag(
+        self,
+        name: &'static str,
+        cell: impl Fn(&T) -> Option<bool> + Send + 'static,
+    ) -> Self {
+        self.column(name, move |items| Arc::new(BooleanArray::from_iter(items.iter().map(&cell))))
+    }
+
+    /// Adds a column of lists of text, which among the formats only JSON can write.
+    pub(crate) fn texts(
+        self,
+        name: &'static str,
+        cell: impl Fn(&T) -> &[String] + Send + 'static,
+    ) -> Self {
+        self.column(name, move |items| {
+            let mut lists = ListBuilder::new(StringBuilder::new());
+            items.iter().for_each(|item| lists.append_value(cell(item).iter().map(Some)));
+            Arc::new(lists.finish())
+        })
     }
 
     fn column(

@@ -17,6 +17,7 @@ pub struct Summary {
     at_commit: Option<u64>,
     stage: Option<String>,
     is_upkeep: bool,
+    is_part: bool,
     is_dry_run: bool,
     outcome: Option<&'static str>,
     if_unchanged: Option<&'static str>,
@@ -42,6 +43,11 @@ impl Summary {
     /// For work that never makes a commit.
     pub(crate) fn upkeep(subject: &str) -> Self {
         Self { is_upkeep: true, ..Self::new(subject) }
+    }
+
+    /// For one write among many, whose commit the whole has.
+    pub(crate) fn part(self) -> Self {
+        Self { is_upkeep: true, is_part: true, ..self }
     }
 
     /// The words before the counts.
@@ -154,7 +160,9 @@ impl Summary {
 impl Serialize for Summary {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(None)?;
-        object.serialize_entry("commit", &self.commit)?;
+        if !self.is_part {
+            object.serialize_entry("commit", &self.commit)?;
+        }
         self.at_commit.iter().try_for_each(|at| object.serialize_entry("at_commit", at))?;
         self.stage.iter().try_for_each(|stage| object.serialize_entry("stage", stage))?;
         self.counts.iter().try_for_each(|(name, count)| object.serialize_entry(name, count))?;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use zstore::{Dialect, FillMethod, Filter, OnDuplicate, OnEmpty, Time, TimeType, Value};
 use zstore_formats::{Backslashes, DatabaseSource, Format, TotalsRow};
 
@@ -77,15 +77,27 @@ impl<T: FromGiven> Member for T {
         if key != slot.name() {
             return Ok(());
         }
-        let given = match map.next_value()? {
+        map.next_value_seed(Setting(self, slot))
+    }
+}
+
+/// An option to set. A bad value fails while it is read, so the format knows its line.
+struct Setting<'a, T>(&'a mut T, Slot);
+
+impl<'de, T: FromGiven> DeserializeSeed<'de> for Setting<'_, T> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        let Self(option, slot) = self;
+        let given = match Given::deserialize(from)? {
             Given::Null => return Ok(()),
             Given::Text(text) if slot.splits() => {
                 Given::List(text.split(',').map(|item| Given::Text(item.into())).collect())
             }
             given => given,
         };
-        *self = T::from_given(given)
-            .map_err(|problem| de::Error::custom(format!("`{key}`: {problem}")))?;
+        *option = T::from_given(given)
+            .map_err(|problem| de::Error::custom(format!("`{}`: {problem}", slot.name())))?;
         Ok(())
     }
 }

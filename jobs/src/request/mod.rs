@@ -8,11 +8,13 @@ mod define;
 mod given;
 pub mod parse;
 mod rules;
+mod sections;
 
 pub(crate) use define::{Member, Slot, deserialize, request};
 pub(crate) use given::from_text;
 pub use parse::{Columns, Memory, Part, Percent, Threads};
 pub(crate) use rules::Rule;
+pub use sections::Sections;
 use serde::de::DeserializeOwned;
 use zstore::{Remedy, Result};
 

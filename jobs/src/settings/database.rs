@@ -43,10 +43,8 @@ impl DatabaseSettings {
         sources: &[PathBuf],
         null: &NullSettings,
     ) -> Result<Option<DatabaseSource>> {
-        let options = match (&self.source_table, &self.source_query) {
-            (Some(table), _) => DatabaseOptions::table(table),
-            (None, Some(sql)) => DatabaseOptions::query(sql),
-            (None, None) => return check_are_files(sources).map(|()| None),
+        let Some(options) = self.options(session, null) else {
+            return check_are_files(sources).map(|()| None);
         };
         let [url] = sources else {
             return Err(Error::usage(message!(
@@ -57,9 +55,19 @@ impl DatabaseSettings {
             )));
         };
         let url = url.to_str().ok_or_else(|| Error::usage("a database URL must be UTF-8"))?;
-        let options =
-            null.null.iter().fold(options, DatabaseOptions::null).wait(session.settings().wait);
-        DatabaseSource::open(url, &options.warnings(session.warnings())).map(Some)
+        DatabaseSource::open(url, &options).map(Some)
+    }
+
+    /// What to read and how, if a table or a query is named.
+    pub(crate) fn options(
+        &self,
+        session: &Session,
+        null: &NullSettings,
+    ) -> Option<DatabaseOptions> {
+        let table = self.source_table.as_ref().map(DatabaseOptions::table);
+        let options = table.or(self.source_query.as_ref().map(DatabaseOptions::query))?;
+        let options = null.null.iter().fold(options, DatabaseOptions::null);
+        Some(options.wait(session.settings().wait).warnings(session.warnings()))
     }
 }
 

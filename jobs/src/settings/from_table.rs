@@ -12,7 +12,7 @@ request! {
         /// Read a table of this store instead of files
         #[arg(long, value_name = "TABLE")]
         pub from_table: Option<String>,
-        /// Only its partitions with COL=VALUE, and without that column; repeatable
+        /// Only COL=VALUE, without that column; repeatable
         #[arg(long, value_name = "SPEC", value_parser = crate::parse::static_part)]
         pub from_partition: Vec<Part>,
     }

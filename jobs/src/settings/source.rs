@@ -44,7 +44,7 @@ request! {
         /// Cells are never quoted: read " as text
         #[arg(long)]
         pub no_quotes: bool,
-        /// escapes, as in a dump of MySQL or PostgreSQL, or text
+        /// escapes, as in a database's dump, or text
         #[arg(long, value_name = "MEANING", hide_possible_values = true)]
         #[arg(value_parser = crate::parse::choice::<Backslashes>())]
         pub backslashes: Option<Backslashes>,
@@ -70,7 +70,7 @@ request! {
         /// Read 1,5 as one and a half
         #[arg(long)]
         pub decimal_comma: bool,
-        /// Read 1.500 as one and a half, where the file leaves that in doubt
+        /// Read 1.500 as one and a half, where in doubt
         #[arg(long, conflicts_with = "decimal_comma")]
         pub decimal_point: bool,
         /// Read a column under another name; repeatable

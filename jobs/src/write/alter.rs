@@ -18,6 +18,7 @@ const CHANGES: &[&str] = &[
     "untracked",
     "rename_to",
     "max_deletes",
+    "max_updates",
     "time_zone",
     "start_column",
     "end_column",
@@ -64,6 +65,9 @@ Example:
         /// Refuse any load that deletes more of the keys than this, such as 20%
         #[arg(long, value_name = "PERCENT")]
         pub max_deletes: Option<Percent>,
+        /// Refuse any load that updates more of them than this
+        #[arg(long, value_name = "PERCENT")]
+        pub max_updates: Option<Percent>,
         /// Give the table its zone, and hold its own times as instants
         #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
         pub time_zone: Option<String>,
@@ -128,6 +132,7 @@ impl AlterRequest {
         let add = |alter: Alter, (column, default)| alter.add_column_with_default(column, default);
         let alter = self.added().zip(defaults).fold(alter, add);
         let alter = set(alter, self.max_deletes.map(f64::from), Alter::max_deletes);
+        let alter = set(alter, self.max_updates.map(f64::from), Alter::max_updates);
         let alter = set(alter, self.time_zone.as_ref(), Alter::time_zone);
         alter.untrack(&self.untracked).spelling(self.spelling.spelling())
     }

@@ -25,6 +25,9 @@ Example:
         /// Refuse any load that deletes more of the keys than this, such as 20%
         #[arg(long, value_name = "PERCENT")]
         pub max_deletes: Option<Percent>,
+        /// Refuse any load that updates more of them than this
+        #[arg(long, value_name = "PERCENT")]
+        pub max_updates: Option<Percent>,
         #[command(flatten)]
         pub options: TableSettings,
         #[command(flatten)]
@@ -43,6 +46,7 @@ impl WriteRequest for CreateRequest {
         refuse_rows(supplied)?;
         let spec = self.partitioned.add_to(self.options.spec());
         let spec = set(spec, self.max_deletes.map(f64::from), TableSpec::max_deletes);
+        let spec = set(spec, self.max_updates.map(f64::from), TableSpec::max_updates);
         let prepared = Prepared::new(session, move |txn| {
             // A write to a stage makes no commit either way.
             let is_old = session.settings().stage.is_some() && txn.tables()?.contains(&self.table);

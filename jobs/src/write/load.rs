@@ -1,5 +1,7 @@
 //! Loading facts into a history table.
 
+use std::time::Duration;
+
 use zstore::arrow_schema::SchemaRef;
 use zstore::plumbing::message;
 use zstore::{Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
@@ -38,13 +40,22 @@ Example:
         /// Or date each row by this column
         #[arg(long, value_name = "COL", group = "time")]
         pub time_column: Option<String>,
+        /// The same, from the last load's latest time on
+        #[arg(long, value_name = "COL", group = "time")]
+        pub incremental: Option<String>,
+        /// Start this much earlier, such as 1h
+        #[arg(long, value_name = "DURATION", value_parser = zstore::parse_duration)]
+        pub lookback: Option<Duration>,
+        /// Then read all keys, and delete the others now
+        #[arg(long)]
+        pub hard_deletes: bool,
         /// The source is the whole table: delete other keys
         #[arg(long)]
         pub snapshot: bool,
-        /// Or only the rows with COL=VALUE, or each COL; repeatable
+        /// Or only of COL=VALUE, or each COL; repeatable
         #[arg(long, value_name = "SPEC")]
         pub scope: Vec<Part>,
-        /// Columns and JSON fields that are lacking stay as they were
+        /// Missing columns and fields stay as they were
         #[arg(long)]
         pub partial: bool,
         /// The text of a cell that stays as it was
@@ -57,6 +68,9 @@ Example:
         /// Refuse to delete more of the keys, such as 20%
         #[arg(long, value_name = "PERCENT")]
         pub max_deletes: Option<Percent>,
+        /// Refuse to update more of them
+        #[arg(long, value_name = "PERCENT")]
+        pub max_updates: Option<Percent>,
         /// The column that marks deletes: d, delete or -D
         #[arg(long, value_name = "COL")]
         pub op_column: Option<String>,
@@ -83,10 +97,12 @@ Example:
         pub options: TableSettings,
     }
     rules [
-        OneOf(&["date", "date_from_name", "time_column"]),
+        OneOf(&["date", "date_from_name", "time_column", "incremental"]),
         Conflicts("date_from_name", &["from_table", "sql"]),
         Conflicts("date_from_name", DATABASE_OPTIONS),
-        Conflicts("snapshot", &["time_column"]),
+        Conflicts("snapshot", &["time_column", "incremental"]),
+        Requires("lookback", "incremental"),
+        Requires("hard_deletes", "incremental"),
         Requires("delete_value", "op_column"),
         Requires("from", "replace"),
         Requires("output", "dry_run"),
@@ -99,6 +115,18 @@ impl WriteRequest for LoadRequest {
         &'a self,
         session: &'a Session,
         supplied: Option<Input>,
+    ) -> Result<Prepared<'a>> {
+        self.prepare_as(session, supplied, self.load("now".parse()?))
+    }
+}
+
+impl LoadRequest {
+    /// As [`prepare`](WriteRequest::prepare), for its [`load`](Self::load) with more to it.
+    pub(crate) fn prepare_as<'a>(
+        &'a self,
+        session: &'a Session,
+        supplied: Option<Input>,
+        load: Load,
     ) -> Result<Prepared<'a>> {
         self.check()?;
         let WriteSettings { input, rejects, .. } = &self.write;
@@ -115,19 +143,19 @@ impl WriteRequest for LoadRequest {
         };
         self.write.prepare_opened(session, input, move |txn, input| {
             let loaded = match self.changes.output.as_ref().zip(format) {
-                None => txn.load(&self.table, self.load(), input)?,
-                Some((file, format)) => self.load_with_changes(txn, input, |schema| {
+                None => txn.load(&self.table, load, input)?,
+                Some((file, format)) => self.load_with_changes(txn, load, input, |schema| {
                     session.create_output(file, format, output_null.written(), schema)
                 })?,
             };
             Ok(self.written(&loaded))
         })
     }
-}
 
-impl LoadRequest {
-    fn load(&self) -> Load {
+    /// Hard deletes happen at `now`.
+    pub(crate) fn load(&self, now: Time) -> Load {
         let load = match (self.date, &self.time_column, self.snapshot) {
+            _ if let Some(column) = &self.incremental => Load::incremental(column),
             (Some(time), _, true) => Load::snapshot(time),
             (Some(time), _, false) => Load::increment(time),
             (None, Some(column), _) => Load::change_log(column),
@@ -138,6 +166,9 @@ impl LoadRequest {
         let load = set(load, self.write.load_id.as_ref(), Load::load_id);
         let load = set(load, self.on_duplicate, Load::on_duplicate);
         let load = set(load, self.max_deletes.map(f64::from), Load::max_deletes);
+        let load = set(load, self.max_updates.map(f64::from), Load::max_updates);
+        let load = set(load, self.lookback, Load::lookback);
+        let load = set(load, self.hard_deletes.then_some(now), Load::hard_deletes);
         let load = set(load, self.op_column.as_ref(), Load::op_column);
         let load = load.sequence_columns(&self.sequence_column);
         let load = self.scope.iter().fold(load, |load, Part { column, value }| match value {
@@ -154,12 +185,13 @@ impl LoadRequest {
     fn load_with_changes(
         &self,
         txn: &mut Transaction,
+        load: Load,
         input: Input,
         create: impl Fn(SchemaRef) -> Result<RowWriter<'static>>,
     ) -> Result<LoadSummary> {
         let mut writer = None;
         let loaded =
-            txn.load_with_changes(&self.table, self.load(), input, |batch| match &mut writer {
+            txn.load_with_changes(&self.table, load, input, |batch| match &mut writer {
                 None => writer.insert(create(batch.schema())?).write(&batch),
                 Some(writer) => writer.write(&batch),
             })?;

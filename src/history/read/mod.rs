@@ -158,6 +158,16 @@ impl HistoryTable {
         self.0.loaded_scopes()
     }
 
+    /// The time from which the next [incremental](crate::Load::incremental) load reads.
+    pub fn watermark(&self) -> Option<Time> {
+        self.0.watermark_time()
+    }
+
+    /// The name of the source that a load last made it [follow](crate::Load::follow_source).
+    pub fn followed_source(&self) -> Option<&str> {
+        self.0.upstream.source.as_deref()
+    }
+
     pub(crate) fn describe(&self) -> Result<Description> {
         let History { stored, schema, options, clock, segments, .. } = &*self.0;
         Ok(Description {
@@ -176,6 +186,7 @@ impl HistoryTable {
                 open_end: options.spelling.open_end.clone(),
                 inclusive_end: options.spelling.inclusive_end,
                 max_deletes: options.max_deletes_percent,
+                max_updates: options.max_updates_percent,
                 ..Default::default()
             },
             rows: self.versions().count()?,

@@ -12,8 +12,8 @@ use super::plan::Statement;
 use crate::context::Phase;
 use crate::history::History;
 use crate::history::stored::{add_column, is_live_mark, merge_marks};
-use crate::remedies::TIME_ZONE;
-use crate::table::{OPEN, TableColumn, Units, check_percent};
+use crate::remedies::{MAX_UPDATES, TIME_ZONE};
+use crate::table::{OPEN, TableColumn, Units, check_cap, check_percent};
 use crate::values::Clock;
 use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
 
@@ -52,6 +52,9 @@ impl History {
             return Err(Error::refused(format!(
                 "the scopes of table `{name}` go by {columns}, and a scope column cannot be dropped or untracked"
             )).because(Reason::SchemaMismatch));
+        }
+        if let Some(percent) = alter.max_updates {
+            options.max_updates_percent = Some(check_cap(MAX_UPDATES, percent)?);
         }
         if wants_instants && options.units == Units::WallClock {
             options.units = Units::Instants;

@@ -39,6 +39,8 @@ pub(super) struct StepRows {
     pub span: Option<SequenceSpan>,
     /// Where a change log has a condition that an update could cease to meet.
     pub entries: Option<LogEntries>,
+    /// Of an incremental load, the latest time that can be its watermark.
+    pub latest: Option<i64>,
 }
 
 impl FactReader<'_> {
@@ -58,6 +60,7 @@ impl FactReader<'_> {
         let mut entries =
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
         let (mut row_count, mut earliest) = (0, wanted.time.map_or(time, |_| i64::MAX));
+        let mut latest = load.latest_time(history)?;
         let mut sequenced: Option<Range<i64>> = None;
         let mut scopes = self.scoping.as_ref().map(Scoping::given);
         let header = self
@@ -78,6 +81,9 @@ impl FactReader<'_> {
                 .transpose()?;
             let times = self.times(history, &wanted, &fitted, &withdrawn)?;
             earliest = times.iter().flat_map(Vector::words).fold(earliest, |a, &b| a.min(b));
+            if let Some((latest, at)) = latest.as_mut().zip(wanted.time) {
+                latest.observe(fitted.columns[at].words());
+            }
             let rows = fitted.places.len();
             let sequences = (is_timed || !wanted.sequence.is_empty()).then(|| {
                 self.without_before_images(
@@ -116,7 +122,12 @@ impl FactReader<'_> {
             has_time_sequences: kind == SequenceKind::Time && sequenced.is_some(),
             ..SortedWrite::whole(sorter.finish()?, row_count, columns, self.statement())
         };
-        Ok(StepRows { sorted, span: sequenced.map(|times| SequenceSpan { times, kind }), entries })
+        Ok(StepRows {
+            sorted,
+            span: sequenced.map(|times| SequenceSpan { times, kind }),
+            entries,
+            latest: latest.and_then(|latest| latest.seen),
+        })
     }
 
     fn statement(&self) -> Statement {

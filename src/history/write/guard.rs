@@ -6,7 +6,7 @@ use super::condition::Condition;
 use super::load::Load;
 use super::tally::Tally;
 use crate::history::History;
-use crate::remedies::{MAX_DELETES, SCOPE, SNAPSHOT, WHERE};
+use crate::remedies::{MAX_DELETES, MAX_UPDATES, SCOPE, SNAPSHOT, WHERE};
 use crate::table::{OPEN, OnEmpty};
 use crate::{Error, Reason, Remedy, Result, Source};
 
@@ -90,6 +90,31 @@ pub(super) struct Written<'a> {
 }
 
 impl Load {
+    /// `before` is the table as the write found it, and `name` that of its input.
+    pub(super) fn check_updates(
+        &self,
+        before: &History,
+        updated: u64,
+        earliest: i64,
+        name: &str,
+    ) -> Result<()> {
+        let cap = self.max_updates.or(before.options.max_updates_percent);
+        let Some(percent) = cap.filter(|_| updated > 0) else { return Ok(()) };
+        // A change log may update one key many times, and keys that are newer than its first fact.
+        let keys = before.keys_at(earliest)?.max(before.keys_at(CURRENT)?);
+        let updated = updated.min(keys);
+        if updated as f64 * 100.0 <= percent * keys as f64 {
+            return Ok(());
+        }
+        Err(Error::refused(message!(
+            "{name} would update {updated} of {keys} keys, which is more than {percent}%; check \
+             that its values are written as before, or allow it with ",
+            MAX_UPDATES.to(format!("{}%", (updated * 100).div_ceil(keys)))
+        ))
+        .because(Reason::Guard)
+        .in_source(name))
+    }
+
     pub(super) fn check_deletes(&self, written: &Written) -> Result<()> {
         let &Written { before, after, tally, earliest, replaced, name, unended } = written;
         if tally.deleted_unseen > 0 {

@@ -2,13 +2,14 @@
 
 use zstore_storage::message;
 
+use super::sync::SyncOptions;
 use crate::history::History;
 use crate::input::Header;
 use crate::remedies::{
-    ALLOW_MISSING, ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, ON_EMPTY, OP_COLUMN,
-    PARTIAL, REJECTS, REPLACE, SCOPE, SNAPSHOT, TIME_COLUMN, TO, UNCHANGED,
+    ALLOW_MISSING, ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, MAX_UPDATES, ON_EMPTY,
+    OP_COLUMN, PARTIAL, REJECTS, REPLACE, SCOPE, SNAPSHOT, TIME_COLUMN, TO, UNCHANGED,
 };
-use crate::table::{StoredTable, WriteOptions, check_percent, write_option_methods};
+use crate::table::{StoredTable, WriteOptions, check_cap, check_percent, write_option_methods};
 use crate::values::same_name;
 use crate::{Error, Input, OnEmpty, Period, Result, TableSpec, Time, Value};
 
@@ -68,6 +69,8 @@ pub struct Load {
     pub(crate) write: WriteOptions,
     pub(super) replaces: bool,
     pub(super) replaced_period: Option<Period>,
+    pub(super) max_updates: Option<f64>,
+    pub(super) sync: SyncOptions,
 }
 
 /// Each fact of a load, compared with what its key held at that time.
@@ -125,6 +128,8 @@ impl Load {
             write: WriteOptions::default(),
             replaces: false,
             replaced_period: None,
+            max_updates: None,
+            sync: SyncOptions::default(),
         }
     }
 
@@ -167,6 +172,13 @@ impl Load {
     /// keys or more, nor may a filtered snapshot delete a key whose row fails the filter.
     pub fn max_deletes(mut self, percent: f64) -> Self {
         self.max_deletes = Some(percent);
+        self
+    }
+
+    /// Refuses the load if it updates more than this percentage of the keys. It overrides the
+    /// table's cap.
+    pub fn max_updates(mut self, percent: f64) -> Self {
+        self.max_updates = Some(percent);
         self
     }
 
@@ -268,11 +280,14 @@ impl Load {
         };
         let needs_key =
             !stored.exists() && self.write.spec.key.is_none() && self.op_column.is_none();
-        let own = if let Timing::At(time) = self.timing { Some(time) } else { None };
+        let own =
+            if let Timing::At(time) = self.timing { Some(time) } else { self.sync.deletes_at };
         let spec =
             self.write.spec.clone().for_times(own.into_iter().chain(input.times.iter().copied()));
         match input.key() {
-            Some(key) if needs_key && !has_time(&key) => spec.key(key),
+            Some(key) if needs_key && (self.sync.is_incremental || !has_time(&key)) => {
+                spec.key(key)
+            }
             _ => spec,
         }
     }
@@ -281,6 +296,7 @@ impl Load {
     pub(super) fn warn_of_passing_cap(&self, history: &History, header: &Header) {
         if let Some(percent) = self.max_deletes
             && !history.stored.exists()
+            && !self.sync.follows_source
             && history.options.max_deletes_percent.is_none()
         {
             let name = &history.stored.name;
@@ -314,6 +330,7 @@ impl Load {
 
     pub(super) fn check(&self, input: &Input) -> Result<()> {
         self.max_deletes.map(check_percent).transpose()?;
+        self.max_updates.map(|percent| check_cap(MAX_UPDATES, percent)).transpose()?;
         self.check_extent(input)?;
         let is_dated = matches!(self.timing, Timing::Dated);
         let problem = if self.on_empty.is_some() && !self.is_snapshot && !self.replaces {

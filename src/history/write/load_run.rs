@@ -21,8 +21,8 @@ use crate::values::{RowSet, same_name, to_record_batch};
 use crate::{ColumnType, Error, Input, Message, Reason, Result, Time, TimeType};
 
 impl Load {
-    /// Returns the table as the load leaves it, unless the load had nothing to say.
-    pub(crate) fn run(
+    /// Writes the facts that the input's rows state.
+    pub(super) fn run_rows(
         &self,
         stored: StoredTable,
         input: &Input,
@@ -81,7 +81,7 @@ impl Load {
             scoping,
             condition,
         };
-        let mut has_written = false;
+        let (mut has_written, mut latest) = (self.sync.is_on(), None);
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;
         let steps = self.steps(&history, &header, input)?;
@@ -89,6 +89,7 @@ impl Load {
             let withdrawn = self.withdrawn(&history, step, &mut period, steps.get(at + 1))?;
             let rows = reader.read(&history, step, withdrawn)?;
             summary.rejected += header.rejected();
+            latest = latest.max(rows.latest);
             let (time, source) = (step.units(), step.sources().first().copied());
             let is_empty = rows.sorted.row_count == 0;
             if is_empty && self.replaces {
@@ -117,6 +118,9 @@ impl Load {
         }
         history.clock.zone = header.zone();
         header.record_typing(&mut history.schema);
+        if let Some((column, latest)) = self.time_column().zip(latest) {
+            history.raise_watermark(column, latest);
+        }
         self.warn_of_passing_cap(&history, &header);
         Ok((has_written.then_some(history), summary))
     }
@@ -134,7 +138,7 @@ impl Load {
         reader: &FactReader,
         input: &Input,
         step: &Step,
-        StepRows { mut sorted, span, entries }: StepRows,
+        StepRows { mut sorted, span, entries, .. }: StepRows,
         changes: ChangeSink,
     ) -> Result<Tally> {
         let (before, earliest) = (history.clone(), sorted.earliest);
@@ -161,6 +165,7 @@ impl Load {
             name,
             unended,
         })?;
+        self.check_updates(&before, tally.updated, earliest, name)?;
         history.compact_if_due()?;
         Ok(tally)
     }
@@ -185,6 +190,7 @@ impl Load {
         gaps.literal = own_key.into_iter().chain(self.log_columns().map(Into::into)).collect();
         let is_key = |name| key.iter().any(|part| same_name(part, name));
         consumed.retain(|name| self.write.spec.column(name).is_none() && !is_key(name));
+        consumed.retain(|&name| Some(name) != self.incremental_column());
 
         let time_type =
             destination.existing.as_ref().map(|h| h.clock.time_type).or(self.write.spec.time_type);

@@ -5,7 +5,8 @@
 //! to the one `pipeline`. That cuts the keys into ranges, called *windows*, and works on several at
 //! once. In each `window` the rows become `facts`, the table is asked what it holds for those keys,
 //! and the rule says what changes. The `output` of all windows goes into one new segment, and
-//! their `tally` tells the `guard` whether the write has deleted too much.
+//! their `tally` tells the `guard` whether the write has deleted too much. `sync` adds the steps that
+//! keep a table in step with a database's.
 
 mod alter;
 mod built;
@@ -33,6 +34,7 @@ mod sequencer;
 mod stated;
 mod steps;
 mod sweep;
+mod sync;
 mod tally;
 mod unload;
 mod window;

@@ -57,6 +57,7 @@ impl History {
         let before = self.clone();
         let tally = self.write(sorted, None)?;
         before.check_unload(tally.made_absent, cap)?;
+        self.upstream.watermark = None;
         self.compact_if_due()?;
         Ok(UnloadSummary { keys: tally.keys, snapshots })
     }

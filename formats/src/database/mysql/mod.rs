@@ -2,8 +2,9 @@
 //!
 //! `login` connects, `transaction` starts a read-only snapshot, and `values` maps the server's
 //! types and values. The server only warns when it cuts a result short, so `warnings` checks for
-//! that after each pass.
+//! that after each pass. `catalogue` lists tables, keys and defaults.
 
+mod catalogue;
 mod login;
 mod transaction;
 mod values;
@@ -11,14 +12,16 @@ mod warnings;
 
 use std::mem;
 
+pub(super) use catalogue::TABLES;
+use mysql::Conn;
 use mysql::prelude::Queryable;
-use mysql::{Conn, Row};
 use zstore::{Error, Result};
 
 use super::address::Server;
 use super::batcher::Batcher;
+use super::catalogue::TableFacts;
 use super::session::{
-    Layout, Relation, Session, check_is_query, columns_changed, connection_failed,
+    Layout, Pass, Relation, Session, check_is_query, columns_changed, connection_failed,
 };
 use super::table_name::quote;
 
@@ -26,54 +29,56 @@ const MARK: char = '`';
 
 pub(super) struct MysqlSession {
     connection: Conn,
-    /// The statement for all columns.
-    select: String,
-    /// The quoted name, if the rows are a table's.
-    table: Option<String>,
 }
 
 pub(super) fn connect(server: &Server) -> Result<MysqlSession> {
-    Ok(MysqlSession { connection: login::connect(server)?, select: String::new(), table: None })
+    Ok(MysqlSession { connection: login::connect(server)? })
 }
 
 impl MysqlSession {
-    /// Takes the lock that keeps the table's columns as they are, and gives its primary key.
-    fn open_table(&mut self, table: &str) -> mysql::Result<Vec<String>> {
-        self.connection.query_drop(format!("SELECT 1 FROM {table} LIMIT 0"))?;
-        let sql = format!("SHOW KEYS FROM {table} WHERE Key_name = 'PRIMARY'");
-        let parts: Vec<Row> = self.connection.query(sql)?;
-        if !parts.is_empty() {
-            // A row fixes the snapshot. Without a key this may be a view, whose first row is dear.
-            self.connection.query_drop(format!("SELECT 1 FROM {table} LIMIT 1"))?;
+    fn describe(&mut self, relation: &Relation) -> Result<Layout> {
+        let mut facts = TableFacts::default();
+        if let Relation::Table(name) = relation {
+            facts = catalogue::facts(&mut self.connection, name).map_err(failure)?;
+            if !facts.keys.is_empty() {
+                // A row fixes the snapshot. Without a key this may be a view, whose first row is dear.
+                let first_row = format!("SELECT 1 FROM {} LIMIT 1", name.quoted(MARK));
+                self.connection.query_drop(first_row).map_err(failure)?;
+            }
         }
-        Ok(parts.iter().filter_map(|part| part.get_opt("Column_name")?.ok()).collect())
+        let statement = self.connection.prep(relation.select(MARK)).map_err(failure)?;
+        let columns = statement.columns();
+        check_is_query(columns.len(), statement.num_params().into())?;
+        let columns = columns.iter().map(|column| (column.name_str().into(), values::kind(column)));
+        Ok(Layout::new(relation, columns.collect(), facts))
     }
 }
 
 impl Session for MysqlSession {
-    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
+    fn begin(&mut self, relations: &[Relation]) -> Result<Vec<Layout>> {
         transaction::begin(&mut self.connection).map_err(failure)?;
-        self.select = rows.select(MARK);
-        let mut key = Vec::new();
-        if let Relation::Table(name) = rows {
-            key = self.open_table(&name.quoted(MARK)).map_err(failure)?;
-            self.table = Some(name.quoted(MARK));
+        // The locks that keep the tables' columns as they are come before the snapshot.
+        for relation in relations {
+            if let Relation::Table(name) = relation {
+                let no_rows = format!("SELECT 1 FROM {} LIMIT 0", name.quoted(MARK));
+                self.connection.query_drop(no_rows).map_err(failure)?;
+            }
         }
-        let statement = self.connection.prep(&self.select).map_err(failure)?;
-        let columns = statement.columns();
-        check_is_query(columns.len(), statement.num_params().into())?;
-        let columns = columns.iter().map(|column| (column.name_str().into(), values::kind(column)));
-        Ok(Layout { columns: columns.collect(), key })
+        relations.iter().map(|relation| self.describe(relation)).collect()
     }
 
-    fn read(&mut self, layout: &Layout, columns: &[usize], batcher: &mut Batcher) -> Result<()> {
+    fn read(&mut self, pass: &Pass, batcher: &mut Batcher) -> Result<()> {
+        let Pass { layout, columns, .. } = pass;
         let names = || columns.iter().map(|&column| layout.columns[column].0.as_str());
-        let (sql, positions): (String, Vec<usize>) = match &self.table {
-            Some(table) if !columns.is_empty() => {
+        let condition = pass.condition(|column| quote(&layout.columns[column].0, MARK));
+        let narrows = matches!(layout.relation, Relation::Table(_)) || !condition.is_empty();
+        let (sql, positions): (String, Vec<usize>) = match layout.relation.as_table(MARK) {
+            Some(table) if narrows && !columns.is_empty() => {
                 let list: Vec<_> = names().map(|name| quote(name, MARK)).collect();
-                (format!("SELECT {} FROM {table}", list.join(", ")), (0..list.len()).collect())
+                let sql = format!("SELECT {} FROM {table}{condition}", list.join(", "));
+                (sql, (0..list.len()).collect())
             }
-            _ => (self.select.clone(), columns.into()),
+            _ => (layout.relation.select(MARK), columns.clone()),
         };
         // A prepared statement's rows are binary. As text, a FLOAT is rounded to six digits.
         let mut result = self.connection.exec_iter(sql, ()).map_err(failure)?;

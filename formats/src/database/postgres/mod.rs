@@ -2,8 +2,9 @@
 //!
 //! `login` connects, with TLS (`tls`, `certificate`) or without (`plain`), as the URL's `sslmode`
 //! says. `snapshot` starts the read-only transaction, and `values` maps the server's types and
-//! values.
+//! values. `catalogue` lists tables, keys and defaults.
 
+mod catalogue;
 mod certificate;
 mod login;
 mod plain;
@@ -21,33 +22,24 @@ use zstore::{Error, Result};
 
 use super::address::Server;
 use super::batcher::Batcher;
+use super::catalogue::TableFacts;
 use super::session::{
-    Layout, Relation, Session, check_is_query, columns_changed, connection_failed,
+    Layout, Pass, Relation, Session, check_is_query, columns_changed, connection_failed,
 };
+pub(super) use catalogue::TABLES;
 use login::Connection;
 use values::Raw;
 
 const MARK: char = '"';
 
-const PRIMARY_KEY: &str = "
-    SELECT a.attname::text
-    FROM pg_constraint c, unnest(c.conkey) WITH ORDINALITY AS k(number, position), pg_attribute a
-    WHERE c.conrelid = $1::text::regclass AND c.contype = 'p'
-      AND a.attrelid = c.conrelid AND a.attnum = k.number
-    ORDER BY k.position";
-
 pub(super) struct PostgresSession {
     client: Client,
     cancel: Box<dyn Fn()>,
-    /// The rows as a subquery, with numbered columns since a query's names may repeat.
-    from: String,
-    /// For each column, what to select from that.
-    expressions: Vec<String>,
 }
 
 pub(super) fn connect(server: &Server) -> Result<PostgresSession> {
     let Connection { client, cancel } = login::connect(server)?;
-    Ok(PostgresSession { client, cancel, from: String::new(), expressions: Vec::new() })
+    Ok(PostgresSession { client, cancel })
 }
 
 impl PostgresSession {
@@ -66,9 +58,29 @@ impl PostgresSession {
         select
     }
 
-    fn read_rows(&mut self, columns: &[usize], batcher: &mut Batcher) -> Result<()> {
-        let list: Vec<_> = columns.iter().map(|&column| &*self.expressions[column]).collect();
-        let sql = format!("SELECT {} FROM {}", list.join(", "), self.from);
+    /// `from` is its rows as a subquery, whose columns get numbers since a query's names may repeat.
+    fn describe(&mut self, relation: &Relation, from: &str, money_scale: i32) -> Result<Layout> {
+        let statement = self.client.prepare(&relation.select(MARK)).map_err(failure)?;
+        let facts = match relation {
+            Relation::Table(name) => catalogue::facts(&mut self.client, name).map_err(failure)?,
+            Relation::Query(_) => TableFacts::default(),
+        };
+        let mut layout = Layout::new(relation, Vec::new(), facts);
+        for (number, column) in statement.columns().iter().enumerate() {
+            let (kind, expression) = values::plan(column, &alias(number), money_scale);
+            layout.columns.push((column.name().into(), kind));
+            layout.expressions.push(expression);
+        }
+        let aliases = Vec::from_iter((0..layout.columns.len()).map(alias));
+        layout.from = format!("{from}({})", aliases.join(", "));
+        Ok(layout)
+    }
+
+    fn read_rows(&mut self, pass: &Pass, batcher: &mut Batcher) -> Result<()> {
+        let Pass { layout, columns, .. } = pass;
+        let list: Vec<_> = columns.iter().map(|&column| &*layout.expressions[column]).collect();
+        let sql =
+            format!("SELECT {} FROM {}{}", list.join(", "), layout.from, pass.condition(alias));
         let mut rows = self.client.query_raw(&sql, [0_i32; 0]).map_err(failure)?;
         while let Some(row) = rows.next().map_err(failure)? {
             for column in 0..columns.len() {
@@ -82,37 +94,27 @@ impl PostgresSession {
 }
 
 impl Session for PostgresSession {
-    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
-        let select = rows.select(MARK);
-        let subquery = self.without_semicolon(&select);
-        snapshot::begin_trial(&mut self.client)?;
-        // This takes the whole text, so that a second statement is refused and not cut off.
-        let trial = self.client.prepare(&select).map_err(failure)?;
-        check_is_query(trial.columns().len(), trial.params().len())?;
+    fn begin(&mut self, relations: &[Relation]) -> Result<Vec<Layout>> {
+        let selects = Vec::from_iter(relations.iter().map(|relation| relation.select(MARK)));
         // The line end closes a comment at the end of the query.
-        let from = format!("({subquery}\n) AS source");
-        snapshot::begin(&mut self.client, &from)?;
-        let statement = self.client.prepare(&select).map_err(failure)?;
+        let subquery =
+            |select: &String| format!("({}\n) AS source", self.without_semicolon(select));
+        let subqueries = Vec::from_iter(selects.iter().map(subquery));
+        snapshot::begin_trial(&mut self.client)?;
+        for select in &selects {
+            // This takes the whole text, so that a second statement is refused and not cut off.
+            let trial = self.client.prepare(select).map_err(failure)?;
+            check_is_query(trial.columns().len(), trial.params().len())?;
+        }
+        snapshot::begin(&mut self.client, &subqueries)?;
         let money = self.client.query_one("SELECT scale(0::money::numeric)", &[]);
         let money_scale = money.and_then(|row| row.try_get(0)).map_err(failure)?;
-        let (mut columns, mut aliases) = (Vec::new(), Vec::new());
-        for (number, column) in statement.columns().iter().enumerate() {
-            let alias = format!("c{number}");
-            let (kind, expression) = values::plan(column, &alias, money_scale);
-            columns.push((column.name().into(), kind));
-            self.expressions.push(expression);
-            aliases.push(alias);
-        }
-        self.from = format!("{from}({})", aliases.join(", "));
-        let key = match rows {
-            Relation::Table(name) => texts(&mut self.client, PRIMARY_KEY, &[&name.quoted(MARK)])?,
-            Relation::Query(_) => Vec::new(),
-        };
-        Ok(Layout { columns, key })
+        let all = relations.iter().zip(&subqueries);
+        all.map(|(relation, from)| self.describe(relation, from, money_scale)).collect()
     }
 
-    fn read(&mut self, _: &Layout, columns: &[usize], batcher: &mut Batcher) -> Result<()> {
-        self.read_rows(columns, batcher).inspect_err(|error| {
+    fn read(&mut self, pass: &Pass, batcher: &mut Batcher) -> Result<()> {
+        self.read_rows(pass, batcher).inspect_err(|error| {
             if error.kind() != zstore::ErrorKind::Io {
                 // Closing the connection would first fetch every remaining row.
                 (self.cancel)();
@@ -120,6 +122,10 @@ impl Session for PostgresSession {
         })?;
         snapshot::check(&mut self.client)
     }
+}
+
+fn alias(column: usize) -> String {
+    format!("c{column}")
 }
 
 /// The first column of a statement's rows.

@@ -47,8 +47,8 @@ pub(super) fn begin_trial(client: &mut Client) -> Result<()> {
     client.batch_execute(BEGIN).map_err(failure)
 }
 
-/// Replaces the trial transaction by one in which the rows of `from` can be read.
-pub(super) fn begin(client: &mut Client, from: &str) -> Result<()> {
+/// Replaces the trial transaction by one in which the rows of the `subqueries` can be read.
+pub(super) fn begin(client: &mut Client, subqueries: &[String]) -> Result<()> {
     let mut restart = format!("ROLLBACK; {BEGIN};");
     let since_version_17 = "SELECT name FROM pg_settings WHERE name = 'transaction_timeout'";
     if !texts(client, since_version_17, &[])?.is_empty() {
@@ -62,7 +62,9 @@ pub(super) fn begin(client: &mut Client, from: &str) -> Result<()> {
     for _ in 0..ATTEMPTS {
         client.batch_execute(&restart).map_err(failure)?;
         // Planning locks the other tables, and their partitions.
-        texts(client, &format!("EXPLAIN SELECT * FROM {from}"), &[])?;
+        for from in subqueries {
+            texts(client, &format!("EXPLAIN SELECT * FROM {from}"), &[])?;
+        }
         replaced = texts(client, REPLACED_TABLES, &[&true])?;
         if replaced.is_empty() {
             break;

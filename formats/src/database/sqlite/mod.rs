@@ -1,8 +1,9 @@
 //! SQLite, opened read-only.
 //!
 //! A column of SQLite can hold values of any type, whatever it was declared as, so `survey` settles
-//! the type that each column is read as.
+//! the type that each column is read as. `catalogue` lists tables, keys and defaults.
 
+mod catalogue;
 mod survey;
 
 use std::path::{self, Path};
@@ -11,20 +12,21 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
-use zstore::{Error, ErrorKind, Reason, Result};
+use zstore::{Error, ErrorKind, Reason, Result, SourceBound};
 use zstore_storage::message;
 
 use super::batcher::Batcher;
+use super::catalogue::TableFacts;
 use super::cell::DriverValue;
-use super::session::{Layout, Relation, Session, check_is_query};
-use super::table_name::TableName;
+use super::session::{Layout, Pass, Relation, Session, check_is_query};
+use super::table_name::quote;
+pub(super) use catalogue::TABLES;
 use survey::Survey;
 
 use crate::remedies::WAIT;
 
 pub(super) struct SqliteSession {
     connection: Connection,
-    select: String,
 }
 
 pub(super) fn open(path: &Path, wait: Duration) -> Result<SqliteSession> {
@@ -40,24 +42,12 @@ pub(super) fn open(path: &Path, wait: Duration) -> Result<SqliteSession> {
     connection.busy_timeout(wait.min(Duration::from_millis(i32::MAX as u64))).map_err(failure)?;
     // Otherwise a name in double quotes that matches no column is taken for text.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map_err(failure)?;
-    Ok(SqliteSession { connection, select: String::new() })
+    Ok(SqliteSession { connection })
 }
 
 impl SqliteSession {
-    fn primary_key(&self, name: &TableName) -> rusqlite::Result<Vec<String>> {
-        let sql = "SELECT name FROM pragma_table_info(?1, ?2) WHERE pk > 0 ORDER BY pk";
-        let schema = name.schema.as_deref().unwrap_or("main");
-        self.connection.prepare(sql)?.query_map([&*name.table, schema], |row| row.get(0))?.collect()
-    }
-}
-
-impl Session for SqliteSession {
-    fn begin(&mut self, rows: &Relation) -> Result<Layout> {
-        // The first read takes the snapshot, which then covers the columns too.
-        let begin = "PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM sqlite_schema";
-        self.connection.execute_batch(begin).map_err(failure)?;
-        self.select = rows.select('"');
-        let mut statement = self.connection.prepare(&self.select).map_err(failure)?;
+    fn describe(&self, relation: &Relation) -> Result<Layout> {
+        let mut statement = self.connection.prepare(&relation.select('"')).map_err(failure)?;
         check_is_query(statement.column_count(), statement.parameter_count())?;
         let (names, mut surveys): (Vec<String>, Vec<_>) = statement
             .columns()
@@ -69,18 +59,30 @@ impl Session for SqliteSession {
                 survey.observe(cell(row, column)?);
             }
         }
-        let key = match rows {
-            Relation::Table(name) => self.primary_key(name).map_err(failure)?,
-            Relation::Query(_) => Vec::new(),
+        let facts = match relation {
+            Relation::Table(name) => catalogue::facts(&self.connection, name).map_err(failure)?,
+            Relation::Query(_) => TableFacts::default(),
         };
-        Ok(Layout {
-            columns: names.into_iter().zip(surveys.iter().map(Survey::kind)).collect(),
-            key,
-        })
+        let columns = names.into_iter().zip(surveys.iter().map(Survey::kind));
+        Ok(Layout::new(relation, columns.collect(), facts))
+    }
+}
+
+impl Session for SqliteSession {
+    fn begin(&mut self, relations: &[Relation]) -> Result<Vec<Layout>> {
+        // The first read takes the snapshot, which then covers the columns too.
+        let begin = "PRAGMA query_only = ON; BEGIN; SELECT count(*) FROM sqlite_schema";
+        self.connection.execute_batch(begin).map_err(failure)?;
+        relations.iter().map(|relation| self.describe(relation)).collect()
     }
 
-    fn read(&mut self, _: &Layout, columns: &[usize], batcher: &mut Batcher) -> Result<()> {
-        let mut statement = self.connection.prepare(&self.select).map_err(failure)?;
+    fn read(&mut self, pass: &Pass, batcher: &mut Batcher) -> Result<()> {
+        let Pass { layout, columns, .. } = pass;
+        let sql = match layout.relation.as_table('"').zip(condition(pass)) {
+            Some((table, condition)) => format!("SELECT * FROM {table}{condition}"),
+            None => layout.relation.select('"'),
+        };
+        let mut statement = self.connection.prepare(&sql).map_err(failure)?;
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next().map_err(failure)? {
             for (at, &column) in columns.iter().enumerate() {
@@ -90,6 +92,20 @@ impl Session for SqliteSession {
         }
         Ok(())
     }
+}
+
+/// A `WHERE` clause for a pass that may leave out older rows. Times are text, with or without an
+/// offset, and whatever SQLite does not take for one is read.
+fn condition(pass: &Pass) -> Option<String> {
+    let (column, SourceBound { wall, instant, count, .. }) = pass.since?;
+    let time = quote(&pass.layout.columns[column].0, '"');
+    Some(match count {
+        Some(_) => pass.condition(|_| time.clone()),
+        None => format!(
+            " WHERE coalesce({time} NOT GLOB '[0-9][0-9][0-9][0-9]-*' OR julianday({time}) >= \
+             julianday(iif({time} GLOB '*:*[-+Zz]*', '{instant}', '{wall}')), 1)"
+        ),
+    })
 }
 
 fn cell<'a>(row: &'a Row, column: usize) -> Result<DriverValue<'a>> {
