@@ -82,6 +82,8 @@ zstore_storage::remedies! {
     CREATE_KEY = of_command_option("create", "key", "TableSpec::key");
     DESCRIBE = of_command("describe", "describe");
     DROP = of_command("drop", "Transaction::drop_table");
+    DROP_WHERE = of_command_option("drop", "where", "PartitionSpec::filter");
+    EXPIRE = of_command("expire", "Transaction::expire");
     EXPORT = of_command("export", "zstore_formats::Export");
     FILL = of_command("fill", "Transaction::fill");
     IMPORT = of_command("import", "Transaction::import");

@@ -34,17 +34,19 @@ use stored::{HistorySegment, Shape, Stack};
 use upstream::Upstream;
 pub(crate) use verify::Verified;
 pub(crate) use write::ChangeSink;
+pub use write::{
+    ExpireSummary, Import, ImportSummary, Load, LoadSummary, OnDuplicate, UnloadSummary,
+};
 pub(crate) use write::{GUARDED_KEYS, GUARDED_PERCENT};
-pub use write::{Import, ImportSummary, Load, LoadSummary, OnDuplicate, UnloadSummary};
 use zstore_storage::{Workers, message};
 use zstore_txn::Edit;
 
 use crate::remedies::{APPEND, OVERWRITE, QUERY};
 use crate::table::{
-    Definition, HistoryOptions, Kind, NewSegment, Schema, StoredTable, encode_entry,
+    Definition, HistoryOptions, Horizon, Kind, NewSegment, Schema, StoredTable, encode_entry,
 };
 use crate::values::Clock;
-use crate::{Error, Reason, Result, TimeType};
+use crate::{Error, Reason, Result, Time, TimeType};
 
 /// The keys of a table's entries in the log. Segments and snapshots have one entry each, under a
 /// prefix and their number or time.
@@ -74,6 +76,7 @@ pub(crate) struct History {
     snapshot_instants: BTreeMap<i64, i64>,
     scopes: Scopes,
     sequences: SequenceSpans,
+    horizon: Option<Horizon>,
     counters: Counters,
     upstream: Upstream,
 }
@@ -123,6 +126,7 @@ impl History {
             snapshot_instants: BTreeMap::new(),
             scopes: Scopes::default(),
             sequences: SequenceSpans::default(),
+            horizon: None,
             counters,
             upstream: Upstream::default(),
         })
@@ -135,6 +139,7 @@ impl History {
             history.snapshots.push(stored.decode(entry)?);
         }
         history.snapshots.sort_unstable();
+        history.horizon = stored.horizon()?;
         for (_, entry) in entries.with_prefix(SNAPSHOT_INSTANT_PREFIX) {
             let (day, instant) = stored.decode(entry)?;
             if history.snapshots.binary_search(&day).is_err() {
@@ -161,8 +166,9 @@ impl History {
 
     /// What turns the entries that the table was opened from into its present state.
     pub fn edits(&self) -> Vec<Edit> {
-        // Version 1 has no instants of snapshots, so a table that has any must not pass for one.
-        let definition = match self.snapshot_instants.is_empty() {
+        // Version 1 has no instants of snapshots or horizon, so a table with either must not pass
+        // for one.
+        let definition = match self.horizon.is_none() && self.snapshot_instants.is_empty() {
             true => self.stored.definition_entry(&self.definition()),
             false => self.definition().entry(),
         };
@@ -182,12 +188,14 @@ impl History {
         if !self.sequences.is_empty() {
             entries.insert(SEQUENCES_KEY.to_vec(), encode_entry(&self.sequences, vec![]));
         }
+        entries.extend(self.horizon.map(|own| (Horizon::KEY.to_vec(), encode_entry(own, vec![]))));
         let old = &self.stored.entries;
         let prefixes = [
             SEGMENT_PREFIX,
             SNAPSHOT_PREFIX,
             SNAPSHOT_INSTANT_PREFIX,
             SEQUENCES_KEY,
+            Horizon::KEY,
             SCOPE_COLUMNS_KEY,
             SCOPE_PREFIX,
         ];
@@ -210,6 +218,7 @@ impl History {
         self.scopes = Scopes::default();
         self.sequences = SequenceSpans::default();
         self.upstream.watermark = None;
+        self.horizon = None;
         self.restack();
     }
 
@@ -252,6 +261,21 @@ impl History {
         if self.stack.has_mark_details() {
             self.shape.add_mark_details();
         }
+    }
+
+    /// The earliest time that has not expired.
+    fn kept_from(&self) -> i64 {
+        self.horizon.map_or(i64::MIN, |horizon| horizon.time)
+    }
+
+    fn check_kept(&self, time: i64) -> Result<()> {
+        Horizon::check(self.horizon, time, &self.stored.name, &self.clock)
+    }
+
+    /// The unit that a read at `time` is for, unless that has expired.
+    fn read_time(&self, time: &Time) -> Result<i64> {
+        let units = self.clock.resolve(time)?;
+        self.check_kept(units).map(|()| units)
     }
 
     fn has_dates(&self) -> bool {

@@ -8,9 +8,10 @@ use zstore_storage::{Batch, Field, KeyRanges, Part, Selection, Vector};
 use zstore_txn::SegmentFile;
 
 use super::History;
-use super::stored::{END, FINGERPRINT, IS_EARLIEST, POSITION, START};
+use super::stored::{END, FINGERPRINT, IS_EARLIEST, IS_TOMBSTONE, POSITION, START, is_live_mark};
 use super::stored::{HistorySegment, Label, Merged, Sought, Stack, Versions, fingerprints};
 use crate::context::Phase;
+use crate::table::Horizon;
 use crate::{Error, Result};
 
 /// About the memory that the neighbours of one version take while they are found.
@@ -21,8 +22,9 @@ const NEIGHBOURS_BYTES: usize = 512;
 pub(crate) struct Verified(HashMap<String, Sound>);
 
 struct Sound {
-    /// All else that the checks depend on: the columns, how many are tracked, and the first start.
-    basis: (Vec<Field>, usize, Option<i64>),
+    /// All else that the checks depend on: the columns, how many are tracked, the first start and
+    /// the horizon.
+    basis: (Vec<Field>, usize, Option<i64>, i64),
     segments: Vec<(Label, SegmentFile)>,
 }
 
@@ -30,8 +32,12 @@ impl History {
     /// Every invariant is about one version and its neighbours. So where the table shares its oldest
     /// segments with a state that has been `verified`, only what the others touch is checked.
     pub fn verify(self, verified: &mut Verified) -> Result<()> {
-        let basis =
-            (self.shape.version_fields.clone(), self.shape.tracked, self.options.first_start);
+        let basis = (
+            self.shape.version_fields.clone(),
+            self.shape.tracked,
+            self.options.first_start,
+            self.kept_from(),
+        );
         let segments: Vec<_> = self.segments.iter().map(|own| (own.label, own.file)).collect();
         let name = self.stored.name.clone();
         let earlier = verified.0.get(&name).filter(|earlier| earlier.basis == basis);
@@ -40,6 +46,7 @@ impl History {
         let shared = pairs.take_while(|(a, b)| (a.0.number, a.1) == (b.0.number, b.1)).count();
         let added = Stack::new(&self.segments[shared..]);
         self.verify_parts(&added)?;
+        self.verify_horizon(&added)?;
         let parts = self.stack.version_parts();
         let total = parts.iter().map(Part::rows).sum();
         let mut advance = self.stored.context.phase(Phase::Verifying, Some(total));
@@ -59,6 +66,34 @@ impl History {
             workers.map(ranges, check).try_for_each(|versions| advance(versions?))?;
         }
         verified.0.insert(name, Sound { basis, segments });
+        Ok(())
+    }
+
+    /// Only the stubs of a table with a first start may lie wholly before the horizon.
+    fn verify_horizon(&self, added: &Stack) -> Result<()> {
+        let Some(Horizon { time, .. }) = self.horizon else { return Ok(()) };
+        let mut snapshots = self.snapshots.iter().copied().filter(|&own| own < time);
+        if snapshots.next().or(self.scopes.times_in(&(i64::MIN..time)).next()).is_some() {
+            return Err(self.stored.damaged());
+        }
+        let spans = |part: &Part| Vec::from_iter((0..part.blocks()).map(|at| part.block_span(at)));
+        for part in &added.marks {
+            for span in spans(part) {
+                let marks = part.select_range(span).batch(&[START, IS_TOMBSTONE])?;
+                if (0..marks.len())
+                    .any(|row| is_live_mark(&marks, row) && marks[0].words()[row] < time)
+                {
+                    return Err(part.damaged("it holds a mark that has expired"));
+                }
+            }
+        }
+        for versions in added.versions.iter().filter(|_| self.options.first_start.is_none()) {
+            for span in spans(&versions.part) {
+                if !versions.pick(span, None, |_| true, |_, end| end < time)?.ends.is_empty() {
+                    return Err(versions.part.damaged("it holds a version that has expired"));
+                }
+            }
+        }
         Ok(())
     }
 

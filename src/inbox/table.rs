@@ -9,7 +9,7 @@ use zstore_txn::{Journal, Table};
 use super::entry::{Entry, Valued};
 use super::lineage::{LINEAGE, applied, origin};
 use crate::remedies::{ALTER_TIME_ZONE, APPEND};
-use crate::table::{Definition, Kind, Schema, StoredTable, TableColumn};
+use crate::table::{Definition, Horizon, Kind, Schema, StoredTable, TableColumn};
 use crate::values::{Clock, Misfit, Reading, fit_value};
 use crate::{ColumnType, Error, Key, Reason, Result, Time, TimeType, Zone};
 
@@ -24,6 +24,7 @@ pub(crate) struct InboxTable {
     pub reading: Reading,
     pub entries: Arc<Table>,
     lineage: u64,
+    horizon: Option<Horizon>,
     pub applied: u64,
 }
 
@@ -48,7 +49,18 @@ impl InboxTable {
         let lineage = table.entries.counter(LINEAGE);
         let applied = applied(&table.entries, lineage);
         let (key, entries) = (options.key, table.entries.clone());
-        Ok(Self { name, schema, columns, key, clock, reading, entries, lineage, applied })
+        Ok(Self {
+            name,
+            schema,
+            columns,
+            key,
+            clock,
+            reading,
+            entries,
+            lineage,
+            horizon: table.horizon()?,
+            applied,
+        })
     }
 
     /// Whether an entry was made for this table, and not for another that has had its name.
@@ -217,7 +229,10 @@ impl InboxTable {
         // A restore may take the table's own zone away again.
         let zone = zone.or(clock.zone.filter(|_| is_instant)).map(|zone| zone.to_string());
         let (is_delete, values) = (values.is_none(), values.unwrap_or_default());
-        Ok(Entry { lineage: self.lineage, time_micros, is_delete, key, values, is_instant, zone })
+        let entry =
+            Entry { lineage: self.lineage, time_micros, is_delete, key, values, is_instant, zone };
+        Horizon::check(self.horizon, self.time_of(&entry), &self.name, &self.clock)?;
+        Ok(entry)
     }
 }
 

@@ -9,6 +9,7 @@ mod activity;
 mod any_table;
 mod backup;
 mod erase;
+mod expire;
 mod inbox;
 mod log;
 mod options;

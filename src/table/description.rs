@@ -58,6 +58,8 @@ pub struct TableOptions {
     pub scope: Vec<String>,
     /// The time at which each key's earliest version is shown as starting.
     pub first_start: Option<Time>,
+    /// The time before which its history has [expired](crate::Transaction::expire).
+    pub expired_before: Option<Time>,
     /// The column that numbers the versions.
     pub surrogate_key: Option<String>,
     /// The name of a history table's start column.
@@ -92,6 +94,7 @@ impl TableOptions {
             ("untracked", list(&self.untracked)),
             ("scope", list(&self.scope)),
             ("first_start", self.first_start.map(|time| time.to_string())),
+            ("expired_before", self.expired_before.map(|time| time.to_string())),
             ("surrogate_key", self.surrogate_key.clone()),
             ("start_column", self.start_column.clone()),
             ("end_column", self.end_column.clone()),

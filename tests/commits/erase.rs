@@ -147,3 +147,17 @@ fn rows_of_a_series_go_from_every_commit_with_their_filled_copies() {
     f.vacuum_and_verify();
     assert_eq!(answers(&f, last), answers(&without, expected));
 }
+
+#[test]
+fn vacuum_frees_what_has_expired_even_under_a_first_start() {
+    for spec in [spec(), spec().first_start(may(1))] {
+        let f = Fixture::empty();
+        f.commit(|txn| txn.create_table("t", spec));
+        f.commit(|txn| load(txn, 2, &format!("a={SECRET}")).and_then(|()| load(txn, 3, "a=3")));
+        f.commit(|txn| txn.expire("t", may(3)));
+        assert!(holds(f.folder.path(), SECRET));
+        f.vacuum_and_verify();
+        assert!(!holds(f.folder.path(), SECRET));
+        assert_eq!(f.current(), "2,a,3");
+    }
+}

@@ -85,6 +85,7 @@ pub const WRITES: &[Scene] = &[
     scene("two tables", ONE, TWO_TABLES),
     scene("unload", TWO, UNLOAD),
     scene("sync", &[FIRST_LOAD, FIRST_SYNC], SYNC),
+    scene("expire", TWO, EXPIRE),
     scene("import", ONE, IMPORT),
     scene("overwrite", &[FIRST_READINGS], OVERWRITE),
     scene("fill", &[FIRST_READINGS], FILL),

@@ -141,6 +141,8 @@ pub const SYNC: Work = |p| sync(p, &[(2, 0)]);
 
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));
 
+pub const EXPIRE: Work = |p| write(p.store()?.begin(), |txn| txn.expire(TABLE, may(3)));
+
 pub const IMPORT: Work = |p| {
     let rows = [(1, Some(may(2))), (4, None)].map(|(day, valid_to)| Zipped {
         id: 1,

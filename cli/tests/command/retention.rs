@@ -1,4 +1,4 @@
-//! Forgetting partitions, keys and rows, and the alters that keep a table in step with its source.
+//! Forgetting versions, partitions, keys and rows, and the alters that keep a table in step with its source.
 
 use serde_json::json;
 
@@ -67,4 +67,43 @@ fn a_default_fills_older_rows_so_that_the_next_load_opens_no_version() {
     z.shows("query q", "1,D1,north|2,D2,north");
     z.fails(REFUSED, "query p", "", &["no table `p`"]);
     z.run("verify");
+}
+
+#[test]
+fn expire_refuses_what_it_can_no_longer_answer() {
+    let z = Scratch::new();
+    for (day, rows) in [("D1", "1,a|2,x"), ("D2", "1,b"), ("D4", "1,c")] {
+        z.write(&format!("load t {{}} --key id --date {day}"), &format!("id,v|{rows}"));
+    }
+    z.run("inbox delete t --date D3 9");
+    z.fails(REFUSED, "expire t --before D4", "", &["inbox apply"]);
+    z.run("inbox apply t");
+    z.prints("expire t --before D4 --dry-run", "t: expired 2 versions (dry run)");
+    z.prints("expire t --before D4", "t: expired 2 versions (commit 5)");
+    z.prints("expire t --before D3", "t: expired 0 versions (no commit)");
+    z.run("alter t --add n:int --default 0");
+    z.run("alter t --drop n --yes");
+    z.shows("query t", "1,c,D4,|2,x,D1,");
+    assert!(z.run("describe t --json").contains(r#""expired-before":"2024-05-04""#));
+    for (command, input) in [
+        ("as-of t D3", ""),
+        ("query t --from D3", ""),
+        ("query t --to D4", ""),
+        ("diff t D3 D5", ""),
+        ("join t {} --time-column at", "id,at|1,D5|1,D3"),
+        ("load t {} --time-column at", "id,v,at|1,z,D5|1,z,D3"),
+        ("load t {} --date D3 --snapshot", "id,v|1,z"),
+        ("load t {} --date D4 --replace", "id,v|2,z"),
+        ("unload t --date D2", ""),
+        ("unload t --date D4", ""),
+        ("inbox delete t --date D3 1", ""),
+    ] {
+        z.fails(REFUSED, command, input, &["expired"]);
+    }
+    z.write("load t {} --date D4", "id,v|1,d");
+    z.shows("as-of t D4", "1,d|2,x");
+    z.shows("as-of t D3 --at-commit 4", "1,b|2,x");
+    z.run("verify");
+    z.run("truncate t");
+    z.write("load t {} --date D1", "id,v|1,a");
 }

@@ -107,7 +107,7 @@ impl Reader for DiffReader {
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
         let history = self.history.clone();
-        let times = [history.clock.resolve(&self.from)?, history.clock.resolve(&self.to)?];
+        let times = [history.read_time(&self.from)?, history.read_time(&self.to)?];
         let (parts, task_bytes) = (history.stack.version_parts(), history.workers().task_bytes());
         let ranges = KeyRanges::new(&parts, &history.shape.key_fields, task_bytes)?;
         Ok(Box::new(ranges.map(move |range| {

@@ -41,7 +41,7 @@ impl History {
         let mut days: BTreeMap<i64, bool> =
             self.snapshots.iter().map(|&time| (self.clock.day_of(time), true)).collect();
         let mut last = None;
-        let _ = self.visit_fact_times(&(i64::MIN..OPEN), |time| {
+        let _ = self.visit_fact_times(&(self.kept_from()..OPEN), |time| {
             if last.replace(time) != Some(time) {
                 days.entry(self.clock.day_of(time)).or_default();
             }

@@ -58,7 +58,7 @@ impl History {
             }
             _ => Sought::Row(self.fit_key(key)?),
         };
-        let (fields, time) = (&self.shape.key_fields, self.clock.resolve(time)?);
+        let (fields, time) = (&self.shape.key_fields, self.read_time(time)?);
         let first_start = self.options.first_start;
         // The oldest parts are the largest, and so the likeliest.
         for versions in &self.stack.versions {

@@ -72,7 +72,7 @@ impl HistoryTable {
     /// The table as it stood at `time`: its own columns.
     pub fn as_of(&self, time: impl Into<Time>) -> Scan {
         let time = time.into();
-        self.versions_in(false, move |history| history.clock.resolve(&time).map(|t| t..t + 1), None)
+        self.versions_in(false, move |history| history.read_time(&time).map(|t| t..t + 1), None)
     }
 
     /// Every version: the table's own columns, then start and end.
@@ -91,7 +91,8 @@ impl HistoryTable {
             let resolve = |time: Option<Time>, unbounded| {
                 time.map_or(Ok(unbounded), |time| history.clock.resolve(&time))
             };
-            let times = resolve(from, i64::MIN)?..resolve(to, OPEN)?;
+            let times = resolve(from, history.kept_from())?..resolve(to, OPEN)?;
+            history.check_kept(times.start.min(times.end - 1))?;
             match times.is_empty() {
                 true => Err(Error::usage(message!(
                     TO,
@@ -110,7 +111,7 @@ impl HistoryTable {
 
     /// The versions of one key.
     pub fn versions_of(&self, key: impl Into<Key>) -> Scan {
-        self.versions_in(true, |_| Ok(i64::MIN..OPEN), Some(key.into()))
+        self.versions_in(true, |history| Ok(history.kept_from()..OPEN), Some(key.into()))
     }
 
     /// The net change from one time to another: a column `change`, which is `insert`, `update` or
@@ -180,6 +181,7 @@ impl HistoryTable {
                 untracked: schema.names(&options.untracked),
                 scope: schema.names(&self.0.scopes.columns),
                 first_start: options.first_start.map(|time| clock.time(time)),
+                expired_before: self.0.horizon.map(|horizon| clock.time(horizon.time)),
                 surrogate_key: schema.names(options.surrogate.as_slice()).pop(),
                 start_column: Some(options.spelling.start_column.clone()),
                 end_column: Some(options.spelling.end_column.clone()),

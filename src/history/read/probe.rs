@@ -25,6 +25,7 @@ impl History {
         order.retain(|&row| !micros.is_null(row as usize));
         let times = order.iter().map(|&row| self.clock.from_micros(micros.words()[row as usize]));
         let mut timed: Vec<(i64, u32)> = times.zip(order.iter().copied()).collect();
+        timed.iter().try_for_each(|&(time, _)| self.check_kept(time))?;
         let sought = Sought::new(&keys.take(&order), timed.iter().map(|&(t, _)| t..=t).collect());
         // Where clocks are set back over midnight, a later instant has an earlier date.
         (0..sought.keys.len()).for_each(|key| timed[sought.of(key)].sort_unstable());

@@ -13,7 +13,7 @@ use crate::context::Phase;
 use crate::history::History;
 use crate::history::stored::{add_column, is_live_mark, merge_marks};
 use crate::remedies::{MAX_UPDATES, TIME_ZONE};
-use crate::table::{OPEN, TableColumn, Units, check_cap, check_percent};
+use crate::table::{Horizon, OPEN, TableColumn, Units, check_cap, check_percent};
 use crate::values::Clock;
 use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
 
@@ -83,6 +83,9 @@ impl History {
             Ok((self.times_in(&altered, &vec![time].into())?.words()[0], instant))
         };
         let scopes = self.scopes_in(&altered, convert)?;
+        let moved_horizon =
+            |own: Horizon| Horizon { time: self.time_in(&altered, own.time), ..own };
+        let horizon = self.horizon.map(moved_horizon);
         if must_rewrite {
             altered.truncate();
         }
@@ -106,6 +109,7 @@ impl History {
             altered.write_whole(sorted, snapshots)?;
         }
         altered.snapshot_instants = snapshot_instants;
+        altered.horizon = horizon;
         Ok(altered)
     }
 

@@ -80,6 +80,13 @@ impl InputColumns {
         self.extras.iter().any(|(extra, _)| extra.layout() == Layout::Bytes)
     }
 
+    /// Gives `rows` another column for one of their extras.
+    pub fn replace(&self, rows: &mut [Vector], extra: Extra, new: Vector) {
+        if let Some(&(_, at)) = self.extras.iter().find(|(name, _)| *name == extra) {
+            rows[at] = new;
+        }
+    }
+
     pub fn extra<'a>(&self, rows: &'a Batch, extra: Extra) -> Option<&'a Vector> {
         self.place(extra).map(|at| &rows[at])
     }

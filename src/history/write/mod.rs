@@ -17,6 +17,7 @@ mod condition;
 mod destination;
 mod duplicates;
 mod ends;
+mod expire;
 mod facts;
 mod guard;
 mod import;
@@ -39,6 +40,7 @@ mod tally;
 mod unload;
 mod window;
 
+pub use expire::ExpireSummary;
 pub(crate) use guard::{GUARDED_KEYS, GUARDED_PERCENT};
 pub use import::{Import, ImportSummary};
 pub use load::{Load, LoadSummary, OnDuplicate};

@@ -74,6 +74,7 @@ impl SortedWrite {
 impl History {
     /// Runs `sorted` through the rule, and adds the segment that results.
     pub(super) fn write(&mut self, mut sorted: SortedWrite, changes: ChangeSink) -> Result<Tally> {
+        self.check_horizon(&sorted)?;
         let spared_after = sorted.instant.filter(|_| sorted.spares_later);
         let meets_instants =
             spared_after.is_some() && self.sequences.are_times_at(sorted.withdrawn.start);

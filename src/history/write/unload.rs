@@ -33,6 +33,7 @@ impl History {
     pub fn unload(&mut self, period: Period, cap: Option<f64>) -> Result<UnloadSummary> {
         cap.map(check_percent).transpose()?;
         let withdrawn = period.resolve(&self.clock)?;
+        self.check_kept(withdrawn.start)?;
         if !self.has_facts(&withdrawn)? {
             let name = &self.stored.name;
             return Err(Error::refused(message!(

@@ -2,6 +2,7 @@
 
 mod commits;
 mod corrections;
+mod expiry;
 mod import;
 mod invariants;
 mod reads;
