@@ -18,6 +18,7 @@ mod sequences;
 mod stored;
 mod upstream;
 mod verify;
+mod verify_partial;
 mod write;
 
 use std::collections::BTreeMap;

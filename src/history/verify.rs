@@ -47,6 +47,8 @@ impl History {
         let added = Stack::new(&self.segments[shared..]);
         self.verify_parts(&added)?;
         self.verify_horizon(&added)?;
+        self.verify_partial_facts(&added)?;
+        self.scope_cells(0..self.scopes.times.len() as u32)?;
         let parts = self.stack.version_parts();
         let total = parts.iter().map(Part::rows).sum();
         let mut advance = self.stored.context.phase(Phase::Verifying, Some(total));

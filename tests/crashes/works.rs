@@ -139,6 +139,27 @@ pub const FIRST_SYNC: Work = |p| sync(p, &[(1, 0)]);
 /// It moves the watermark, and deletes the first row through a scratch table.
 pub const SYNC: Work = |p| sync(p, &[(2, 0)]);
 
+/// One commit with a scoped snapshot, and a partial fact that has a long sequence.
+pub const PARTS: Work = |p| {
+    #[derive(Serialize)]
+    struct Change {
+        id: &'static str,
+        file: &'static str,
+        position: i64,
+    }
+    write(p.store()?.begin(), |txn| {
+        let rows = Input::rows(&[Row { id: "a".into(), v: 1 }])?;
+        txn.load(TABLE, Load::snapshot(may(2)).scope("v", 1), rows)?;
+        load(txn, "u", 1, &["a"], Load::increment(may(1)))?;
+        let change = Input::rows(&[Change { id: "b", file: "bin.1", position: 4 }])?;
+        txn.load(
+            "u",
+            Load::increment(may(2)).partial().sequence_columns(["file", "position"]),
+            change,
+        )
+    })
+};
+
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));
 
 pub const EXPIRE: Work = |p| write(p.store()?.begin(), |txn| txn.expire(TABLE, may(3)));

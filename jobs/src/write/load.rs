@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use zstore::arrow_schema::SchemaRef;
 use zstore::plumbing::message;
-use zstore::{Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
+use zstore::{Error, Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
 use zstore_formats::RowWriter;
 
-use crate::remedies::REPLACE;
+use crate::remedies::{NULL, REPLACE};
 use crate::request::{Part, Percent, request};
 use crate::settings::Written;
 use crate::settings::{
@@ -130,6 +130,13 @@ impl LoadRequest {
     ) -> Result<Prepared<'a>> {
         self.check()?;
         let WriteSettings { input, rejects, .. } = &self.write;
+        if self.unchanged.as_deref() == Some("") && input.null.null.is_empty() {
+            let problem = message!(
+                "an empty cell is NULL; for it to mean unchanged, name the text of NULL with ",
+                NULL
+            );
+            return Err(Error::usage(problem));
+        }
         if let Some(output) = self.changes.written_file() {
             input.source.check_spared_by(&output)?;
             rejects.written_file().iter().try_for_each(|file| output.check_differs(file))?;

@@ -145,7 +145,7 @@ impl History {
     }
 
     /// Words for the first partial fact that does not state a scope column.
-    pub(in crate::history) fn first_unstated_scope(&self) -> Result<Option<String>> {
+    fn first_unstated_scope(&self) -> Result<Option<String>> {
         let needed: Vec<_> =
             self.scope_columns().filter(|own| !self.options.key.contains(&own.id)).collect();
         if needed.is_empty() || !self.stack.has_mark_details() {

@@ -8,4 +8,5 @@ pub mod driver;
 pub mod generate;
 pub mod loads;
 pub mod model;
+pub mod parts;
 pub mod script;

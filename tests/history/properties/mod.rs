@@ -5,6 +5,7 @@ mod corrections;
 mod expiry;
 mod import;
 mod invariants;
+mod parts;
 mod reads;
 mod rule;
 mod surrogates;
