@@ -30,6 +30,7 @@
 //! |---|---|
 //! | open, stage, vacuum or back up | [`Store`] |
 //! | write | [`Transaction`], with a [`Load`], [`Overwrite`], [`Append`] or [`Fill`] and an [`Input`] |
+//! | read, change and write single keys | [`Transaction::history`], [`Transaction::put`] and [`Store::ensure_table`] |
 //! | collect single changes | [`Inbox`] |
 //! | read | [`View`], then [`HistoryTable`] or [`PartitionedTable`], then [`Scan`] |
 //! | read and write files, or read databases | the crate `zstore-formats` |

@@ -5,6 +5,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "the tests look at real files, and change them")]
 
+mod application;
 mod arguments;
 mod commits;
 mod damage;

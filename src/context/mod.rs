@@ -27,6 +27,8 @@ pub(crate) struct Context {
     /// Writes a remedy as the caller would.
     pub spell: fn(&Remedy) -> String,
     pub is_silent: bool,
+    /// Deletes a temporary store, once nothing works on it.
+    pub _temporary: Option<Arc<tempfile::TempDir>>,
 }
 
 impl Context {

@@ -7,8 +7,8 @@ use super::Filter;
 use super::condition::{Accepted, Operand};
 use super::expression::Expression;
 use super::like::Pattern;
-use crate::Value;
 use crate::values::Literal;
+use crate::{Error, Result, Value};
 
 /// What a [`Filter`] compares a column with: anything that is a [`Value`], or another column.
 #[derive(Clone, Debug)]
@@ -35,6 +35,15 @@ impl<T: Into<Value>> From<T> for Term {
             Value::Timestamp(time) => Literal::Time(time.into()),
             Value::Instant(instant, _) => Literal::Time(instant.into()),
         }))
+    }
+}
+
+impl Filter {
+    /// Parses a condition in which each `?` stands for the next of `values`. A value is never read as
+    /// SQL, so users' text is safe there. Values of several types go in as [`Value`]s.
+    pub fn with(condition: &str, values: impl IntoIterator<Item: Into<Term>>) -> Result<Self> {
+        let values = values.into_iter().map(|value| value.into().0).collect();
+        super::parse::parse(condition, Some(values)).map(Self::new).map_err(Error::usage)
     }
 }
 
@@ -97,6 +106,13 @@ impl Filter {
     pub fn like(column: &str, pattern: &str) -> Self {
         let pattern = Pattern::new(pattern, None).expect("only an escape can be misplaced");
         Self::new(Expression::Like(column.into(), pattern))
+    }
+
+    /// `column LIKE 'text%'`, where every character of `text` stands for itself.
+    pub fn starts_with(column: &str, text: &str) -> Self {
+        let escaped = text.chars().flat_map(|character| ['\\', character]).chain(['%']);
+        let pattern = Pattern::new(&String::from_iter(escaped), Some('\\'));
+        Self::new(Expression::Like(column.into(), pattern.expect("each escape has its character")))
     }
 
     /// `self AND other`

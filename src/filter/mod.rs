@@ -71,6 +71,6 @@ impl FromStr for Filter {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        parse::parse(text).map(Self::new).map_err(Error::usage)
+        parse::parse(text, None).map(Self::new).map_err(Error::usage)
     }
 }

@@ -8,8 +8,10 @@
 //! tail    = comparison operand | IS [NOT] (NULL | DISTINCT FROM operand)
 //!         | [NOT] (IN "(" operand {"," operand} ")" | BETWEEN operand AND operand
 //!                  | LIKE text [ESCAPE text])
-//! operand = name | value | "(" operand ")"
+//! operand = name | value | "?" | "(" operand ")"
 //! ```
+
+use std::collections::HashMap;
 
 use super::condition::{Accepted, Operand};
 use super::expression::Expression;
@@ -29,8 +31,18 @@ const OTHER_SQL: &str =
 
 type Parsed<T> = Result<T, String>;
 
-pub(super) fn parse(text: &str) -> Parsed<Expression> {
-    let mut parser = Parser { tokens: tokenize(text)?, next: 0, depth: 0 };
+/// With `values`, each `?` stands for the next of them.
+pub(super) fn parse(text: &str, values: Option<Vec<Operand>>) -> Parsed<Expression> {
+    let tokens = tokenize(text)?;
+    let places = Vec::from_iter((0..tokens.len()).filter(|&at| tokens[at].is("?")));
+    if let Some(given) = values.as_ref().map(Vec::len).filter(|&given| given != places.len()) {
+        return Err(format!(
+            "the condition has {} of `?`, and {given} values; give one for each",
+            places.len()
+        ));
+    }
+    let values = places.into_iter().zip(values.unwrap_or_default()).collect();
+    let mut parser = Parser { tokens, values, next: 0, depth: 0 };
     match parser.peek(0) {
         first if first.kind == Kind::End => {
             return Err(format!("the condition is empty; {GRAMMAR}"));
@@ -53,6 +65,8 @@ pub(super) fn parse(text: &str) -> Parsed<Expression> {
 
 struct Parser<'a> {
     tokens: Vec<Token<'a>>,
+    /// By the place of its `?` among the tokens.
+    values: HashMap<usize, Operand>,
     next: usize,
     depth: usize,
 }
@@ -181,6 +195,7 @@ impl<'a> Parser<'a> {
         let (token, after) = (self.peek(0), self.peek(1));
         let literal = |literal, tokens| (Operand::Literal(literal), tokens);
         let (operand, tokens) = match (token.kind, after.kind) {
+            (Kind::Sign, _) if let Some(value) = self.values.get(&self.next) => (value.clone(), 1),
             (Kind::QuotedName, _) => (Operand::Column(token.unquoted()), 1),
             (Kind::Text, _) => literal(Literal::Text(token.unquoted()), 1),
             (Kind::Hex, _) => match hex::decode(token.unquoted()) {

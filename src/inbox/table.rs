@@ -19,7 +19,7 @@ pub(crate) struct InboxTable {
     pub schema: Schema,
     /// Those that an entry gives: all but the surrogate key.
     pub columns: Vec<TableColumn>,
-    key: Vec<u32>,
+    pub key: Vec<u32>,
     pub clock: Clock,
     pub reading: Reading,
     pub entries: Arc<Table>,
@@ -104,6 +104,23 @@ impl InboxTable {
         }
     }
 
+    /// Where the column of this name stands among those that an entry gives.
+    pub fn place_of(&self, name: &str) -> Result<usize> {
+        let id = self.schema.named(&self.name, name)?.id;
+        self.columns.iter().position(|own| own.id == id).ok_or_else(|| {
+            Error::refused(format!(
+                "column `{name}` is the table's surrogate key, which is generated; leave it out"
+            ))
+            .because(Reason::SchemaMismatch)
+            .in_column(name)
+        })
+    }
+
+    pub fn null_key(&self) -> Error {
+        let key = self.schema.names(&self.key).join(", ");
+        Error::refused(format!("the key ({key}) is NULL; give it a value")).because(Reason::Misfit)
+    }
+
     /// A put of a value for every column. `fit` reads a value as one row of a type.
     pub fn put<T>(
         &self,
@@ -114,14 +131,8 @@ impl InboxTable {
         let mut given = Vec::from_iter(self.columns.iter().map(|_| None));
         let mut has_offset = false;
         for (name, value) in values {
-            let (name, column) = (name.as_ref(), self.schema.named(&self.name, name.as_ref())?);
-            let Some(at) = self.columns.iter().position(|own| own.id == column.id) else {
-                return Err(Error::refused(format!(
-                    "column `{name}` is the table's surrogate key, which is generated; leave it out"
-                ))
-                .because(Reason::SchemaMismatch)
-                .in_column(name));
-            };
+            let (name, at) = (name.as_ref(), self.place_of(name.as_ref())?);
+            let column = &self.columns[at];
             let value =
                 self.valued(time, column, &mut has_offset, |to, reading| fit(value, to, reading))?;
             if given[at].replace(value).is_some() {
@@ -184,7 +195,7 @@ impl InboxTable {
     }
 
     /// The zone that an entry at `time` needs, as a load would choose it.
-    fn zone_for(&self, time: &Time, has_offset: bool) -> Result<Option<Zone>> {
+    pub fn zone_for(&self, time: &Time, has_offset: bool) -> Result<Option<Zone>> {
         match time.implied_zone() {
             Some(zone)
                 if has_offset && zone != Zone::UTC && self.entries.segments().next().is_some() =>
@@ -208,9 +219,7 @@ impl InboxTable {
         has_offset: bool,
     ) -> Result<Entry> {
         if key.iter().all(|part| part.cell() == Cell::Null) {
-            let key = self.schema.names(&self.key).join(", ");
-            return Err(Error::refused(format!("the key ({key}) is NULL; give it a value"))
-                .because(Reason::Misfit));
+            return Err(self.null_key());
         }
         let needs_zone = time.implied_zone().is_some() && !time.is_date();
         let (clock, zone) = match self.clock.zone {
@@ -218,12 +227,7 @@ impl InboxTable {
             None => (self.clock, self.zone_for(time, has_offset)?),
             Some(_) => (self.clock, None),
         };
-        let units = clock.resolve_exactly(time)?;
-        if clock.is_open_end(units) {
-            return Err(Error::refused(format!(
-                "{time}: the year 9999 stands for an open end, and is no fact's time"
-            )));
-        }
+        let units = fact_time(&clock, time)?;
         let is_instant = clock.column_type().zone().is_some();
         let time_micros = if is_instant { units } else { clock.wall(units) };
         // A restore may take the table's own zone away again.
@@ -236,11 +240,22 @@ impl InboxTable {
     }
 }
 
+/// `time` in the units of `clock`, if there can be a fact then.
+pub(crate) fn fact_time(clock: &Clock, time: &Time) -> Result<i64> {
+    let units = clock.resolve_exactly(time)?;
+    match clock.is_open_end(units) {
+        true => Err(Error::refused(format!(
+            "{time}: the year 9999 stands for an open end, and is no fact's time"
+        ))),
+        false => Ok(units),
+    }
+}
+
 fn instants_in(zone: Option<Zone>) -> Clock {
     Clock::of(ColumnType::Instant(zone.unwrap_or(Zone::UTC)), None)
 }
 
-fn unfit(column: &TableColumn, misfit: &Misfit) -> Error {
+pub(crate) fn unfit(column: &TableColumn, misfit: &Misfit) -> Error {
     let name = &column.name;
     Error::refused(message!("column `{name}`: ", misfit.message()))
         .because(Reason::Misfit)

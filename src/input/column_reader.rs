@@ -14,7 +14,7 @@ use crate::values::{
 use crate::{Column, ColumnType, Result};
 
 /// Blocks and batches are sized in bytes, which one cell must not dwarf.
-const MAX_CELL_BYTES: usize = 64 << 20;
+pub(crate) const MAX_CELL_BYTES: usize = 64 << 20;
 
 pub(super) struct ColumnReader<'a> {
     to: ColumnType,

@@ -1,5 +1,7 @@
 //! One batch of an input, in the types that a write wants.
 
+use arrow_array::{ArrayRef, UInt32Array};
+use arrow_select::take::take;
 use zstore_storage::{Vector, message};
 
 use super::gaps::Gap;
@@ -53,6 +55,8 @@ pub(crate) struct Fitted<'a> {
     pub places: Vec<i64>,
     /// Where the input has a filter.
     pub unfiltered: Option<Unfiltered>,
+    /// With every row of the source's batch.
+    pub(super) given: Vec<ArrayRef>,
 }
 
 impl<'a> Fitted<'a> {
@@ -74,7 +78,19 @@ impl<'a> Fitted<'a> {
             columns,
             places,
             unfiltered: None,
+            given: Vec::new(),
         }
+    }
+
+    /// These rows of the [given](Header::given) columns, as the source has them.
+    pub fn given(&self) -> Result<Vec<ArrayRef>> {
+        let kept = |array: &ArrayRef| match array.len() == self.origins.len() {
+            true => Ok(array.clone()),
+            false => take(array, &UInt32Array::from(self.origins.clone()), None),
+        };
+        let arrays = self.given.iter().map(kept).collect::<Result<_, _>>();
+        arrays
+            .map_err(|cause| Error::refused("cannot pass on the input's columns").caused_by(cause))
     }
 
     /// The index of the source.

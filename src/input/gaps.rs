@@ -53,7 +53,10 @@ impl SourceBatch {
 impl Header {
     /// Whether a source may lack this column of the table.
     pub(super) fn may_lack(&self, name: &str) -> bool {
-        self.input.allow_missing || self.gaps.is_partial || self.gaps.is_constant(name)
+        self.input.allow_missing
+            || self.gaps.is_partial
+            || self.gaps.is_constant(name)
+            || self.input.optional.iter().any(|own| own == name)
     }
 
     /// Whether any row may leave a column as it was.

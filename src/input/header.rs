@@ -36,6 +36,8 @@ pub(crate) struct Header {
     pub gaps: Gaps,
     /// Set by a caller that can start again, to spare a survey.
     pub guess: Option<Guess>,
+    /// The columns whose arrays a read hands on as they are.
+    pub given: Vec<String>,
     by_source: Arc<Vec<SourceNames>>,
     /// Each name once, with the first source that has it.
     names: Vec<(String, usize)>,
@@ -77,6 +79,7 @@ impl Header {
             fillers: None,
             gaps: Gaps::default(),
             guess: None,
+            given: Vec::new(),
             by_source: Arc::new(by_source.collect::<Result<_>>()?),
             names: Vec::new(),
             filter: None,

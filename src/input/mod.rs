@@ -19,6 +19,7 @@ mod guess;
 mod header;
 mod memory;
 mod names;
+mod own_types;
 mod place;
 mod reader;
 mod rejects;
@@ -32,6 +33,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
+pub(crate) use column_reader::MAX_CELL_BYTES;
 pub(crate) use fillers::Fillers;
 pub(crate) use filtering::{InputFilter, Unfiltered};
 pub(crate) use fitted::Fitted;
@@ -43,8 +45,9 @@ pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub(crate) use types::Resolved;
 use zstore_storage::message;
 
+use crate::structs::RowWriter;
 use crate::values::{DecimalMark, clean_name, same_name};
-use crate::{Error, Filter, Message, Reason, Remedy, Result, Time};
+use crate::{Column, Error, Filter, Message, Reason, Remedy, Result, Time};
 
 type WarningSink = dyn Fn(&str) + Send + Sync;
 
@@ -85,6 +88,12 @@ pub struct Input {
     excluded: Vec<String>,
     pub(crate) add_columns: bool,
     pub(crate) allow_missing: bool,
+    /// The table's columns that it may lack in any case.
+    pub(crate) optional: Vec<String>,
+    /// Where the rows are structs, the types that their values do not show.
+    pub(crate) field_types: Option<Vec<Column>>,
+    /// Whether the rows are the caller's own Arrow batches.
+    is_arrow: bool,
     date_format: Option<String>,
     decimal_mark: DecimalMark,
     filter: Option<Filter>,
@@ -112,15 +121,18 @@ impl Input {
 
     /// The caller's structs.
     pub fn rows<T: Serialize>(rows: &[T]) -> Result<Self> {
-        match rows {
-            [] => Ok(Self::default()),
-            _ => Ok(crate::structs::to_batch(rows)?.into()),
+        if rows.is_empty() {
+            return Ok(Self::default());
         }
+        let mut writer = RowWriter::default();
+        rows.iter().try_for_each(|row| writer.push(row))?;
+        let types = writer.hidden_types();
+        Ok(Self::from(writer.take_batch()).of_structs(types))
     }
 
     /// Batches that are pulled one at a time, and only once.
     pub fn stream(batches: impl RecordBatchReader + Send + 'static) -> Self {
-        Self::new([Box::new(memory::Stream::new(batches)) as _])
+        Self { is_arrow: true, ..Self::new([Box::new(memory::Stream::new(batches)) as _]) }
     }
 
     /// Reads the input's column `from` as `to`. A name that the input lacks is ignored.
@@ -253,7 +265,8 @@ impl From<RecordBatch> for Input {
 impl From<Vec<RecordBatch>> for Input {
     fn from(batches: Vec<RecordBatch>) -> Self {
         let alike = batches.chunk_by(|a, b| a.schema_ref() == b.schema_ref());
-        Self::new(alike.map(|batches| Box::new(memory::InMemory(batches.into())) as _))
+        let sources = alike.map(|batches| Box::new(memory::InMemory(batches.into())) as _);
+        Self { is_arrow: true, ..Self::new(sources) }
     }
 }
 

@@ -37,6 +37,7 @@ impl Header {
             let mut columns: Vec<_> = wanted.iter().map(|w| self.index(number, w.name())).collect();
             columns.extend(filtered.iter().map(|f| self.index_or_excluded(number, f.name())));
             let copied = self.names().filter(|_| self.input.rejects.is_some());
+            let copied = copied.chain(self.given.iter().map(String::as_str));
             columns.extend(copied.map(|name| self.index(number, name)));
 
             let reader = |at: usize| Some(self.column_reader(&read, at, (number, columns[at]?)));
@@ -78,9 +79,11 @@ impl Header {
             };
             for batch in self.decoded(number, &columns, decode)? {
                 let (decoded, work) = batch?;
-                let ((cells, unfiltered, gaps, copied, ragged), mut unfit) = (decoded?, Vec::new());
+                let ((cells, unfiltered, gaps, mut copied, ragged), mut unfit) =
+                    (decoded?, Vec::new());
                 let mut fitted = Fitted::new(self, &read, number, cells, &mut unfit);
                 (fitted.unfiltered, fitted.gaps) = (unfiltered, gaps);
+                fitted.given = copied.drain(copied.len() - self.given.len()..).flatten().collect();
                 sink(fitted)?;
                 if !unfit.is_empty() || !ragged.is_empty() {
                     // A later row may yet need a survey, and the caller must get each row once.

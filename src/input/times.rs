@@ -16,6 +16,11 @@ impl Header {
     /// Whether a column of times is written as timestamps and not as dates. Type inference cannot
     /// tell, since it takes `20240511080000` for an integer.
     pub fn has_timestamps(&self, name: &str) -> Result<bool> {
+        if let Some(own) =
+            self.field_type(name).filter(|&own| own == ColumnType::Date || own.is_timestamp())
+        {
+            return Ok(own.is_timestamp());
+        }
         self.any_batch(name, |array, reading, midnights_only| {
             let mut inference = Inference::default();
             let written = match natural_type(array.data_type()) {

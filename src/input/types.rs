@@ -32,7 +32,7 @@ impl Header {
         schema: &Schema,
         probed: &[&str],
     ) -> Result<Resolved> {
-        let filter = self.input.filter.clone();
+        let (spec, filter) = (&*self.with_field_types(spec, new), self.input.filter.clone());
         let filtered = filter.as_ref().map_or_else(Vec::new, Filter::names);
         let declared = |name: &str| {
             let stored = schema.find(name).map(|column| column.column_type);

@@ -5,20 +5,25 @@
 //! It hands the rows out as Arrow batches (`batches`) or as structs.
 
 mod batches;
+mod given;
+mod keys;
 mod row_filter;
+mod rows;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use arrow_schema::SchemaRef;
+use arrow_schema::{FieldRef, SchemaRef};
 pub use batches::Batches;
+pub(crate) use given::{GivenTask, GivenTasks};
+pub(crate) use keys::{KeyLimit, Side};
 pub(crate) use row_filter::RowFilter;
-use serde::de::DeserializeOwned;
+pub(crate) use rows::JoinSides;
 
 use crate::context::{Context, Phase};
 use crate::table::{Intervals, SpelledEnd};
-use crate::values::{RowSet, arrow_schema, no_such_column, same_name, to_record_batch, to_value};
+use crate::values::{RowSet, no_such_column, same_name, to_record_batch};
 use crate::{Column, ColumnType, Error, Filter, Result, Spelling, Zone};
 
 /// The work for some rows, which any thread can do.
@@ -38,6 +43,30 @@ pub(crate) trait Reader: Send + Sync {
     fn as_written(&self, column: usize) -> Option<usize> {
         let _ = column;
         None
+    }
+
+    /// Where `column` is one of the caller's Arrow columns, which batches pass on untouched.
+    fn given_field(&self, column: usize) -> Option<FieldRef> {
+        let _ = column;
+        None
+    }
+
+    /// As [`tasks`](Self::tasks), with the arrays of some [given](Self::given_field) columns.
+    fn tasks_with_given(&self, wanted: Vec<usize>, given: Vec<usize>) -> Result<GivenTasks> {
+        let _ = (wanted, given);
+        unreachable!("only a reader with given fields is asked for them")
+    }
+
+    fn sides(&self) -> Option<JoinSides> {
+        None
+    }
+
+    /// The same read, of the keys within all these limits.
+    fn within(&self, limits: &[KeyLimit]) -> Result<Arc<dyn Reader>> {
+        let _ = limits;
+        Err(Error::usage(
+            "only a read of a history table's versions takes a range of keys; use a filter",
+        ))
     }
 
     /// The work of reading the `wanted` columns, in the order of the rows.
@@ -85,6 +114,7 @@ pub struct Scan {
     intervals: Option<Intervals>,
     columns: Option<Vec<String>>,
     filter: Option<Filter>,
+    key_limits: Vec<KeyLimit>,
     limit: Option<u64>,
     ordered: bool,
     input_as_written: bool,
@@ -92,6 +122,7 @@ pub struct Scan {
 
 /// The columns that a scan gives, and how to get them from its reader.
 struct Plan {
+    reader: Arc<dyn Reader>,
     columns: Vec<Column>,
     wanted: Vec<usize>,
     /// The reader's index of the end column, and how it is written.
@@ -112,6 +143,7 @@ impl Scan {
             intervals,
             columns: None,
             filter: None,
+            key_limits: Vec::new(),
             limit: None,
             ordered: true,
             input_as_written: false,
@@ -179,42 +211,28 @@ impl Scan {
 
     /// The columns of its batches. Nothing is read, but its columns and filters are checked.
     pub fn schema(&self) -> Result<SchemaRef> {
-        Ok(arrow_schema(&self.plan()?.columns))
+        Ok(self.schema_of(&self.plan()?))
     }
 
     /// Starts the read, as Arrow batches.
     pub fn batches(self) -> Result<Batches> {
         let plan = self.plan()?;
-        let (schema, columns) = (arrow_schema(&plan.columns), plan.columns.clone());
-        let batches = self.run(plan, move |rows| to_record_batch(&columns, &rows))?;
+        let (schema, columns) = (self.schema_of(&plan), plan.columns.clone());
+        let batches: Box<dyn Iterator<Item = _> + Send> =
+            match self.given_fields(&plan).iter().any(Option::is_some) {
+                true => Box::new(self.run_with_given(plan)?),
+                false => Box::new(self.run(plan, move |rows| to_record_batch(&columns, &rows))?),
+            };
         let count = |batch: &RecordBatch| batch.num_rows();
         let limited = self.limited(batches, count, |batch, rows| batch.slice(0, rows));
         Ok(Batches::new(schema, limited))
     }
 
-    /// Starts the read, as the caller's structs. Their fields are matched to columns by name.
-    pub fn rows<T: DeserializeOwned + Send + 'static>(
-        self,
-    ) -> Result<impl Iterator<Item = Result<T>> + Send> {
-        let plan = self.plan()?;
-        let (columns, zone) = (plan.columns.clone(), self.reader.zone());
-        let lists = self.run(plan, move |rows| {
-            let row = |row| {
-                crate::structs::from_row(&columns, zone, |at| {
-                    Ok(to_value(rows.columns[at].cell(row), columns[at].column_type()))
-                })
-            };
-            Ok((0..rows.count).map(row).collect::<Vec<Result<T>>>())
-        })?;
-        let limited = self.limited(lists, Vec::len, |list, n| list.into_iter().take(n).collect());
-        Ok(limited.flat_map(|list| list.unwrap_or_else(|error| vec![Err(error)])))
-    }
-
     /// The number of rows, found without reading any values but those that a filter tests.
     pub fn count(mut self) -> Result<u64> {
-        let row_filter = self.plan()?.row_filter;
+        let plan = self.plan()?;
         self.ordered = false;
-        let nothing = Plan { columns: Vec::new(), wanted: Vec::new(), end: None, row_filter };
+        let nothing = Plan { columns: Vec::new(), wanted: Vec::new(), end: None, ..plan };
         let counts = self.run(nothing, |rows| Ok(rows.count))?;
         self.limited(counts, |&count| count, |_, count| count).map(|n| Ok(n? as u64)).sum()
     }
@@ -249,7 +267,11 @@ impl Scan {
             None => (at, available[at].clone()),
         };
         let (wanted, columns) = wanted.into_iter().map(shown).unzip();
-        Ok(Plan { columns, wanted, end, row_filter })
+        let reader = match &self.key_limits[..] {
+            [] => self.reader.clone(),
+            limits => self.reader.within(limits)?,
+        };
+        Ok(Plan { reader, columns, wanted, end, row_filter })
     }
 
     /// Runs the reader's tasks, and `finish` on the rows of each, in parallel.
@@ -260,9 +282,9 @@ impl Scan {
     ) -> Result<impl Iterator<Item = Result<T>> + Send + use<T, Finish>> {
         let tasks = match plan.row_filter {
             Some(row_filter) => {
-                self.reader.filtered_tasks(plan.wanted.clone(), self.ordered, row_filter.into())
+                plan.reader.filtered_tasks(plan.wanted.clone(), self.ordered, row_filter.into())
             }
-            None => self.reader.tasks(plan.wanted.clone(), self.ordered),
+            None => plan.reader.tasks(plan.wanted.clone(), self.ordered),
         }?;
         Ok(self.context.workers.map(tasks, move |task: Task| {
             let mut rows = task()?;

@@ -43,6 +43,11 @@ impl RowFilter {
         Ok(Self { predicate, columns, end: end.map(|(at, (_, spelled))| (at, spelled)) })
     }
 
+    /// The columns that it reads.
+    pub(super) fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
     /// False only if no row is kept, given the `statistics` of each column that is asked about.
     /// Those of the end column must say nothing.
     pub fn may_keep<'a>(&self, statistics: impl Fn(usize) -> Statistics<'a>) -> bool {

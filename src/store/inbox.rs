@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrow_array::{ArrayRef, NullArray};
 use serde::Serialize;
 use zstore_txn::Journal;
 
@@ -10,7 +11,7 @@ use super::rename::Origins;
 use crate::history::{ErasedKeys, ScanSource};
 use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, origin, version_1, waiting};
 use crate::scan::Reader;
-use crate::values::{fit, fit_value};
+use crate::values::{fit, fit_value, same_name};
 use crate::{ColumnType, Error, Input, Key, Load, LoadSummary, Result, Scan, Store, Time, Value};
 
 /// Collects single changes to one history table, across restarts, and makes no commit.
@@ -133,8 +134,13 @@ impl Inbox {
     pub fn put<T: Serialize>(&self, time: impl Into<Time>, row: &T) -> Result<()> {
         let row = crate::structs::to_batch(std::slice::from_ref(row))?;
         let names = row.schema_ref().fields().iter().map(|field| field.name());
+        let null: ArrayRef = Arc::new(NullArray::new(1));
         self.append(|target| {
-            target.put(&time.into(), names.zip(row.columns()), |value, to, reading| {
+            let mut newer = self.store.newer_than_known(&target.name, &target.columns);
+            newer.retain(|name| !names.clone().any(|own| same_name(own, name)));
+            let values = names.zip(row.columns()).map(|(name, value)| (name.as_str(), value));
+            let values = values.chain(newer.iter().map(|name| (name.as_str(), &null)));
+            target.put(&time.into(), values, |value, to, reading| {
                 let (fitted, mut misfits) = fit(value, false, to, reading);
                 misfits.pop().map_or(Ok(fitted), Err)
             })

@@ -9,6 +9,7 @@ mod activity;
 mod any_table;
 mod backup;
 mod erase;
+mod evolve;
 mod expire;
 mod inbox;
 mod log;
@@ -19,13 +20,16 @@ mod paths;
 mod rename;
 mod restore;
 mod salvage;
+mod single_keys;
 mod stage;
+mod streamed;
 #[cfg(test)]
 mod tests;
 mod transaction;
 mod vacuum;
 mod verify;
 mod view;
+mod waiting;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -68,6 +72,7 @@ pub struct Store {
     pub(crate) context: Context,
     pub(crate) wait: Duration,
     pub(crate) inboxes: Arc<Inboxes>,
+    known_columns: Arc<evolve::KnownColumns>,
 }
 
 impl Store {
@@ -79,6 +84,27 @@ impl Store {
     /// Opens a store, and first creates it if the folder is missing or empty.
     pub fn open_or_create(folder: impl AsRef<Path>) -> Result<Self> {
         Self::options().open_or_create(folder)
+    }
+
+    /// A new store in a temporary folder, which goes when the store and all its reads are dropped.
+    ///
+    /// ```
+    /// use std::time::SystemTime;
+    /// use zstore::{Store, Time};
+    ///
+    /// let store = Store::temporary()?;
+    /// let folder = store.folder().to_owned();
+    /// drop(store);
+    /// assert!(!folder.exists());
+    ///
+    /// let epoch = Time::from(SystemTime::UNIX_EPOCH);
+    /// assert!(epoch < Time::now());
+    /// assert_eq!(format!("{epoch:?}"), "1970-01-01T00:00:00Z");
+    /// assert_eq!(serde_json::from_str::<Time>(&serde_json::to_string(&epoch)?)?, epoch);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn temporary() -> Result<Self> {
+        Self::options().temporary()
     }
 
     /// Settings for memory, threads, locks and progress, to open a store with.

@@ -11,7 +11,7 @@ use zstore_txn::Log;
 
 use super::{Store, refuse_url};
 use crate::context::{Callback, Context, Progress, default_memory_bytes};
-use crate::{Remedy, Result};
+use crate::{Error, Remedy, Result};
 
 /// Settings for opening a [`Store`]. None of them is stored.
 #[derive(Clone)]
@@ -98,6 +98,15 @@ impl StoreOptions {
         Log::open_or_create(self.fs(), folder.as_ref()).and_then(|log| self.store(log))
     }
 
+    /// As [`Store::temporary`].
+    pub fn temporary(self) -> Result<Store> {
+        let folder = tempfile::tempdir()
+            .map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), cause))?;
+        let mut store = self.open_or_create(&folder)?;
+        store.context._temporary = Some(Arc::new(folder));
+        Ok(store)
+    }
+
     pub(super) fn fs(&self) -> Arc<dyn FileSystem> {
         self.simulated.clone().unwrap_or_else(|| Arc::new(OsFileSystem))
     }
@@ -113,12 +122,19 @@ impl StoreOptions {
             spell: self.spell,
             is_silent: false,
             folder: folder.into(),
+            _temporary: None,
         })
     }
 
     fn store(self, log: Log) -> Result<Store> {
         let context = self.context(log.path())?;
-        Ok(Store { log, context, wait: self.wait, inboxes: Arc::default() })
+        Ok(Store {
+            log,
+            context,
+            wait: self.wait,
+            inboxes: Arc::default(),
+            known_columns: Arc::default(),
+        })
     }
 }
 

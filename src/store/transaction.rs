@@ -9,6 +9,7 @@ use zstore_storage::message;
 use zstore_txn::{Change, Edit, Note, Writer};
 
 use super::any_table::in_table;
+use super::waiting::Waiting;
 use crate::history::{ChangeSink, History};
 use crate::inbox::{LINEAGE, mark_applied};
 use crate::partitions::Partitioned;
@@ -23,7 +24,7 @@ use crate::{
 
 /// Writes to any tables that become one commit, or none: dropping a transaction discards them.
 ///
-/// Each table is locked from its first write until the transaction ends. Write tables in name
+/// Each table is locked from its first read or write until the transaction ends. Use tables in name
 /// order: a lock that is needed out of order is not waited for. A call that fails leaves the
 /// transaction as it was before the call.
 ///
@@ -43,6 +44,8 @@ use crate::{
 /// ```
 #[must_use = "nothing is stored until `commit` is called"]
 pub struct Transaction {
+    /// By table, the puts and deletes that are not written yet.
+    pub(super) waiting: BTreeMap<String, Waiting>,
     pub(super) writer: Writer,
     pub(super) store: Store,
     /// On the inboxes of the tables that it has renamed.
@@ -51,7 +54,7 @@ pub struct Transaction {
 
 impl Transaction {
     pub(super) fn new(writer: Writer, store: Store) -> Self {
-        Self { writer, store, inbox_locks: BTreeMap::new() }
+        Self { waiting: BTreeMap::new(), writer, store, inbox_locks: BTreeMap::new() }
     }
 
     /// The names of the tables, in order, with this transaction's writes.
@@ -300,7 +303,8 @@ impl Transaction {
 
     /// Stores the writes durably. Returns the commit's number, or `None` if nothing changed or
     /// the writes went to a stage.
-    pub fn commit(self) -> Result<Option<u64>> {
+    pub fn commit(mut self) -> Result<Option<u64>> {
+        self.write_all_waiting()?;
         self.writer.commit()
     }
 
@@ -329,6 +333,12 @@ impl Transaction {
             self.writer.note_load(table);
             return Ok(None);
         }
+        if input.from_view.is_some() {
+            self.write_all_waiting()?;
+        }
+        if input.field_types.is_some() {
+            input.optional = self.store.newer_columns(&stored).map_err(in_table(table))?;
+        }
         input.spell = Some(self.store.context.spell);
         input
             .open_own_rows(|| View::of_writer(&self.writer, &self.store.context), table)
@@ -342,9 +352,10 @@ impl Transaction {
         Ok(Some(summary))
     }
 
-    /// Locks a table, which need not exist.
+    /// Locks a table, which need not exist, and writes the puts and deletes that wait for it.
     pub(crate) fn lock(&mut self, name: &str) -> Result<StoredTable> {
         check_table_name(name).and_then(|()| self.writer.lock(name)).map_err(in_table(name))?;
+        self.write_waiting(name)?;
         let entries = self.writer.entries(name);
         Ok(StoredTable::new(name, entries, self.writer.files(name), self.store.context.clone()))
     }

@@ -9,7 +9,7 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::time_field::TimeField;
+use super::known::Known;
 use crate::values::{Column, ColumnType};
 use crate::{Error, Result};
 
@@ -110,7 +110,6 @@ impl<'de> Deserializer<'de> for FieldProbe {
     type Error = Finding;
 
     wants! {
-        deserialize_any => ColumnType::String;
         deserialize_bool => ColumnType::Bool;
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 => ColumnType::Int;
         deserialize_u8 deserialize_u16 deserialize_u32 => ColumnType::Int;
@@ -120,15 +119,8 @@ impl<'de> Deserializer<'de> for FieldProbe {
         deserialize_bytes deserialize_byte_buf => ColumnType::Binary;
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Finding> {
-        Err(Finding::Wants(match TimeField::of(&visitor) {
-            None => ColumnType::String,
-            Some(TimeField::Date) => ColumnType::Date,
-            Some(TimeField::DateTime) => ColumnType::Timestamp,
-            Some(TimeField::Timestamp | TimeField::ZonedDateTime) => {
-                ColumnType::Instant(crate::Zone::UTC)
-            }
-        }))
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Finding> {
+        Err(Finding::Wants(Known::made_by::<V>().map_or(ColumnType::String, Known::column_type)))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Finding> {
@@ -152,6 +144,9 @@ impl<'de> Deserializer<'de> for FieldProbe {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Finding> {
+        if let Some(known) = Known::made_by::<V>() {
+            return Err(Finding::Wants(known.column_type()));
+        }
         let bytes = SeqDeserializer::new(iter::repeat_n(ByteProbe, length));
         let is_binary = visitor.visit_seq(bytes).is_ok();
         Err(Finding::Wants(if is_binary { ColumnType::Binary } else { ColumnType::String }))
@@ -162,7 +157,7 @@ impl<'de> Deserializer<'de> for FieldProbe {
     }
 
     forward_to_deserialize_any! {
-        char string unit unit_struct tuple_struct map struct enum identifier
+        char str string unit unit_struct tuple_struct map struct enum identifier
     }
 }
 

@@ -1,20 +1,27 @@
 //! One stored value as a field.
 
+use std::cell::Cell;
+
 use jiff::civil;
 use serde::de::value::{Error, SeqDeserializer, StringDeserializer};
 use serde::de::{Deserializer, Error as _, Unexpected, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::time_field::TimeField;
-use crate::Zone;
-use crate::values::{ColumnType, Reading, Value, fit_value, to_value};
+use super::known::{ANY_DECIMAL, Known, takes_numbers};
+use super::untagged::is_json;
+use crate::values::{ColumnType, Reading, Value, exact_text, fit_value, to_value};
+use crate::{Time, Zone};
 
-pub(super) struct FieldReader {
+pub(super) struct FieldReader<'a> {
     pub value: Value,
     pub zone: Option<Zone>,
+    /// For a field that takes anything: whether to offer the value in its [other way](super::attempt).
+    pub other_way: bool,
+    /// Set if there was one.
+    pub had_choice: &'a Cell<bool>,
 }
 
-impl FieldReader {
+impl FieldReader<'_> {
     /// This value as another column type would hold it, or as it is, for the field to refuse.
     fn fitted(self, to: ColumnType) -> Self {
         match fit_value(&self.value, to, &Reading::default()) {
@@ -53,27 +60,74 @@ impl FieldReader {
         }
     }
 
+    /// What the table's clocks show, if this is a time. Text has its own offset, and gives UTC's.
+    fn wall_time(&self) -> Option<civil::DateTime> {
+        match self.value {
+            Value::Date(date) => Some(date.into()),
+            Value::Timestamp(time) => Some(time),
+            Value::Instant(instant, zone) => Some(zone.rules().to_datetime(instant)),
+            Value::String(ref text) => Some(text.parse::<Time>().ok()?.datetime()),
+            _ => None,
+        }
+    }
+
+    fn zoned(&self, wall: civil::DateTime) -> Result<jiff::ZonedDateTime, Error> {
+        match self.value {
+            Value::Instant(instant, zone) => Ok(instant.to_zoned_datetime(zone.rules().clone())),
+            _ => wall
+                .to_zoned_datetime(self.zone.unwrap_or(Zone::UTC).rules().clone())
+                .map_err(Error::custom),
+        }
+    }
+
+    fn in_utc(&self, wall: civil::DateTime) -> Result<civil::DateTime, Error> {
+        match (&self.value, self.zone.unwrap_or(Zone::UTC) == Zone::UTC) {
+            (Value::String(_), _) | (Value::Date(_) | Value::Timestamp(_), true) => Ok(wall),
+            _ => Ok(Zone::UTC.rules().to_datetime(self.zoned(wall)?.timestamp())),
+        }
+    }
+
     fn time<'de, V: Visitor<'de>>(
         self,
-        time: civil::DateTime,
+        known: Known,
+        wall: civil::DateTime,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        let zoned = || match self.value {
-            Value::Instant(instant, zone) => Ok(instant.to_zoned_datetime(zone.rules().clone())),
-            _ => time.to_zoned_datetime(self.zone.unwrap_or(Zone::UTC).rules().clone()),
-        };
-        let text = match TimeField::of(&visitor) {
-            None => return self.plain(visitor),
-            Some(TimeField::Date) if time.time() == civil::Time::MIN => time.date().to_string(),
-            Some(TimeField::Date) => {
-                let value = self.value;
-                return Err(Error::custom(format!("{value} has a time of day; use a DateTime")));
+        if known == Known::Date && wall.time() != civil::Time::MIN {
+            let value = self.value;
+            return Err(Error::custom(format!("{value} has a time of day; use a DateTime")));
+        }
+        let time = if known == Known::Instant { self.in_utc(wall)? } else { wall };
+        if takes_numbers::<V>() {
+            let day = [time.year(), time.day_of_year()].map(i32::from);
+            let clock = [time.hour(), time.minute(), time.second()].map(i32::from);
+            let numbers = day.into_iter().chain(clock).chain([time.subsec_nanosecond(), 0, 0, 0]);
+            return visitor.visit_seq(SeqDeserializer::new(numbers));
+        }
+        visitor.visit_str(&match (known, &self.value) {
+            (Known::Date, _) | (Known::Time, Value::Date(_)) => time.date().to_string(),
+            (Known::Instant, _) => format!("{time}Z"),
+            (Known::Time, Value::Timestamp(_)) if self.zone.is_none() => time.to_string(),
+            (Known::Zoned | Known::Time, _) => exact_text(&self.zoned(wall)?),
+            (Known::DateTime | Known::Decimal, _) => time.to_string(),
+        })
+    }
+
+    /// For a type that is [known](Known), and any other that reads text.
+    fn text<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if matches!(self.value, Value::Null | Value::String(_)) && !takes_numbers::<V>() {
+            return self.deserialize_string(visitor);
+        }
+        match (Known::made_by::<V>(), self.wall_time(), &self.value) {
+            (Some(known), Some(time), _) => self.time(known, time, visitor),
+            (None, Some(_), _) => self.plain(visitor),
+            // Such a column says nothing about how many digits the value had.
+            (Some(Known::Decimal), _, &Value::Decimal { scale, .. }) if matches!(ANY_DECIMAL, ColumnType::Decimal { scale: any, .. } if any == scale) => {
+                visitor
+                    .visit_str(self.value.to_string().trim_end_matches('0').trim_end_matches('.'))
             }
-            Some(TimeField::DateTime) => time.to_string(),
-            Some(TimeField::Timestamp) => zoned().map_err(Error::custom)?.timestamp().to_string(),
-            Some(TimeField::ZonedDateTime) => zoned().map_err(Error::custom)?.to_string(),
-        };
-        visitor.visit_str(&text)
+            _ => self.deserialize_string(visitor),
+        }
     }
 }
 
@@ -107,18 +161,21 @@ macro_rules! nested {
     )+};
 }
 
-impl<'de> Deserializer<'de> for FieldReader {
+impl<'de> Deserializer<'de> for FieldReader<'_> {
     type Error = Error;
 
     /// Types that take anything, such as `serde_json::Value`, get JSON text as what it spells.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match &self.value {
-            Value::String(text)
-                if text.starts_with(['{', '['])
-                    && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok() =>
-            {
+        if Known::made_by::<V>().is_some() {
+            return self.text(visitor);
+        }
+        let is_json = matches!(&self.value, Value::String(text) if is_json(text));
+        self.had_choice.set(is_json || matches!(self.value, Value::Timestamp(_)));
+        match (&self.value, self.other_way) {
+            (Value::String(text), false) if is_json => {
                 from_json(text, |json| json.deserialize_any(visitor))
             }
+            (&Value::Timestamp(wall), true) => self.time(Known::Instant, wall, visitor),
             _ => self.plain(visitor),
         }
     }
@@ -131,9 +188,19 @@ impl<'de> Deserializer<'de> for FieldReader {
     nested! {
         deserialize_seq()
         deserialize_map()
-        deserialize_tuple(length: usize)
         deserialize_tuple_struct(name: &'static str, length: usize)
         deserialize_struct(name: &'static str, fields: &'static [&'static str])
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match Known::made_by::<V>().and_then(|known| Some((known, self.wall_time()?))) {
+            Some((known, time)) => self.time(known, time, visitor),
+            None => self.deserialize_tuple_struct("", length, visitor),
+        }
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -172,12 +239,7 @@ impl<'de> Deserializer<'de> for FieldReader {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.value {
-            Value::Date(date) => self.time(date.into(), visitor),
-            Value::Timestamp(time) => self.time(time, visitor),
-            Value::Instant(instant, zone) => self.time(zone.rules().to_datetime(instant), visitor),
-            _ => self.deserialize_string(visitor),
-        }
+        self.text(visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

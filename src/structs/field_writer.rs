@@ -1,6 +1,7 @@
 //! The values of one field, gathered into an Arrow array.
 
-use std::fmt::{self, Write};
+use std::any::type_name;
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,13 +10,17 @@ use arrow_array::{
     ArrayRef, BooleanArray, Float64Array, Int64Array, LargeBinaryArray, LargeListArray,
     LargeStringArray, NullArray,
 };
-use serde::ser::{self, Impossible, Serialize, Serializer};
+use serde::ser::{self, Serialize, Serializer};
 
-use crate::values::Value;
+use super::FieldValue;
+use super::known::{Known, column_for, time_text};
+use super::nested::to_json;
+use super::untagged::{has_variants, is_json, is_json_value};
+use crate::values::{ColumnType, Value};
 
 /// Why a serializer stopped.
 #[derive(Debug)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     /// The value has a shape that this serializer does not take.
     Shape,
     /// The value's own `Serialize` failed.
@@ -67,23 +72,33 @@ pub(super) enum Slot {
 #[derive(Default)]
 pub(super) struct FieldWriter {
     slots: Vec<Slot>,
-    text: String,
-    bytes: Vec<u8>,
+    pub text: String,
+    pub bytes: Vec<u8>,
+    /// The Rust type of the field that it was given last.
+    type_name: &'static str,
+    /// Where the last value wrote a number or text and nothing else: the number's size.
+    pub bare: Option<Option<usize>>,
+    /// Whether the row is a struct. A map's values have one type for all columns, which says nothing.
+    is_typed: bool,
 }
 
 impl FieldWriter {
     /// Sets the value of `row`. Rows that were passed over are NULL.
-    pub fn set<T: Serialize + ?Sized>(&mut self, row: usize, value: &T) -> Result<(), Stop> {
+    pub fn set<T: Serialize + ?Sized>(
+        &mut self,
+        row: usize,
+        value: &T,
+        is_typed: bool,
+    ) -> Result<(), Stop> {
         if self.slots.len() > row {
             return Err(Stop::Failed("two fields have this name".to_owned()));
         }
+        (self.type_name, self.is_typed) = (type_name::<T>(), is_typed);
         let slot = match self.item(value) {
-            Err(Stop::Shape) => {
-                let mut json = serde_json::to_value(value).map_err(ser::Error::custom)?;
-                // A `HashMap`'s order changes from run to run, and each would open a new version.
-                json.sort_all_objects();
-                self.collect_str(&json)?
-            }
+            Err(Stop::Shape) => match to_json(value).map_err(ser::Error::custom)? {
+                json if json.is_array() || json.is_object() => self.collect_str(&json)?,
+                scalar => self.collect_str(&format_args!(" {scalar}"))?,
+            },
             slot => slot?,
         };
         self.slots.resize(row, Slot::Null);
@@ -91,15 +106,84 @@ impl FieldWriter {
         Ok(())
     }
 
-    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Slot, Stop> {
-        Ok(match value.serialize(self)? {
-            Slot::Byte(byte) => Slot::Int(byte.into()),
-            other => other,
+    /// Notes that `row` has this field, and left it out.
+    pub fn skip(&mut self, row: usize) {
+        self.slots.resize(row + 1, Slot::Null);
+    }
+
+    pub fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<Slot, Stop> {
+        let name = type_name::<T>().trim_start_matches('&');
+        if (name.starts_with("time::")
+            || name.starts_with("jiff::") && name.ends_with("ZonedDateTime"))
+            && let Some(known) = Known::named(name)
+        {
+            let written = serde_json::to_value(value).map_err(ser::Error::custom)?;
+            let text = time_text(written, known);
+            return self.collect_str(
+                &text.ok_or_else(|| Stop::Failed("it is outside the years 1 to 9999".into()))?,
+            );
+        }
+        self.bare = None;
+        let slot = value.serialize(&mut *self)?;
+        match (self.bare.filter(|_| self.is_typed), slot) {
+            (Some(width @ Some(_)), _) if has_variants(value, width) => Err(Stop::Shape),
+            (Some(None), Slot::Text(at)) if is_json(&self.text[at.clone()]) => {
+                // A wrapper of text reads what was written, unless it is one of several variants.
+                if is_json_value::<T>() {
+                    return Err(Stop::Shape);
+                }
+                let is_marked = self.text[at.clone()].starts_with(' ');
+                match has_variants(value, is_marked.then_some(0)) {
+                    true => Err(Stop::Failed(format!(
+                        "the text `{}` would read back as JSON; tag the enum's variants",
+                        self.text[at].chars().take(40).collect::<String>().escape_debug()
+                    ))),
+                    false => Ok(Slot::Text(at)),
+                }
+            }
+            (_, Slot::Byte(byte)) => Ok(Slot::Int(byte.into())),
+            (_, other) => Ok(other),
+        }
+    }
+
+    /// The column that its Rust type asks for, where its values do not show that.
+    pub fn column_type(&self) -> Option<ColumnType> {
+        let is_shown = |slot: &Slot| !matches!(slot, Slot::Null | Slot::Text(_));
+        let own = column_for(self.type_name).filter(|_| self.is_typed);
+        own.filter(|_| !self.slots.iter().any(is_shown))
+    }
+
+    /// The value of the first row, if that has this field.
+    pub fn first(&self) -> Option<FieldValue<'_>> {
+        Some(match self.slots.first()?.clone() {
+            Slot::Null => FieldValue::Null,
+            Slot::Bool(value) => FieldValue::Bool(value),
+            Slot::Byte(value) => FieldValue::Int(value.into()),
+            Slot::Int(value) => FieldValue::Int(value),
+            Slot::Float(value) => FieldValue::Float(value),
+            Slot::Text(at) => FieldValue::Text(&self.text[at]),
+            Slot::Binary(at) => FieldValue::Binary(&self.bytes[at]),
+            Slot::Empty => FieldValue::Empty,
         })
     }
 
+    pub fn size_bytes(&self) -> usize {
+        self.slots.len() * size_of::<Slot>() + self.text.len() + self.bytes.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.clear();
+        self.text.clear();
+        self.bytes.clear();
+    }
+
+    pub fn number<T>(&mut self, slot: Slot) -> Result<Slot, Stop> {
+        self.bare = Some(Some(size_of::<T>()));
+        Ok(slot)
+    }
+
     /// An array of the one type that the values share, or else of their text.
-    pub fn finish(mut self, rows: usize) -> ArrayRef {
+    pub fn finish(&mut self, rows: usize) -> ArrayRef {
         self.slots.resize(rows, Slot::Null);
         macro_rules! try_array {
             ($($pattern:pat => $value:expr),+; $make:expr) => {
@@ -137,162 +221,5 @@ impl FieldWriter {
             Slot::Binary(at) => serde_json::Value::from(&self.bytes[at]).to_string(),
             Slot::Empty => "[]".to_owned(),
         })
-    }
-}
-
-macro_rules! integers {
-    ($($method:ident($type:ty))+) => {$(
-        fn $method(self, value: $type) -> Result<Slot, Stop> {
-            let word = i64::try_from(value).ok();
-            word.map_or_else(|| self.collect_str(&value), |word| Ok(Slot::Int(word)))
-        }
-    )+};
-}
-
-impl<'a> Serializer for &'a mut FieldWriter {
-    type Ok = Slot;
-    type Error = Stop;
-    type SerializeSeq = ByteSequence<'a>;
-    type SerializeTuple = ByteSequence<'a>;
-    type SerializeTupleStruct = Impossible<Slot, Stop>;
-    type SerializeTupleVariant = Impossible<Slot, Stop>;
-    type SerializeMap = Impossible<Slot, Stop>;
-    type SerializeStruct = Impossible<Slot, Stop>;
-    type SerializeStructVariant = Impossible<Slot, Stop>;
-
-    integers! {
-        serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64)
-        serialize_i128(i128) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
-        serialize_u128(u128)
-    }
-
-    wrong_shape! {
-        serialize_tuple_struct(&'static str, usize) -> SerializeTupleStruct
-        serialize_tuple_variant(&'static str, u32, &'static str, usize) -> SerializeTupleVariant
-        serialize_map(Option<usize>) -> SerializeMap
-        serialize_struct(&'static str, usize) -> SerializeStruct
-        serialize_struct_variant(&'static str, u32, &'static str, usize) -> SerializeStructVariant
-    }
-
-    fn serialize_bool(self, value: bool) -> Result<Slot, Stop> {
-        Ok(Slot::Bool(value))
-    }
-
-    fn serialize_u8(self, value: u8) -> Result<Slot, Stop> {
-        Ok(Slot::Byte(value))
-    }
-
-    fn serialize_f32(self, value: f32) -> Result<Slot, Stop> {
-        Ok(Slot::Float(crate::values::widen(value)))
-    }
-
-    fn serialize_f64(self, value: f64) -> Result<Slot, Stop> {
-        Ok(Slot::Float(value))
-    }
-
-    fn serialize_char(self, value: char) -> Result<Slot, Stop> {
-        self.collect_str(&value)
-    }
-
-    fn serialize_str(self, value: &str) -> Result<Slot, Stop> {
-        self.text.push_str(value);
-        Ok(Slot::Text(self.text.len() - value.len()..self.text.len()))
-    }
-
-    fn collect_str<T: fmt::Display + ?Sized>(self, value: &T) -> Result<Slot, Stop> {
-        let start = self.text.len();
-        write!(self.text, "{value}").map_err(ser::Error::custom)?;
-        Ok(Slot::Text(start..self.text.len()))
-    }
-
-    fn serialize_bytes(self, value: &[u8]) -> Result<Slot, Stop> {
-        self.bytes.extend_from_slice(value);
-        Ok(Slot::Binary(self.bytes.len() - value.len()..self.bytes.len()))
-    }
-
-    fn serialize_none(self) -> Result<Slot, Stop> {
-        Ok(Slot::Null)
-    }
-
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Slot, Stop> {
-        self.item(value)
-    }
-
-    fn serialize_unit(self) -> Result<Slot, Stop> {
-        Ok(Slot::Null)
-    }
-
-    fn serialize_unit_struct(self, _: &'static str) -> Result<Slot, Stop> {
-        Ok(Slot::Null)
-    }
-
-    fn serialize_unit_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        name: &'static str,
-    ) -> Result<Slot, Stop> {
-        self.serialize_str(name)
-    }
-
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
-        value: &T,
-    ) -> Result<Slot, Stop> {
-        self.item(value)
-    }
-
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
-        _: u32,
-        _: &'static str,
-        _: &T,
-    ) -> Result<Slot, Stop> {
-        Err(Stop::Shape)
-    }
-
-    fn serialize_seq(self, _: Option<usize>) -> Result<ByteSequence<'a>, Stop> {
-        Ok(ByteSequence { start: self.bytes.len(), writer: self })
-    }
-
-    fn serialize_tuple(self, length: usize) -> Result<ByteSequence<'a>, Stop> {
-        self.serialize_seq(Some(length))
-    }
-}
-
-/// A sequence, for as long as its items are bytes.
-pub(super) struct ByteSequence<'a> {
-    writer: &'a mut FieldWriter,
-    start: usize,
-}
-
-impl ser::SerializeSeq for ByteSequence<'_> {
-    type Ok = Slot;
-    type Error = Stop;
-
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Stop> {
-        let Slot::Byte(byte) = item.serialize(&mut *self.writer)? else { return Err(Stop::Shape) };
-        self.writer.bytes.push(byte);
-        Ok(())
-    }
-
-    fn end(self) -> Result<Slot, Stop> {
-        let place = self.start..self.writer.bytes.len();
-        Ok(if place.is_empty() { Slot::Empty } else { Slot::Binary(place) })
-    }
-}
-
-impl ser::SerializeTuple for ByteSequence<'_> {
-    type Ok = Slot;
-    type Error = Stop;
-
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<(), Stop> {
-        ser::SerializeSeq::serialize_element(self, item)
-    }
-
-    fn end(self) -> Result<Slot, Stop> {
-        ser::SerializeSeq::end(self)
     }
 }

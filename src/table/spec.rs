@@ -9,7 +9,9 @@ use crate::remedies::{
     QUERY, SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
 };
 use crate::values::same_name;
-use crate::{Alter, Column, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone};
+use crate::{
+    Alter, Column, ColumnType, Error, Reason, Remedy, Result, Spelling, Time, TimeType, Zone,
+};
 
 /// A table's columns and options. With a key it is a history table, and without one, partitioned.
 ///
@@ -19,6 +21,8 @@ use crate::{Alter, Column, Error, Reason, Remedy, Result, Spelling, Time, TimeTy
 #[must_use]
 pub struct TableSpec {
     pub(crate) columns: Vec<Column>,
+    /// The columns whose types are only what their fields suggest.
+    suggested: Vec<String>,
     pub(crate) key: Option<Vec<String>>,
     pub(crate) partition_by: Option<Vec<String>>,
     pub(crate) series_time: Option<String>,
@@ -46,19 +50,36 @@ impl TableSpec {
     pub fn history<T: DeserializeOwned>(
         key: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
-        Ok(Self::new().columns(crate::structs::columns_of::<T>()?).key(key))
+        Ok(Self::of_fields::<T>()?.key(key))
     }
 
     /// A partitioned table with these partition columns, whose columns are the fields of `T`.
     pub fn partitioned<T: DeserializeOwned>(
         partition_by: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self> {
-        Ok(Self::new().columns(crate::structs::columns_of::<T>()?).partition_by(partition_by))
+        Ok(Self::of_fields::<T>()?.partition_by(partition_by))
+    }
+
+    fn of_fields<T: DeserializeOwned>() -> Result<Self> {
+        let columns = crate::structs::columns_of::<T>()?;
+        let suggested = columns.iter().map(|column| column.name().into()).collect();
+        Ok(Self { columns, suggested, ..Self::new() })
+    }
+
+    /// Sets the type of one column, such as `decimal(12,2)` for a price. One that the spec lacks is
+    /// added as the last.
+    pub fn column_type(mut self, name: &str, column_type: ColumnType) -> Self {
+        self.suggested.retain(|own| !same_name(own, name));
+        match self.columns.iter_mut().find(|column| same_name(column.name(), name)) {
+            Some(column) => *column = Column::new(column.name(), column_type),
+            None => self.columns.push(Column::new(name, column_type)),
+        }
+        self
     }
 
     /// The columns, in order.
     pub fn columns(mut self, columns: impl IntoIterator<Item = Column>) -> Self {
-        self.columns = columns.into_iter().collect();
+        (self.columns, self.suggested) = (columns.into_iter().collect(), Vec::new());
         self
     }
 
@@ -215,7 +236,10 @@ impl TableSpec {
     ) -> Result<()> {
         for column in self.columns.iter().filter(|c| !may_add || schema.find(c.name()).is_some()) {
             let own = schema.named(table, column.name())?;
-            if own.column_type.on_wall_clock() != column.column_type().on_wall_clock() {
+            if own.column_type.on_wall_clock() != column.column_type().on_wall_clock()
+                && !(self.suggested.iter().any(|name| name == column.name())
+                    && serves_field(own.column_type, column.column_type()))
+            {
                 let has = format!("{}:{}", own.name, own.column_type);
                 let given = column.column_type().to_string();
                 return Err(option_differs(table, SCHEMA, Some(&has), &given).in_column(&own.name));
@@ -240,6 +264,18 @@ impl TableSpec {
             .in_column(name))
         })
     }
+}
+
+/// Whether a column that exists will do for a field that suggests another type.
+fn serves_field(column: ColumnType, field: ColumnType) -> bool {
+    use ColumnType::{Date, Decimal, Instant, Int, String, Timestamp};
+    matches!(
+        (column, field),
+        (Decimal { .. }, Int | Decimal { .. })
+            | (Timestamp | Instant(_), Date)
+            // Tables have had strings for the times and decimals of other crates.
+            | (String, Date | Timestamp | Instant(_) | Decimal { scale: 1.., .. })
+    )
 }
 
 pub(crate) fn option_differs(table: &str, option: Remedy, has: Option<&str>, given: &str) -> Error {

@@ -22,22 +22,17 @@ use crate::{Error, Reason, Result};
 ///
 /// A time that a table returns knows the table's zone, and equals the date or the date and time that
 /// it shows.
-#[derive(Clone, Copy, Debug)]
+///
+/// Times are ordered as they happen, a date as its midnight. One that knows no zone is read in that
+/// of the other, or else in UTC. serde writes a time as text.
+#[derive(Clone, Copy)]
 pub struct Time {
-    kind: Kind,
-    zone: Option<Zone>,
+    pub(super) kind: Kind,
+    pub(super) zone: Option<Zone>,
 }
-
-impl PartialEq for Time {
-    fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind
-    }
-}
-
-impl Eq for Time {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+pub(super) enum Kind {
     Written(Written),
     Today,
     Yesterday,
@@ -45,7 +40,12 @@ enum Kind {
 }
 
 impl Time {
-    fn written(written: Written) -> Self {
+    /// This instant, to the microsecond. Unlike the text `now`, it stays what it is.
+    pub fn now() -> Self {
+        Self::written(Written::Instant(now_in_utc()))
+    }
+
+    pub(super) fn written(written: Written) -> Self {
         Self::of_table(written, None)
     }
 

@@ -158,6 +158,12 @@ impl<T: Into<Value>> From<T> for Key {
     }
 }
 
+impl From<&Key> for Key {
+    fn from(key: &Key) -> Self {
+        key.clone()
+    }
+}
+
 impl From<Vec<Value>> for Key {
     fn from(parts: Vec<Value>) -> Self {
         Self(parts)

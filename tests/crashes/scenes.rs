@@ -84,6 +84,7 @@ pub const WRITES: &[Scene] = &[
     scene("snapshot that spills", ONE, LARGE_SNAPSHOT),
     scene("two tables", ONE, TWO_TABLES),
     scene("scoped snapshot and partial fact", ONE, PARTS),
+    scene("puts in a transaction", ONE, PUTS),
     scene("unload", TWO, UNLOAD),
     scene("sync", &[FIRST_LOAD, FIRST_SYNC], SYNC),
     scene("expire", TWO, EXPIRE),

@@ -160,6 +160,16 @@ pub const PARTS: Work = |p| {
     })
 };
 
+/// The read in between makes two writes of them.
+pub const PUTS: Work = |p| {
+    write(p.store()?.begin(), |txn| {
+        txn.put(TABLE, may(4), &Row { id: "a".into(), v: 4 })?;
+        txn.delete(TABLE, may(4), "b")?;
+        let v = txn.current::<Row>(TABLE, "a")?.map_or(0, |version| version.row.v + 1);
+        txn.put(TABLE, may(5), &Row { id: "e".into(), v })
+    })
+};
+
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));
 
 pub const EXPIRE: Work = |p| write(p.store()?.begin(), |txn| txn.expire(TABLE, may(3)));

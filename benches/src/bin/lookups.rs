@@ -5,13 +5,11 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use rusqlite::{Connection, OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde::Deserialize;
 use zstore::jiff::civil::Date;
-use zstore::jiff::tz::Offset;
-use zstore::jiff::{Timestamp, civil};
 use zstore::{HistoryTable, Store};
-use zstore_benches::Customer;
+use zstore_benches::{Customer, read_customer, seconds};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -36,32 +34,6 @@ fn print_microseconds(keys: &[i64], engines: &mut [Get]) -> Result<()> {
         println!("{}", rounds[ROUNDS / 2]);
     }
     Ok(())
-}
-
-/// SQLite has no time types, and integers are the quickest stand-in.
-fn seconds(time: impl Into<civil::DateTime>) -> Result<i64> {
-    Ok(Offset::UTC.to_timestamp(time.into())?.as_second())
-}
-
-fn customer(row: &Row) -> rusqlite::Result<Customer> {
-    let time = |at: usize| -> rusqlite::Result<civil::DateTime> {
-        let instant = Timestamp::from_second(row.get(at)?).expect("it was stored from a time");
-        Ok(Offset::UTC.to_datetime(instant))
-    };
-    Ok(Customer {
-        id: row.get(0)?,
-        name: row.get(1)?,
-        email: row.get(2)?,
-        city: row.get(3)?,
-        country: row.get(4)?,
-        tier: row.get(5)?,
-        referrer: row.get(6)?,
-        balance: row.get(7)?,
-        score: row.get(8)?,
-        visits: row.get(9)?,
-        signup: time(10)?.date(),
-        last_seen: time(11)?,
-    })
 }
 
 /// Every version, clustered on key and start, and mapped into memory whole.
@@ -95,10 +67,10 @@ fn copy_to_sqlite(table: &HistoryTable, file: &str) -> Result<Connection> {
             row.balance,
             row.score,
             row.visits,
-            seconds(row.signup)?,
-            seconds(row.last_seen)?,
-            seconds(valid_from)?,
-            valid_to.map_or(Ok(i64::MAX), seconds)?,
+            seconds(row.signup),
+            seconds(row.last_seen),
+            seconds(valid_from),
+            valid_to.map_or(i64::MAX, seconds),
         ])?;
     }
     drop(insert);
@@ -117,10 +89,10 @@ fn main() -> Result<()> {
     let mut ours = |key: i64| Ok(table.get::<Customer>(key, date)?.map(|version| version.row));
     let [file] = sqlite_file else { return print_microseconds(&keys, &mut [&mut ours]) };
 
-    let (database, time) = (copy_to_sqlite(&table, file)?, seconds(date)?);
+    let (database, time) = (copy_to_sqlite(&table, file)?, seconds(date));
     let mut select =
         database.prepare("SELECT * FROM t WHERE id = ?1 AND valid_from <= ?2 AND ?2 < valid_to")?;
-    let mut theirs = |key: i64| Ok(select.query_row([key, time], customer).optional()?);
+    let mut theirs = |key: i64| Ok(select.query_row([key, time], read_customer).optional()?);
     print_microseconds(&keys, &mut [&mut ours, &mut theirs])?;
     for &key in &keys[..KEYS] {
         assert_eq!(ours(key)?, theirs(key)?);

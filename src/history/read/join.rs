@@ -1,7 +1,10 @@
 //! Giving each row of an input the version that was valid at its time.
 
+use std::ops::Range;
 use std::sync::{Arc, mpsc};
 
+use arrow_array::ArrayRef;
+use arrow_schema::FieldRef;
 use zstore_storage::{Batch, Cell, Field, Vector, message};
 
 use super::probe::{Found, PROBE_BYTES};
@@ -9,7 +12,7 @@ use crate::history::History;
 use crate::history::stored::{END, Fetch, START};
 use crate::input::Header;
 use crate::remedies::ON;
-use crate::scan::{Reader, Task, Tasks};
+use crate::scan::{GivenTask, GivenTasks, JoinSides, Reader, Task, Tasks};
 use crate::table::Schema;
 use crate::values::{RowSet, unused_name};
 use crate::{Column, ColumnType, Error, ErrorKind, Input, Result, TableSpec, Zone};
@@ -94,16 +97,35 @@ impl Reader for JoinReader {
         is_untyped.then(|| self.input_columns.len() + self.fields().len() + column)
     }
 
+    fn given_field(&self, column: usize) -> Option<FieldRef> {
+        self.header.given_field(self.input_columns.get(column)?.name())
+    }
+
+    /// The key's parts are numbered after the input's columns as they were written.
+    fn sides(&self) -> Option<JoinSides> {
+        let (inputs, key) = (self.input_columns.len(), &self.history.shape.key);
+        let key = (2 * inputs + self.fields().len()..).zip(key);
+        let table = key.chain((inputs..).zip(self.history.non_key_columns()));
+        Some(JoinSides { inputs, table: table.map(|(at, column)| (at, column.column())).collect() })
+    }
+
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
-        let (history, header) = (self.history.clone(), self.header.clone());
+        let tasks = self.tasks_with_given(wanted, Vec::new())?;
+        Ok(Box::new(tasks.map(|task| task.map(|task| Box::new(move || Ok(task()?.0)) as Task))))
+    }
+
+    fn tasks_with_given(&self, wanted: Vec<usize>, given: Vec<usize>) -> Result<GivenTasks> {
+        let (history, mut header) = (self.history.clone(), self.header.clone());
+        header.given = given.iter().map(|&at| self.input_columns[at].name().into()).collect();
         let (fields, mut read) = (self.fields(), self.probe_columns.clone());
         let origin = |at: usize| {
             let column = match at.checked_sub(self.input_columns.len()) {
                 None => self.input_columns[at].clone(),
                 Some(at) if at < fields.len() => return Origin::Table(fields[at]),
-                Some(at) => {
-                    Column::new(self.input_columns[at - fields.len()].name(), ColumnType::String)
-                }
+                Some(at) => match self.input_columns.get(at - fields.len()) {
+                    Some(column) => Column::new(column.name(), ColumnType::String),
+                    None => return Origin::Input(at - fields.len() - self.input_columns.len()),
+                },
             };
             read.push(column);
             Origin::Input(read.len() - 1)
@@ -112,16 +134,17 @@ impl Reader for JoinReader {
         let task_rows = (history.workers().block_bytes() / PROBE_BYTES).max(1);
 
         // A source lends its batches, so a thread owns it and hands them over one at a time.
-        let (sender, receiver) = mpsc::sync_channel::<Result<Batch>>(1);
+        let (sender, receiver) = mpsc::sync_channel::<Result<(Batch, Vec<ArrayRef>)>>(1);
         let feed = move || {
             let fed = header.read(&header.sources().collect::<Vec<_>>(), &read, |mut fitted| {
                 // A key that does not fit the table's is no key of the table. It reads as NULL,
                 // which could match only where the key has other parts.
                 fitted.check(|column, _| column > 0 || history.shape.key.len() > 1)?;
-                let rows = Batch::new(fitted.columns);
+                let (given, rows) = (fitted.given()?, Batch::new(fitted.columns));
                 (0..rows.len()).step_by(task_rows).try_for_each(|start| {
                     let rows = rows.slice(start..rows.len().min(start + task_rows));
-                    let sent = sender.send(Ok(rows));
+                    let given = slices(&given, start..start + rows.len());
+                    let sent = sender.send(Ok((rows, given)));
                     sent.map_err(|_| Error::new(ErrorKind::Cancelled, "the join was dropped"))
                 })
             });
@@ -137,8 +160,10 @@ impl Reader for JoinReader {
             |_| Err(Error::new(ErrorKind::Io, "reading the input stopped; this is a bug"));
         let (history, rows) =
             (self.history.clone(), receiver.into_iter().chain(ending.map(stopped)));
-        let tasks =
-            self.history.workers().map(rows, move |rows| history.join_tasks(&rows, &origins));
+        let tasks = self
+            .history
+            .workers()
+            .map(rows, move |(rows, given)| history.join_tasks(&rows, &given, &origins));
         Ok(Box::new(tasks.flat_map(|tasks| match tasks {
             Ok(tasks) => tasks.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error)],
@@ -146,10 +171,19 @@ impl Reader for JoinReader {
     }
 }
 
+fn slices(arrays: &[ArrayRef], rows: Range<usize>) -> Vec<ArrayRef> {
+    arrays.iter().map(|array| array.slice(rows.start, rows.len())).collect()
+}
+
 impl History {
     /// Finds the versions of `rows`, which start with the key and the time. Those may be far larger
     /// than the rows that look for them, so they are read by as many tasks as their sizes need.
-    fn join_tasks(self: &Arc<Self>, rows: &Batch, origins: &Arc<[Origin]>) -> Result<Vec<Task>> {
+    fn join_tasks(
+        self: &Arc<Self>,
+        rows: &Batch,
+        given: &[ArrayRef],
+        origins: &Arc<[Origin]>,
+    ) -> Result<Vec<GivenTask>> {
         let key = self.shape.key.len();
         let found = self.probe(&rows.project(0..key), &rows[key])?;
         let fields = origins.iter().filter_map(|origin| match origin {
@@ -161,8 +195,9 @@ impl History {
         let runs = self.stack.cut_by_size(addresses, &fields.collect::<Vec<_>>(), limit_bytes)?;
         let tasks = runs.into_iter().map(|run| {
             let (history, origins) = (self.clone(), origins.clone());
+            let given = slices(given, run.clone());
             let (rows, found) = (rows.slice(run.clone()), found[run].to_vec());
-            Box::new(move || history.join_rows(&rows, &found, &origins)) as Task
+            Box::new(move || Ok((history.join_rows(&rows, &found, &origins)?, given))) as GivenTask
         });
         Ok(tasks.collect())
     }

@@ -1,6 +1,7 @@
 //! One key at one time.
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use zstore_storage::{Batch, Part};
 
 use crate::history::History;
@@ -10,7 +11,8 @@ use crate::values::{Reading, fit_value, to_value};
 use crate::{ColumnType, Error, Key, Reason, Result, Time, Value};
 
 /// A row, and the half-open interval in which it was valid.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename = "zstore::Version")]
 #[non_exhaustive]
 pub struct Version<T> {
     /// The row.
@@ -30,8 +32,13 @@ enum Sought {
 impl History {
     /// `key` as one row of the key columns.
     pub(in crate::history) fn fit_key(&self, key: &Key) -> Result<Batch> {
-        let columns = &self.shape.key;
         self.schema.check_key_parts(&self.stored.name, &self.options.key, key)?;
+        self.fit_key_parts(key)
+    }
+
+    /// The same for as many of the first parts as `key` has.
+    pub(super) fn fit_key_parts(&self, key: &Key) -> Result<Batch> {
+        let columns = &self.shape.key;
         let reading = Reading::in_zone(self.clock.zone);
         let parts = key.parts().iter().zip(columns).map(|(value, column)| {
             fit_value(value, column.column_type, &reading).map_err(|misfit| {

@@ -6,8 +6,10 @@
 
 mod diff;
 mod join;
+mod key_spans;
 mod loaded;
 mod lookup;
+mod many;
 mod probe;
 mod versions;
 
@@ -69,6 +71,16 @@ impl HistoryTable {
         self.0.get(&key.into(), &time.into())
     }
 
+    /// The same for each of `keys`, in their order. It sorts them and passes once through the table,
+    /// which is faster than a [`get`](Self::get) for each.
+    pub fn get_many<T: DeserializeOwned + Send>(
+        &self,
+        keys: impl IntoIterator<Item: Into<Key>>,
+        time: impl Into<Time>,
+    ) -> Result<Vec<Option<Version<T>>>> {
+        self.0.get_many(keys.into_iter().map(Into::into), &time.into())
+    }
+
     /// The table as it stood at `time`: its own columns.
     pub fn as_of(&self, time: impl Into<Time>) -> Scan {
         let time = time.into();
@@ -128,6 +140,31 @@ impl HistoryTable {
     /// Each row of `input`, in order, then the columns outside the key of the version that was
     /// valid at the row's time; NULL where there was none. A name that clashes gets the table's
     /// name and `_` before it. The input has the key under the table's own names.
+    ///
+    /// The columns of a `RecordBatch` or a stream come back untouched, whatever their Arrow types.
+    ///
+    /// ```
+    /// # use std::sync::Arc;
+    /// # use zstore::{*, arrow_array::*, jiff::civil::date};
+    /// # #[derive(serde::Serialize, serde::Deserialize)]
+    /// # struct Price { item: String, cents: i64 }
+    /// # let store = Store::temporary()?;
+    /// # store.ensure_table("prices", TableSpec::history::<Price>(["item"])?)?;
+    /// # let mut txn = store.begin();
+    /// # txn.put("prices", date(2020, 1, 1), &Price { item: "tea".into(), cents: 300 })?;
+    /// # let prices = txn.history("prices")?;
+    /// let at = TimestampNanosecondArray::from(vec![1_715_414_400_000_000_001; 2]);
+    /// let orders = RecordBatch::try_from_iter([
+    ///     ("item", Arc::new(StringArray::from(vec!["tea", "rye"])) as ArrayRef),
+    ///     ("at", Arc::new(at.with_timezone("+08:00"))),
+    /// ])?;
+    /// let joined = prices.join(orders.clone(), "at")?;
+    /// assert_eq!(joined.clone().batches()?.next().unwrap()?.columns()[..2], *orders.columns());
+    ///
+    /// let found = joined.rows::<Option<Price>>()?.collect::<Result<Vec<_>>>()?;
+    /// assert!(found[0].is_some() && found[1].is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn join(&self, input: impl Into<Input>, time_column: &str) -> Result<Scan> {
         self.join_on(input, time_column, self.0.schema.names(&self.0.options.key))
     }
@@ -204,7 +241,12 @@ impl HistoryTable {
         key: Option<Key>,
     ) -> Scan {
         self.scan(
-            VersionReader { history: self.0.clone(), times: Box::new(times), key },
+            VersionReader {
+                history: self.0.clone(),
+                times: Arc::new(times),
+                key,
+                limits: Vec::new(),
+            },
             with_intervals,
         )
     }

@@ -5,19 +5,22 @@ use std::sync::Arc;
 
 use zstore_storage::{Field, KeyRanges, Vector};
 
+use super::key_spans::KeySpans;
 use crate::filter::UNKNOWN;
 use crate::history::History;
 use crate::history::stored::{END, Merged, Picked, START, Versions};
-use crate::scan::{Reader, RowFilter, Task, Tasks};
+use crate::scan::{KeyLimit, Reader, RowFilter, Side, Task, Tasks};
 use crate::values::RowSet;
 use crate::{Column, Key, Result, Zone};
 
+#[derive(Clone)]
 pub(super) struct VersionReader {
     pub history: Arc<History>,
     /// Resolved when the read starts, which is where errors are reported.
-    pub times: Box<ResolveTimes>,
+    pub times: Arc<ResolveTimes>,
     /// `None` reads every key.
     pub key: Option<Key>,
+    pub limits: Vec<KeyLimit>,
 }
 
 type ResolveTimes = dyn Fn(&History) -> Result<Range<i64>> + Send + Sync;
@@ -39,6 +42,21 @@ impl Reader for VersionReader {
 
     fn zone(&self) -> Option<Zone> {
         self.history.clock.zone
+    }
+
+    fn within(&self, limits: &[KeyLimit]) -> Result<Arc<dyn Reader>> {
+        let only = self.key.iter().flat_map(|key| {
+            [(Side::Before, true), (Side::After, false)].map(|(side, is_lower)| KeyLimit {
+                start: key.clone(),
+                side,
+                is_lower,
+            })
+        });
+        Ok(Arc::new(Self {
+            key: None,
+            limits: only.chain(limits.iter().cloned()).collect(),
+            ..self.clone()
+        }))
     }
 
     fn tasks(&self, wanted: Vec<usize>, ordered: bool) -> Result<Tasks> {
@@ -76,6 +94,16 @@ impl VersionReader {
                 read.merged(|versions| versions.part.span_of(&read.history.shape.key_fields, &key))
             };
             return Ok(Box::new(std::iter::once(Ok(Box::new(task) as Task))));
+        }
+
+        if !self.limits.is_empty() {
+            return Ok(Box::new(KeySpans::new(history.clone(), &self.limits)?.map(move |spans| {
+                let (read, spans) = (read.clone(), spans?);
+                let task = move || {
+                    read.merged(|own| Ok(spans[read.history.stack.locate(own.base)].clone()))
+                };
+                Ok(Box::new(task) as Task)
+            })));
         }
 
         let mut blocks = Vec::new();

@@ -8,5 +8,6 @@ mod invariants;
 mod parts;
 mod reads;
 mod rule;
+mod single_keys;
 mod surrogates;
 mod widening;

@@ -1,0 +1,90 @@
+//! An older and a newer program that share a table.
+
+use serde::{Deserialize, Serialize};
+use zstore::{Append, ColumnType, Input, Load, PartitionSpec, Store, TableSpec};
+use zstore_testkit::{assert_refused, commit, may};
+
+use super::{Row, current, rows, store_of};
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Newer {
+    id: i64,
+    v: i64,
+    #[serde(default = "one")]
+    seats: u32,
+    #[serde(default)]
+    tags: Vec<String>,
+    since: Option<chrono::NaiveDate>,
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn defaults(id: i64, v: i64) -> Newer {
+    Newer { id, v, seats: 1, tags: Vec::new(), since: None }
+}
+
+#[test]
+fn new_fields_get_their_types_and_older_rows_their_defaults() {
+    let older = store_of::<Row<i64>>();
+    commit(&older, |txn| txn.put("t", may(1), &Row { id: 1, v: 1 }));
+    let newer = Store::open(older.folder()).unwrap();
+    let spec = TableSpec::history::<Newer>(["id"]).unwrap().untracked(["tags"]);
+    newer.ensure_table("t", spec.clone()).unwrap();
+    let described = newer.view().unwrap().describe("t").unwrap();
+    let types = Vec::from_iter(described.columns[2..].iter().map(|column| column.column_type()));
+    assert_eq!(types, [ColumnType::Int, ColumnType::String, ColumnType::Date]);
+    assert_eq!(described.options.untracked, ["tags"]);
+
+    // The older program has been running all along.
+    commit(&older, |txn| txn.put("t", may(2), &Row { id: 2, v: 2 }));
+    commit(&older, |txn| txn.load_rows("t", Load::increment(may(2)), &[Row { id: 3, v: 3 }]));
+    let inbox = older.inbox("t").unwrap();
+    inbox.put(may(2), &Row { id: 4, v: 4 }).unwrap();
+    inbox.apply().unwrap();
+    assert_eq!(rows::<Newer>(current(&newer)), [1, 2, 3, 4].map(|id| defaults(id, id)));
+
+    commit(&newer, |txn| txn.put("t", may(3), &Newer { seats: 9, ..defaults(1, 1) }));
+    commit(&older, |txn| {
+        [4, 5].into_iter().try_for_each(|day| txn.put("t", may(day), &Row { id: 1, v: day }))
+    });
+    assert_eq!(rows::<Newer>(current(&newer))[0], Newer { seats: 9, ..defaults(1, 5) });
+
+    let last = newer.view().unwrap().commit();
+    older.ensure_table("t", TableSpec::history::<Row<i64>>(["id"]).unwrap()).unwrap();
+    newer.ensure_table("t", spec).unwrap();
+    assert_eq!(newer.view().unwrap().commit(), last);
+    assert_refused(newer.begin().put("t", may(3), &Row { id: 1, v: 5 }), &["`seats` is missing"]);
+}
+
+#[test]
+fn a_field_with_no_default_or_another_type_is_refused() {
+    #[derive(Debug, Deserialize)]
+    struct Strict {
+        #[expect(dead_code, reason = "it is never read successfully")]
+        seats: u32,
+    }
+    let store = store_of::<Row<i64>>();
+    commit(&store, |txn| txn.put("t", may(1), &Row { id: 1, v: 1 }));
+    assert_refused(
+        store.ensure_table("t", TableSpec::history::<Row<bool>>(["id"]).unwrap()),
+        &["v:int"],
+    );
+    assert_refused(store.ensure_table("t", TableSpec::history::<Newer>(["v"]).unwrap()), &["id"]);
+    store.ensure_table("t", TableSpec::history::<Newer>(["id"]).unwrap()).unwrap();
+    let error = current(&store).rows::<Strict>().unwrap().next().unwrap().unwrap_err();
+    assert!(error.to_string().contains("column seats is NULL"), "{error}");
+}
+
+#[test]
+fn a_partitioned_table_evolves_too() {
+    let store = Store::temporary().unwrap();
+    let older = TableSpec::partitioned::<Row<i64>>(["id"]).unwrap();
+    for spec in [older.clone(), TableSpec::partitioned::<Newer>(["id"]).unwrap(), older] {
+        store.ensure_table("t", spec).unwrap();
+    }
+    commit(&store, |txn| txn.append("t", Append::default(), Input::rows(&[Row { id: 1, v: 2 }])?));
+    let table = store.view().unwrap().partitioned("t").unwrap();
+    assert_eq!(rows::<Newer>(table.scan(PartitionSpec::new())), [defaults(1, 2)]);
+}
