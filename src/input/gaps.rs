@@ -20,6 +20,8 @@ pub(crate) struct Gaps {
     pub literal: Vec<String>,
     /// The columns that the write fills in itself.
     pub constants: Vec<String>,
+    /// The columns that stay as they were, since the rows are structs that do not know them.
+    pub unknown: Vec<String>,
 }
 
 /// Some cells of one column of a batch.
@@ -59,9 +61,18 @@ impl Header {
             || self.input.optional.iter().any(|own| own == name)
     }
 
+    /// Lets those of these columns stay as they were that the input's structs do not know.
+    pub fn keep_unknown<'a>(&mut self, columns: impl Iterator<Item = &'a String>) {
+        let is_unknown = |name: &&String| {
+            self.input.optional.contains(name) && !self.has(name) && !self.gaps.is_constant(name)
+        };
+        self.gaps.unknown = columns.filter(is_unknown).cloned().collect();
+    }
+
     /// Whether any row may leave a column as it was.
     pub fn may_leave_unstated(&self) -> bool {
         self.gaps.is_partial
+            || !self.gaps.unknown.is_empty()
             || self.gaps.marker.is_some()
             || self.input.sources.iter().any(|source| source.has_unchanged_cells())
     }

@@ -59,11 +59,11 @@ impl Transaction {
     /// sets must agree with the table.
     ///
     /// The table may have more columns, which a newer program has added. The structs that are
-    /// written through this [`Store`] may lack those from now on: a [`put`](Self::put) keeps the
-    /// values that its key holds there, and a load or the inbox writes NULL.
+    /// written through this [`Store`] may lack those from now on. A [`put`](Self::put), an
+    /// increment and a change log leave them as they were. A snapshot and the inbox write NULL.
     pub fn ensure_table(&mut self, table: &str, spec: TableSpec) -> Result<()> {
-        let (stored, names) =
-            (self.lock(table)?, spec.columns.iter().map(|c| c.name().into()).collect());
+        let stored = self.lock(table)?;
+        let names: Vec<String> = spec.columns.iter().map(|column| column.name().into()).collect();
         match stored.exists() {
             false => self.create_table(table, spec)?,
             true => {
@@ -72,11 +72,11 @@ impl Transaction {
                 alter.map_or(Ok(()), |alter| self.alter(table, alter))?;
             }
         }
-        self.store
-            .known_columns
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(table.into(), names);
+        // A spec that lists no columns does not say which ones the program knows.
+        if !names.is_empty() {
+            let mut known = self.store.known_columns.lock().unwrap_or_else(PoisonError::into_inner);
+            known.insert(table.into(), names);
+        }
         Ok(())
     }
 }

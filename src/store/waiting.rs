@@ -14,7 +14,7 @@ use crate::inbox::{DELETE, InboxTable, fact_time, unfit};
 use crate::input::MAX_CELL_BYTES;
 use crate::structs::{FieldValue, RowWriter};
 use crate::table::{StoredTable, TableColumn};
-use crate::values::{self, Reading, RowSet, fit_value, to_record_batch, to_value, unused_name};
+use crate::values::{Reading, RowSet, fit_value, to_record_batch, unused_name};
 use crate::{
     Column, ColumnType, Error, HistoryTable, Key, Load, Reason, Result, Time, Value, Zone,
 };
@@ -30,6 +30,8 @@ pub(super) struct Waiting {
     places: Vec<Option<usize>>,
     /// For each column, whether a struct may lack it.
     optional: Vec<bool>,
+    /// For each column, whether the puts state it. They all state the same ones.
+    stated: Option<Vec<bool>>,
 }
 
 struct Rows {
@@ -51,7 +53,7 @@ pub(super) enum Outcome {
     Added,
     /// It is sound, and can be added once the table has this zone.
     NeedsZone(Zone),
-    /// It depends on a change that waits, and can be added once that is written.
+    /// It states other columns than the puts that wait, and can be added once they are written.
     NeedsWrite,
 }
 
@@ -76,15 +78,18 @@ impl Waiting {
         let table = InboxTable::new(&stored)?;
         let place = |&id: &u32| table.columns.iter().take_while(|column| column.id != id).count();
         let key = table.key.iter().map(place).collect();
+        let is_optional =
+            |own: &TableColumn| optional.contains(&own.name) && !table.key.contains(&own.id);
         let all: Vec<_> = table.schema.columns.iter().map(TableColumn::column).collect();
         let added = [("time", table.clock.column_type()), ("operation", ColumnType::String)]
             .map(|(name, column_type)| Column::new(unused_name(name, "_", &all), column_type));
         let columns: Vec<_> = table.columns.iter().map(TableColumn::column).chain(added).collect();
-        let optional = table.columns.iter().map(|column| optional.contains(&column.name)).collect();
+        let optional = table.columns.iter().map(is_optional).collect();
         let (builders, batches, key_hashes) = (builders(&columns), Vec::new(), HashSet::default());
         let rows =
             Rows { table, key, columns, builders, count: 0, batches, size_bytes: 0, key_hashes };
-        Ok(Self { before, rows, structs: RowWriter::default(), places: Vec::new(), optional })
+        let (structs, places) = (RowWriter::default(), Vec::new());
+        Ok(Self { before, rows, structs, places, optional, stated: None })
     }
 
     pub fn size_bytes(&self) -> usize {
@@ -115,13 +120,15 @@ impl Waiting {
             .because(Reason::SchemaMismatch)
             .in_column(name));
         }
-        if given.iter().any(Option::is_none) {
-            if self.rows.key_hashes.contains(&self.rows.hash(&given)) {
-                return Ok(Outcome::NeedsWrite);
-            }
-            self.rows.keep_held(&self.before, time, &mut given)?;
+        let stated = given.iter().map(Option::is_some);
+        if self.stated.as_ref().is_some_and(|own| !stated.clone().eq(own.iter().copied())) {
+            return Ok(Outcome::NeedsWrite);
         }
-        self.rows.add(time, &given, PUT, &reading)
+        let outcome = self.rows.add(time, &given, PUT, &reading)?;
+        if matches!(outcome, Outcome::Added) {
+            self.stated.get_or_insert_with(|| stated.collect());
+        }
+        Ok(outcome)
     }
 
     pub fn delete(&mut self, time: &Time, key: &Key) -> Result<Outcome> {
@@ -146,7 +153,13 @@ impl Waiting {
             batches.push(to_record_batch(columns, &rows)?);
         }
         let [time, operation] = [2, 1].map(|from_end| columns[columns.len() - from_end].name());
-        Ok((Load::change_log(time).op_column(operation), batches.clone()))
+        let load = Load::change_log(time).op_column(operation);
+        let Some(stated) = self.stated.as_ref().filter(|own| own.contains(&false)) else {
+            return Ok((load, batches.clone()));
+        };
+        let kept = Vec::from_iter((0..columns.len()).filter(|&at| stated.get(at) != Some(&false)));
+        let narrow = |batch: &RecordBatch| batch.project(&kept).expect("it has every column");
+        Ok((load.partial(), batches.iter().map(narrow).collect()))
     }
 }
 
@@ -167,30 +180,6 @@ impl Rows {
             given[at] = Some(fit(value, &table.columns[at], reading)?);
         }
         Ok(given)
-    }
-
-    /// Gives the columns that are not given the values that the key holds at `time`, if any.
-    fn keep_held(
-        &self,
-        table: &HistoryTable,
-        time: &Time,
-        given: &mut [Option<Fitted>],
-    ) -> Result<()> {
-        let part = |&at: &usize| to_value(cell(&given[at]), self.columns[at].column_type());
-        let key: Vec<_> = self.key.iter().map(part).collect();
-        let lacking: Vec<_> =
-            given.iter_mut().zip(&self.columns).filter(|(own, _)| own.is_none()).collect();
-        let held = table
-            .as_of(*time)
-            .key_prefix(key)
-            .columns(lacking.iter().map(|(_, column)| column.name()));
-        let Some(held) = held.batches()?.next().transpose()? else { return Ok(()) };
-        for ((own, column), array) in lacking.into_iter().zip(held.columns()) {
-            *own = Some(Fitted::Row(
-                values::fit(array, false, column.column_type(), &self.reading()).0,
-            ));
-        }
-        Ok(())
     }
 
     fn hash(&self, given: &[Option<Fitted>]) -> u64 {
@@ -251,7 +240,7 @@ fn fit_field<'a>(
             Err(Error::refused(problem).because(Reason::Misfit).in_column(name))
         }
         Some(cell) => Ok(Fitted::Cell(cell)),
-        None => fit(&value.into(), column, reading),
+        None => fit(&value.for_column(column.column_type), column, reading),
     }
 }
 

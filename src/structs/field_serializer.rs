@@ -75,6 +75,7 @@ impl<'a> Serializer for &'a mut FieldWriter {
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result<Slot, Stop> {
+        self.wrote_sequence = false;
         self.bytes.extend_from_slice(value);
         Ok(Slot::Binary(self.bytes.len() - value.len()..self.bytes.len()))
     }
@@ -165,7 +166,7 @@ impl ser::SerializeSeq for ByteSequence<'_> {
     }
 
     fn end(self) -> Result<Slot, Stop> {
-        self.writer.bare = None;
+        (self.writer.bare, self.writer.wrote_sequence) = (None, true);
         let place = self.start..self.writer.bytes.len();
         Ok(if place.is_empty() { Slot::Empty } else { Slot::Binary(place) })
     }

@@ -78,8 +78,12 @@ pub(super) struct FieldWriter {
     type_name: &'static str,
     /// Where the last value wrote a number or text and nothing else: the number's size.
     pub bare: Option<Option<usize>>,
+    /// Whether the last bytes were written as a sequence of `u8`.
+    pub wrote_sequence: bool,
     /// Whether the row is a struct. A map's values have one type for all columns, which says nothing.
     is_typed: bool,
+    /// Whether bytes came from a type that could write text too, so that its column may be a string.
+    has_loose_bytes: bool,
 }
 
 impl FieldWriter {
@@ -140,6 +144,11 @@ impl FieldWriter {
                     ))),
                     false => Ok(Slot::Text(at)),
                 }
+            }
+            (_, Slot::Binary(at)) => {
+                let is_enum = size_of_val(value) != at.len() && has_variants(value, None);
+                self.has_loose_bytes |= is_enum && self.is_typed && self.wrote_sequence;
+                Ok(Slot::Binary(at))
             }
             (_, Slot::Byte(byte)) => Ok(Slot::Int(byte.into())),
             (_, other) => Ok(other),
@@ -205,6 +214,11 @@ impl FieldWriter {
         try_array!(Slot::Float(value) => *value; Float64Array::from_iter);
         try_array!(Slot::Empty => None::<Option<u8>>; LargeListArray::from_iter_primitive::<UInt8Type, _, _>);
         try_array!(Slot::Text(at) => &self.text[at.clone()], Slot::Empty => "[]"; LargeStringArray::from_iter);
+        if self.has_loose_bytes {
+            let items = |at: Range<usize>| self.bytes[at].iter().copied().map(Some);
+            try_array!(Slot::Binary(at) => items(at.clone()), Slot::Empty => items(0..0);
+                LargeListArray::from_iter_primitive::<UInt8Type, _, _>);
+        }
         try_array!(Slot::Binary(at) => &self.bytes[at.clone()], Slot::Empty => &[][..];
             |all| LargeBinaryArray::from(Vec::from_iter(all)));
         Arc::new(self.slots.iter().map(|slot| self.text_of(slot)).collect::<LargeStringArray>())

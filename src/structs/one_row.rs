@@ -37,6 +37,16 @@ impl<'a> FieldValue<'a> {
             _ => return None,
         })
     }
+
+    /// The value to fit to a column of this type. Among text, bytes are a JSON list, as they are read.
+    pub fn for_column(self, to: ColumnType) -> Value {
+        match (self, to) {
+            (Self::Binary(bytes), ColumnType::String) => {
+                serde_json::Value::from(bytes).to_string().into()
+            }
+            _ => self.into(),
+        }
+    }
 }
 
 impl From<FieldValue<'_>> for Value {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use zstore::{Append, ColumnType, Input, Load, PartitionSpec, Store, TableSpec};
-use zstore_testkit::{assert_refused, commit, may};
+use zstore_testkit::{assert_refused, assert_sound, commit, may};
 
 use super::{Row, current, rows, store_of};
 
@@ -56,6 +56,45 @@ fn new_fields_get_their_types_and_older_rows_their_defaults() {
     newer.ensure_table("t", spec).unwrap();
     assert_eq!(newer.view().unwrap().commit(), last);
     assert_refused(newer.begin().put("t", may(3), &Row { id: 1, v: 5 }), &["`seats` is missing"]);
+}
+
+#[test]
+fn an_older_program_leaves_newer_columns_as_they_were() {
+    #[derive(Serialize)]
+    struct Change {
+        id: i64,
+        v: i64,
+        at: chrono::NaiveDate,
+    }
+    let older = store_of::<Row<i64>>();
+    let newer = Store::open(older.folder()).unwrap();
+    newer.ensure_table("t", TableSpec::history::<Newer>(["id"]).unwrap()).unwrap();
+    let seated = |id, v, seats| Newer { seats, ..defaults(id, v) };
+    let first = [1, 2, 3, 4].map(|id| seated(id, 0, 7));
+    commit(&newer, |txn| txn.load_rows("t", Load::increment(may(1)), &first));
+    let at = chrono::NaiveDate::from_ymd_opt(2024, 5, 5).unwrap();
+    commit(&older, |txn| {
+        txn.load_rows("t", Load::increment(may(5)), &[Row { id: 1, v: 5 }])?;
+        txn.load_iter("t", Load::change_log("at"), [Change { id: 2, v: 5, at }])?;
+        txn.put("t", may(5), &Row { id: 3, v: 5 })?;
+        txn.put("t", may(5), &seated(4, 4, 8))?;
+        txn.put("t", may(5), &Row { id: 4, v: 5 })?;
+        txn.delete("t", may(5), 5)
+    });
+    let expected = |seats: [u32; 4]| [1, 2, 3, 4].map(|id| seated(id, 5, seats[id as usize - 1]));
+    assert_eq!(rows::<Newer>(current(&newer)), expected([7, 7, 7, 8]));
+
+    // What arrives late shows as if it had come in time.
+    commit(&newer, |txn| (1..5).try_for_each(|id| txn.put("t", may(3), &seated(id, 3, 9))));
+    assert_eq!(rows::<Newer>(current(&newer)), expected([9, 9, 9, 8]));
+    assert_sound(&newer);
+}
+
+#[test]
+fn a_spec_with_no_columns_lets_no_field_be_forgotten() {
+    let store = store_of::<Newer>();
+    store.ensure_table("t", TableSpec::new().key(["id"])).unwrap();
+    assert_refused(store.begin().put("t", may(1), &Row { id: 1, v: 1 }), &["`seats` is missing"]);
 }
 
 #[test]

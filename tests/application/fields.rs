@@ -171,6 +171,19 @@ fn a_number_and_its_text_stay_apart() {
 }
 
 #[test]
+fn bytes_and_text_stay_apart() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Body {
+        Text(String),
+        Bytes(Vec<u8>),
+    }
+    let bytes = |own: &[u8]| Body::Bytes(own.into());
+    all_accepted(vec![bytes(b"hi"), bytes(b""), bytes(&[255])], "UTC");
+    all_accepted(vec![bytes(b"hi"), Body::Text("hi".into())], "UTC");
+}
+
+#[test]
 fn a_wrapper_stores_what_it_wraps() {
     #[derive(Serialize, Deserialize)]
     #[serde(transparent)]

@@ -87,6 +87,38 @@ fn a_transaction_reads_and_copies_its_own_writes() {
 }
 
 #[test]
+fn puts_keep_their_place_among_other_writes() {
+    let store = store_of::<Row<i64>>();
+    let empty = store.view().unwrap().commit();
+    commit(&store, |txn| txn.put("t", may(1), &row(1, 1)));
+    commit(&store, |txn| {
+        txn.put("t", may(2), &row(9, 9))?;
+        txn.restore(empty)?;
+        txn.put("t", may(2), &row(2, 1))?;
+        txn.load_rows("t", Load::increment(may(2)), &[row(2, 2), row(3, 2)])?;
+        txn.put("t", may(2), &row(3, 3))?;
+        txn.rename_table("t", "u")?;
+        txn.put("u", may(2), &row(4, 4))?;
+        txn.rename_table("u", "t")
+    });
+    assert_eq!(rows::<Row<i64>>(current(&store)), [row(2, 2), row(3, 3), row(4, 4)]);
+}
+
+#[test]
+fn puts_go_to_their_stage() {
+    let store = store_of::<Row<i64>>();
+    for _ in 0..2 {
+        let mut txn = store.begin_in_stage("draft").unwrap();
+        let seen = txn.current::<Row<i64>>("t", 1).unwrap().map_or(0, |version| version.row.v);
+        txn.put("t", may(1), &row(1, seen + 1)).unwrap();
+        assert_eq!(txn.commit().unwrap(), None);
+    }
+    assert_eq!(current(&store).count().unwrap(), 0);
+    store.publish_stage("draft").unwrap();
+    assert_eq!(rows::<Row<i64>>(current(&store)), [row(1, 2)]);
+}
+
+#[test]
 fn an_iterator_is_one_snapshot_however_small_the_budget() {
     let store = Store::options().threads(1).memory(200_000).temporary().unwrap();
     let load = Load::snapshot(may(1)).table(TableSpec::new().key(["id"]));

@@ -200,8 +200,11 @@ impl Load {
             Timing::Dated => Ok(!input.times.iter().all(Time::is_date)),
             Timing::Column(name) => header.has_timestamps(name),
         };
-        let (history, header, types) =
+        let (history, mut header, types) =
             destination.finish(input.add_columns, &consumed, &probed, has_timestamps)?;
+        if !self.is_snapshot && !input.allow_missing {
+            header.keep_unknown(history.shape.values.iter().map(|column| &column.name));
+        }
 
         let surrogate = history.options.surrogate.map(|id| &history.schema.by_id(id).name);
         if let Some(name) = surrogate.filter(|name| header.has(name)) {

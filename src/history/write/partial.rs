@@ -22,10 +22,13 @@ impl FactReader<'_> {
         operations: &[Operation],
     ) -> Result<Vector> {
         let (mut always, mut gapped) = (Vec::new(), Vec::new());
+        let unknown = &self.header.gaps.unknown;
+        let is_partial = self.load.is_partial || !unknown.is_empty();
         for (column, at) in history.shape.values.iter().zip(wanted.key..) {
             match fitted.unstated(at) {
                 Some(unstated) => gapped.push((column, unstated)),
                 None if self.load.is_partial && !fitted.has(at) => {}
+                None if unknown.contains(&column.name) => {}
                 None => add_column(&mut always, column.id),
             }
         }
@@ -36,7 +39,7 @@ impl FactReader<'_> {
             let first_gap =
                 gapped.iter().find(|(_, unstated)| unstated[row]).map(|(column, _)| &column.name);
             let has_values = operations.get(row).is_none_or(|&own| own == Operation::State);
-            if !has_values || first_gap.is_none() && !self.load.is_partial {
+            if !has_values || first_gap.is_none() && !is_partial {
                 sets.push(Cell::Null);
                 continue;
             }
