@@ -24,7 +24,7 @@ pub(crate) struct InboxTable {
     pub reading: Reading,
     pub entries: Arc<Table>,
     lineage: u64,
-    horizon: Option<Horizon>,
+    pub horizon: Option<Horizon>,
     pub applied: u64,
 }
 

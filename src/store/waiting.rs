@@ -13,7 +13,7 @@ use crate::history::History;
 use crate::inbox::{DELETE, InboxTable, fact_time, unfit};
 use crate::input::MAX_CELL_BYTES;
 use crate::structs::{FieldValue, RowWriter};
-use crate::table::{StoredTable, TableColumn};
+use crate::table::{Horizon, StoredTable, TableColumn};
 use crate::values::{Reading, RowSet, fit_value, to_record_batch, unused_name};
 use crate::{
     Column, ColumnType, Error, HistoryTable, Key, Load, Reason, Result, Time, Value, Zone,
@@ -200,6 +200,7 @@ impl Rows {
             return Err(table.null_key());
         }
         let units = fact_time(&table.clock, time)?;
+        Horizon::check(table.horizon, units, &table.name, &table.clock)?;
         if table.clock.zone.is_none()
             && let Some(zone) = table.zone_for(time, reading.has_met_offset.load(Relaxed))?
         {

@@ -105,6 +105,20 @@ fn puts_keep_their_place_among_other_writes() {
 }
 
 #[test]
+fn a_put_for_an_expired_time_is_refused_at_once() {
+    let store = store_of::<Row<i64>>();
+    let mut txn = store.begin();
+    for day in [1, 2, 5] {
+        txn.put("t", may(day), &row(1, day.into())).unwrap();
+    }
+    txn.expire("t", may(4)).unwrap();
+    assert_refused(txn.put("t", may(3), &row(2, 2)), &["expired"]);
+    assert_refused(txn.history("t").unwrap().get_many::<Row<i64>>([1], may(3)), &["expired"]);
+    txn.commit().unwrap();
+    assert_eq!(rows::<Row<i64>>(current(&store)), [row(1, 5)]);
+}
+
+#[test]
 fn puts_go_to_their_stage() {
     let store = store_of::<Row<i64>>();
     for _ in 0..2 {
