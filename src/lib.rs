@@ -83,8 +83,11 @@ pub mod plumbing {
     pub use crate::context::default_memory_bytes;
     pub use zstore_storage::{message, remedies};
 
+    pub use crate::input::{ChangeLog, LogPart, LogTarget, OpenLog, Truncate, log_fields};
     pub use crate::store::{Outline, refuse_url};
-    pub use crate::values::{Clock, TextColumn, fold_name, normalize_batch, same_name};
+    pub use crate::values::{
+        Clock, TextColumn, common_type, fold_name, normalize_batch, same_name,
+    };
 }
 
 /// The README's program, run in a scratch folder.

@@ -40,6 +40,7 @@ zstore_storage::remedies! {
     METHOD = of_choice("method", "Fill::method", "FillMethod");
     NAME = of_option("name", "Script::name");
     NEW_ID = of_option("new_id", "Fill::new_id");
+    NO_POSITIONS = of_option("no_positions", "Load::no_positions");
     NULL = of_option("null", "ReadOptions::null");
     ON = of_option("on", "HistoryTable::join");
     ON_DUPLICATE = of_choice("on_duplicate", "on_duplicate", "OnDuplicate");

@@ -27,6 +27,12 @@ pub enum Format {
     Arrow,
     /// An Excel workbook.
     Xlsx,
+    /// Debezium's change events as JSON, with or without their schema. Input only.
+    Debezium,
+    /// Canal's flat messages. Input only.
+    Canal,
+    /// The messages of Maxwell's daemon. Input only.
+    Maxwell,
 }
 
 impl Format {
@@ -40,6 +46,9 @@ impl Format {
         Self::Parquet,
         Self::Arrow,
         Self::Xlsx,
+        Self::Debezium,
+        Self::Canal,
+        Self::Maxwell,
     ];
 
     /// The name that [`FromStr`] reads.
@@ -53,6 +62,9 @@ impl Format {
             Self::Parquet => "parquet",
             Self::Arrow => "arrow",
             Self::Xlsx => "xlsx",
+            Self::Debezium => "debezium",
+            Self::Canal => "canal",
+            Self::Maxwell => "maxwell",
         }
     }
 
@@ -68,6 +80,11 @@ impl Format {
             "xlsx" => Some(Self::Xlsx),
             _ => None,
         }
+    }
+
+    /// Whether it has messages of changes, for [`open_messages`](crate::open_messages).
+    pub fn is_change_log(self) -> bool {
+        matches!(self, Self::Debezium | Self::Canal | Self::Maxwell)
     }
 
     /// Whether the format is bytes that a terminal cannot show.

@@ -3,6 +3,7 @@
 //! | to | start at |
 //! |---|---|
 //! | load CSV, TSV, JSON, Parquet, Arrow or xlsx | [`open`], or [`open_dated`] for a file a day |
+//! | load the messages of Debezium, Canal or Maxwell | [`open_messages`] |
 //! | load from MySQL, PostgreSQL or SQLite | `DatabaseSource`, with the feature `databases` |
 //! | write a read to a file or a stream | [`RowWriter`] |
 //! | write a read as Hive-style folders | [`Export`] |
@@ -52,7 +53,7 @@ pub use format::Format;
 /// The tokenizer of delimited text, for its fuzz target.
 #[doc(hidden)]
 pub use read::csv::records as csv_records;
-pub use read::{ReadOptions, TotalsRow, open, open_dated};
+pub use read::{ReadOptions, TotalsRow, open, open_dated, open_messages};
 pub use write::{RowWriter, WriteOptions};
 
 /// NULL, in the name of a partition's folder.

@@ -8,12 +8,14 @@ zstore_storage::remedies! {
     BACKSLASHES = of_choice("backslashes", "ReadOptions::backslashes", "Backslashes");
     COLUMNS = of_option("columns", "Scan::columns");
     DATE = of_option("date", "Load::increment");
+    DATE_FORMAT = of_option("date_format", "Input::column_date_format");
     DATE_FROM_NAME = of_option("date_from_name", "open_dated");
     DELIMITER = of_option("delimiter", "ReadOptions::delimiter");
     ENCODING = of_option("encoding", "ReadOptions::encoding");
     EXCLUDE = of_option("exclude", "Input::exclude");
     INPUT_FORMAT = of_option("input_format", "ReadOptions::format");
     LIMIT = of_option("limit", "Scan::limit");
+    LOG_TABLE = of_option("source_table", "ReadOptions::table");
     NO_HEADER = of_option("no_header", "ReadOptions::no_header");
     NO_QUOTES = of_option("no_quotes", "ReadOptions::no_quotes");
     NULL = of_option("null", "null");

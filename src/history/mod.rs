@@ -54,6 +54,7 @@ use crate::{Error, Reason, Result, Time, TimeType};
 const SEGMENT_PREFIX: &[u8] = b"s";
 const SNAPSHOT_PREFIX: &[u8] = b"t";
 const SNAPSHOT_INSTANT_PREFIX: &[u8] = b"o";
+const TRUNCATE_PREFIX: &[u8] = b"u";
 const SEQUENCES_KEY: &[u8] = b"q";
 
 pub(crate) const SEGMENT_COUNTER: &str = "segment";
@@ -75,6 +76,8 @@ pub(crate) struct History {
     snapshots: Vec<i64>,
     /// In a date table, the instant of each snapshot that was given a time of day, by its day.
     snapshot_instants: BTreeMap<i64, i64>,
+    /// The position in its log of each snapshot that was a truncate, as the rest of a sequence.
+    truncates: BTreeMap<i64, Vec<u8>>,
     scopes: Scopes,
     sequences: SequenceSpans,
     horizon: Option<Horizon>,
@@ -125,6 +128,7 @@ impl History {
             stack: Arc::default(),
             snapshots: Vec::new(),
             snapshot_instants: BTreeMap::new(),
+            truncates: BTreeMap::new(),
             scopes: Scopes::default(),
             sequences: SequenceSpans::default(),
             horizon: None,
@@ -148,6 +152,13 @@ impl History {
             }
             history.snapshot_instants.insert(day, instant);
         }
+        for (_, entry) in entries.with_prefix(TRUNCATE_PREFIX) {
+            let (time, position): (i64, &[u8]) = stored.decode(entry)?;
+            if history.snapshots.binary_search(&time).is_err() {
+                return Err(stored.damaged());
+            }
+            history.truncates.insert(time, position.into());
+        }
         history.scopes = history.stored_scopes()?;
         if let Some(entry) = entries.get(SEQUENCES_KEY) {
             history.sequences = stored.decode(entry)?;
@@ -167,9 +178,10 @@ impl History {
 
     /// What turns the entries that the table was opened from into its present state.
     pub fn edits(&self) -> Vec<Edit> {
-        // Version 1 has no instants of snapshots or horizon, so a table with either must not pass
-        // for one.
-        let definition = match self.horizon.is_none() && self.snapshot_instants.is_empty() {
+        // Version 1 has no horizon, and no instants or positions of snapshots, so a table with any
+        // of them must not pass for one.
+        let has_details = !self.snapshot_instants.is_empty() || !self.truncates.is_empty();
+        let definition = match self.horizon.is_none() && !has_details {
             true => self.stored.definition_entry(&self.definition()),
             false => self.definition().entry(),
         };
@@ -185,6 +197,12 @@ impl History {
             let key = [SEGMENT_PREFIX, &segment.label.number.to_be_bytes()].concat();
             (key, encode_entry(segment.label, vec![segment.file]))
         }));
+        entries.extend(self.truncates.iter().map(|(time, position)| {
+            (
+                [TRUNCATE_PREFIX, &time.to_be_bytes()].concat(),
+                encode_entry((time, position), vec![]),
+            )
+        }));
         entries.extend(self.scopes.entries());
         if !self.sequences.is_empty() {
             entries.insert(SEQUENCES_KEY.to_vec(), encode_entry(&self.sequences, vec![]));
@@ -195,6 +213,7 @@ impl History {
             SEGMENT_PREFIX,
             SNAPSHOT_PREFIX,
             SNAPSHOT_INSTANT_PREFIX,
+            TRUNCATE_PREFIX,
             SEQUENCES_KEY,
             Horizon::KEY,
             SCOPE_COLUMNS_KEY,
@@ -216,6 +235,7 @@ impl History {
         self.segments.clear();
         self.snapshots.clear();
         self.snapshot_instants.clear();
+        self.truncates.clear();
         self.scopes = Scopes::default();
         self.sequences = SequenceSpans::default();
         self.upstream.watermark = None;

@@ -39,7 +39,7 @@ impl Header {
     /// The input, less whatever rows its sources can tell to be older than `time` by that column.
     pub fn input_since(&self, name: &str, time: Time) -> Result<Input> {
         let mut input = self.input.clone();
-        let epoch = match input.date_format.as_deref().map(Epoch::named) {
+        let epoch = match input.date_format_of(name).map(|own| Epoch::named(own)) {
             // No source knows how to compare times that are written in a pattern.
             Some(None) => return Ok(input),
             epoch => epoch.flatten(),
@@ -61,6 +61,13 @@ impl Input {
     /// `rows` that came from this input and have their final names, to be read as it is.
     pub(crate) fn read_alike(&self, rows: Input) -> Input {
         let (date_format, decimal_mark) = (self.date_format.clone(), self.decimal_mark);
-        Input { date_format, decimal_mark, allow_missing: self.allow_missing, ..rows }
+        let column_date_formats = self.column_date_formats.clone();
+        Input {
+            date_format,
+            column_date_formats,
+            decimal_mark,
+            allow_missing: self.allow_missing,
+            ..rows
+        }
     }
 }

@@ -61,6 +61,9 @@ impl Header {
         zone: Option<Zone>,
         context: &Context,
     ) -> Result<Self> {
+        if input.log.is_some() {
+            return Err(Error::usage("only a load can take messages as its input"));
+        }
         if input.from_view.is_some() {
             return Err(Error::usage("only a write can take a table of the store as its input"));
         }

@@ -18,6 +18,7 @@ mod gaps;
 mod guess;
 mod header;
 mod memory;
+mod messages;
 mod names;
 mod own_types;
 mod place;
@@ -39,6 +40,8 @@ pub(crate) use filtering::{InputFilter, Unfiltered};
 pub(crate) use fitted::Fitted;
 pub(crate) use guess::Guess;
 pub(crate) use header::Header;
+pub use messages::{ChangeLog, LogPart, LogTarget, OpenLog, Truncate, log_fields};
+pub(crate) use messages::{LOG_OPERATION, LOG_POSITION, LOG_TIME};
 pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
@@ -84,6 +87,10 @@ pub struct Input {
     pub(crate) times: Vec<Time>,
     /// A source that only the store can open, once the write holds its lock.
     pub(crate) from_view: Option<Arc<dyn Any + Send + Sync>>,
+    /// Messages, which a load turns into sources and truncates once it has its table.
+    pub(crate) log: Option<Arc<dyn ChangeLog>>,
+    /// Each with the number of sources that come before it.
+    pub(crate) truncates: Vec<(usize, Truncate)>,
     renames: Vec<(String, String)>,
     excluded: Vec<String>,
     pub(crate) add_columns: bool,
@@ -95,6 +102,8 @@ pub struct Input {
     /// Whether the rows are the caller's own Arrow batches.
     is_arrow: bool,
     date_format: Option<String>,
+    /// Each with the name of its column.
+    column_date_formats: Vec<(String, String)>,
     decimal_mark: DecimalMark,
     filter: Option<Filter>,
     warnings: Option<Arc<WarningSink>>,
@@ -160,9 +169,21 @@ impl Input {
     }
 
     /// The `strftime` pattern of dates written as text, such as `%d/%m/%Y`. For numbers that count
-    /// from 1970, it is `epoch-s`, `epoch-ms`, `epoch-us` or `epoch-ns`.
+    /// from 1970, it is `epoch-days`, `epoch-s`, `epoch-ms`, `epoch-us` or `epoch-ns`.
     pub fn date_format(mut self, pattern: impl Into<String>) -> Self {
         self.date_format = Some(pattern.into());
+        self
+    }
+
+    /// The [date format](Self::date_format) of one column, by its name after renaming. A new
+    /// column then holds times, even if they are written as numbers. A name that the input lacks is
+    /// ignored.
+    pub fn column_date_format(
+        mut self,
+        column: impl Into<String>,
+        pattern: impl Into<String>,
+    ) -> Self {
+        self.column_date_formats.push((column.into(), pattern.into()));
         self
     }
 
@@ -216,6 +237,16 @@ impl Input {
         if let Some(sink) = &self.warnings {
             sink(&message.into().spelled(self.spell.unwrap_or(Remedy::to_string)));
         }
+    }
+
+    /// The date format that was given for this very column.
+    fn own_date_format(&self, name: &str) -> Option<&String> {
+        let mut formats = self.column_date_formats.iter().rev();
+        formats.find(|(column, _)| same_name(column, name)).map(|(_, pattern)| pattern)
+    }
+
+    fn date_format_of(&self, name: &str) -> Option<&String> {
+        self.own_date_format(name).or(self.date_format.as_ref())
     }
 
     /// What a source's column is read as.

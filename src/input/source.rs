@@ -4,7 +4,7 @@ use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
 
 use super::gaps::Gap;
-use crate::{Message, Result};
+use crate::{ColumnType, Message, Result};
 
 /// The batches of one pass over a [`Source`].
 pub type SourceBatches<'a> = Box<dyn Iterator<Item = Result<SourceBatch>> + Send + 'a>;
@@ -45,6 +45,12 @@ pub trait Source: Send + Sync {
     fn is_untyped(&self, column: usize) -> bool {
         let _ = column;
         false
+    }
+
+    /// The type of a string column whose cells are the usual text of a type that the source knows.
+    fn type_of_text(&self, column: usize) -> Option<ColumnType> {
+        let _ = column;
+        None
     }
 
     /// Whether a string column that goes into a binary one is hex, as in JSON, and not its own bytes.

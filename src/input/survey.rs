@@ -119,7 +119,7 @@ impl Header {
             let is_key = self.is_key(name) && !matches!(question, Question::Content);
             let codes = if is_key { Codes::RefusedInKey } else { Codes::Read };
             // What a survey meets does not give the table a zone.
-            Reading { codes, has_met_offset: Default::default(), ..self.reading.clone() }
+            Reading { codes, has_met_offset: Default::default(), ..self.dated_reading(name) }
         };
         let readings: Vec<_> = questions.iter().map(reading).collect();
         let may_be_filled = |&(name, question): &(&str, Question)| {
@@ -204,8 +204,21 @@ impl Header {
         let data_type = source.schema().field(column).data_type().clone();
         let (natural, is_cheap) = (natural_type(&data_type), source.can_restart());
         let is_string = natural == Some(ColumnType::String) && !data_type.is_nested();
+        let is_dated = self.input.own_date_format(name).is_some();
+        let dated = is_dated.then(|| self.dated_reading(name).type_of_digits()).flatten();
+        if let Some(own) = dated.or(source.type_of_text(column).filter(|_| !is_dated)) {
+            let counts = match question {
+                Question::Type | Question::FirstType | Question::Content => true,
+                Question::Width(from) => may_widen_to(from, own),
+                Question::Notation(_) | Question::Times => false,
+            };
+            answer.typed = either_type(answer.typed, Some(own).filter(|_| counts));
+            return None;
+        }
         let is_text = match question {
-            Question::Type | Question::FirstType => source.is_untyped(column),
+            Question::Type | Question::FirstType => {
+                source.is_untyped(column) || is_string && is_dated
+            }
             Question::Content => source.is_untyped(column) || natural == Some(ColumnType::String),
             Question::Width(_) => source.is_untyped(column) || is_string && is_cheap,
             Question::Notation(_) | Question::Times => is_string && is_cheap,

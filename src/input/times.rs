@@ -30,7 +30,8 @@ impl Header {
                 }
                 typed => typed,
             };
-            let is_count = written == Some(ColumnType::Int) && self.reading.counts_from_epoch();
+            let is_count = written == Some(ColumnType::Int)
+                && reading.type_of_digits().is_some_and(ColumnType::is_timestamp);
             written.is_some_and(ColumnType::is_timestamp) || is_count || !midnights_only
         })
     }

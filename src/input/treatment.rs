@@ -38,10 +38,18 @@ impl Header {
 
     /// How a source's column called `name` is read.
     pub fn reading(&self, source: usize, name: &str) -> Reading {
-        let settled =
-            self.index_or_excluded(source, name).and_then(|at| self.notations.get(&(source, at)));
+        let column = self.index_or_excluded(source, name);
+        let settled = column.and_then(|at| self.notations.get(&(source, at)));
         let notation = settled.copied().unwrap_or(self.reading.notation);
-        Reading { notation, codes: self.treatment(name).codes, ..self.reading.clone() }
+        let has_type =
+            column.is_some_and(|at| self.input.sources[source].type_of_text(at).is_some());
+        let codes = if has_type { Codes::Read } else { self.treatment(name).codes };
+        Reading { notation, codes, ..self.dated_reading(name) }
+    }
+
+    /// How the whole input is read, with the date format of the column called `name`.
+    pub(super) fn dated_reading(&self, name: &str) -> Reading {
+        Reading { date_format: self.input.date_format_of(name).cloned(), ..self.reading.clone() }
     }
 
     /// What bears on the notation of a source's column, which has the type `to` if it is not new.

@@ -45,6 +45,7 @@ impl Header {
         let filters_pending =
             filtered.iter().any(|name| self.treatment(name).typing == Typing::Pending);
         if filters_pending && schema.columns.iter().any(|own| own.typing == Typing::Pending)
+            || !self.input.column_date_formats.is_empty()
             || !self.input.sources.iter().all(|source| source.can_restart())
         {
             self.guess = None;

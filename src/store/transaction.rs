@@ -110,6 +110,8 @@ impl Transaction {
         changes: ChangeSink,
     ) -> Result<LoadSummary> {
         let stored = self.lock(table)?;
+        let (mut load, mut input) = (load.clone(), input);
+        load.open_log(&stored, &mut input).map_err(in_table(table))?;
         if !stored.exists()
             && load.spec_for(&stored, &input).key.is_none()
             && let Some(nearest) = nearest(table, self.tables()?.iter().map(String::as_str))

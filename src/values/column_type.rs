@@ -47,6 +47,10 @@ impl ColumnType {
     /// Holds every unsigned 64-bit integer.
     pub(crate) const UNSIGNED: Self = Self::Decimal { precision: 20, scale: 0 };
 
+    /// A timestamp with an offset, in whichever zone the table has.
+    #[doc(hidden)]
+    pub const INSTANT: Self = Self::Instant(Zone::UTC);
+
     /// The type of this column in the Arrow batches that a read returns.
     pub fn arrow_type(self) -> DataType {
         match self {
@@ -119,7 +123,7 @@ impl ColumnType {
 ///
 /// Numbers stay numbers, though a float lacks some ints and a decimal ends at 38 digits: fitting
 /// refuses the rare value that would lose by it.
-pub(crate) fn common_type(a: ColumnType, b: ColumnType) -> ColumnType {
+pub fn common_type(a: ColumnType, b: ColumnType) -> ColumnType {
     use ColumnType::{Date, Decimal, Float, Instant, Int, Timestamp};
     let digits = |column_type| match column_type {
         Int => Some((WORD_DIGITS + 1, 0)),

@@ -57,7 +57,7 @@ pub use clock::TimeType;
 pub use column::Column;
 pub(crate) use column::unused_name;
 pub use column_type::ColumnType;
-pub(crate) use column_type::common_type;
+pub use column_type::common_type;
 pub(crate) use compare::{Literal, Nearest, are_comparable, compare_cells};
 pub(crate) use epoch::Epoch;
 pub(crate) use fit::{fit, fit_input, fit_value};

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::Zone;
 use super::epoch::Epoch;
 use super::notation::Notation;
+use super::{ColumnType, Zone};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reading {
@@ -63,6 +63,20 @@ impl Reading {
     /// The unit of times that count from 1970, if the date format names one.
     pub(super) fn epoch(&self) -> Option<Epoch> {
         self.date_format.as_deref().and_then(Epoch::named)
+    }
+
+    /// The type that the date format gives, if its times could be taken for plain numbers.
+    pub fn type_of_digits(&self) -> Option<ColumnType> {
+        let format = self.date_format.as_deref()?;
+        let is_packed = format.as_bytes().chunks(2).all(|pair| {
+            matches!(pair, [b'%', b'Y' | b'y' | b'm' | b'd' | b'j' | b'H' | b'M' | b'S'])
+        });
+        match self.epoch() {
+            Some(epoch) if epoch.counts_days() => Some(ColumnType::Date),
+            Some(_) => Some(ColumnType::INSTANT),
+            None if format.contains("%H") => is_packed.then_some(ColumnType::Timestamp),
+            None => is_packed.then_some(ColumnType::Date),
+        }
     }
 
     /// Whether a number in a column of times counts from 1970, and is no packed date.

@@ -169,7 +169,11 @@ fn time_of_day(midnight: Moment, mut cursor: Cursor<'_>) -> Option<Written> {
 
 fn by_format(text: &[u8], format: &str) -> Option<Written> {
     if let Some(epoch) = Epoch::named(format) {
-        return epoch.read(text).map(Written::Instant);
+        return epoch.read(text).map(if epoch.counts_days() {
+            Written::Date
+        } else {
+            Written::Instant
+        });
     }
     let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     let rest = Cursor(&text[length..]);

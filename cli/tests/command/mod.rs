@@ -10,6 +10,8 @@ mod imports;
 mod inputs;
 mod joins;
 mod loads;
+mod message_types;
+mod messages;
 mod outputs;
 mod partial_facts;
 mod partitions;

@@ -56,6 +56,13 @@ pub(super) fn list(
     Ok(entries)
 }
 
+pub(super) fn check_one_pipe(entries: &[Entry]) -> Result<()> {
+    match entries.iter().filter(|entry| entry.path == Path::new("-")).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Error::usage("standard input can be read only once; give - once")),
+    }
+}
+
 /// A cycle of links ends when the system refuses to follow more of them.
 fn walk(
     folder: &Path,

@@ -13,6 +13,7 @@ mod file;
 mod json;
 mod listing;
 mod logical;
+mod logs;
 mod notes;
 mod nulls;
 mod options;
@@ -25,9 +26,10 @@ mod xlsx;
 use std::path::Path;
 use std::sync::Arc;
 
-use zstore::{Error, Result, Source, Time};
+use zstore::{Result, Source, Time};
 
 use listing::Entry;
+pub use logs::open_messages;
 use notes::Notes;
 pub use options::ReadOptions;
 pub use shape::totals::TotalsRow;
@@ -85,9 +87,8 @@ fn open_entries(
     notes: &Arc<Notes>,
 ) -> Result<Vec<Box<dyn Source>>> {
     options.validate()?;
-    if entries.iter().filter(|entry| entry.path == Path::new("-")).count() > 1 {
-        return Err(Error::usage("standard input can be read only once; give - once"));
-    }
+    options.refuse_change_log()?;
+    listing::check_one_pipe(&entries)?;
 
     let sources = entries.into_iter().map(|entry| FileSource::open(entry, options, notes));
     let sources = sources.collect::<Result<Vec<_>>>()?;

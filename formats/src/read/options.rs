@@ -7,8 +7,8 @@ use zstore_storage::message;
 use super::TotalsRow;
 use super::nulls::NullMarkers;
 use crate::remedies::{
-    ALLOW_SHORT_ROWS, BACKSLASHES, DELIMITER, ENCODING, NO_HEADER, NO_QUOTES, NULL, SHEET,
-    SKIP_ROWS, TOTALS_ROW,
+    ALLOW_SHORT_ROWS, BACKSLASHES, DELIMITER, ENCODING, INPUT_FORMAT, LOG_TABLE, NO_HEADER,
+    NO_QUOTES, NULL, SHEET, SKIP_ROWS, TOTALS_ROW,
 };
 use crate::warnings::{Spell, Warnings};
 use crate::{Backslashes, Format};
@@ -36,6 +36,7 @@ pub struct ReadOptions {
     pub(super) no_quotes: bool,
     pub(super) encoding: Option<String>,
     pub(super) sheet: Option<String>,
+    pub(super) table: Option<String>,
     pub(super) no_header: bool,
     pub(super) skip_rows: Option<usize>,
     pub(super) totals_row: Option<TotalsRow>,
@@ -80,6 +81,13 @@ impl ReadOptions {
     /// The sheet to read, for a workbook that has several.
     pub fn sheet(mut self, name: impl Into<String>) -> Self {
         self.sheet = Some(name.into());
+        self
+    }
+
+    /// The table to read, where [messages](crate::open_messages) are of several: its name, alone or
+    /// after its database or schema, as in `shop.orders`.
+    pub fn table(mut self, name: impl Into<String>) -> Self {
+        self.table = Some(name.into());
         self
     }
 
@@ -169,13 +177,27 @@ impl ReadOptions {
         Ok(())
     }
 
+    pub(super) fn refuse_change_log(&self) -> Result<()> {
+        self.format.filter(|format| format.is_change_log()).map_or(Ok(()), |format| {
+            Err(Error::usage(message!(
+                INPUT_FORMAT.to(format),
+                " is a log of changes, which only a load can take, and with no time of its own"
+            )))
+        })
+    }
+
     pub(super) fn check_used(&self, formats: &[Format], has_folder_columns: bool) -> Result<()> {
-        use Format::{Csv, Json, JsonLines, Tsv, Xlsx};
-        let options: [(bool, Remedy, &[Format]); 10] = [
+        use Format::{Canal, Csv, Debezium, Json, JsonLines, Maxwell, Tsv, Xlsx};
+        let options: [(bool, Remedy, &[Format]); 11] = [
+            (self.table.is_some(), LOG_TABLE, &[Debezium, Canal, Maxwell]),
             (self.no_quotes, NO_QUOTES, &[Csv, Tsv]),
             (self.delimiter.is_some(), DELIMITER, &[Csv, Tsv]),
             (self.allow_short_rows, ALLOW_SHORT_ROWS, &[Csv, Tsv]),
-            (self.encoding.is_some(), ENCODING, &[Csv, Tsv, Json, JsonLines]),
+            (
+                self.encoding.is_some(),
+                ENCODING,
+                &[Csv, Tsv, Json, JsonLines, Debezium, Canal, Maxwell],
+            ),
             (self.sheet.is_some(), SHEET, &[Xlsx]),
             (self.no_header, NO_HEADER, &[Csv, Tsv, Xlsx]),
             (self.backslashes.is_some(), BACKSLASHES, &[Csv, Tsv]),

@@ -111,9 +111,9 @@ fn decoder(
         Format::Parquet => Box::new(parquet::Parquet::open(file)?),
         Format::Arrow => Box::new(arrow::Arrow::open(file)?),
         Format::Xlsx => Box::new(xlsx::Xlsx::open(file, options, notes)?),
-        Format::Table => {
+        Format::Table | Format::Debezium | Format::Canal | Format::Maxwell => {
             return Err(Error::usage(message!(
-                "table is an output format; pass another ",
+                "rows cannot be read as {format}; pass another ",
                 INPUT_FORMAT
             )));
         }

@@ -208,5 +208,6 @@ fn encoder<'a>(
         Format::Parquet => Box::new(parquet::Parquet::new(sink, schema, options.parquet_types)?),
         Format::Arrow => Box::new(arrow::Arrow::new(sink, schema, options)?),
         Format::Xlsx => Box::new(xlsx::Xlsx::new(sink, schema, options)?),
+        Format::Debezium | Format::Canal | Format::Maxwell => unreachable!("options are validated"),
     })
 }

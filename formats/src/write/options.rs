@@ -58,6 +58,9 @@ impl WriteOptions {
     }
 
     pub(super) fn validate(&self, format: Format) -> Result<()> {
+        if format.is_change_log() {
+            return Err(Error::usage(format!("{format} is a format of input only")));
+        }
         let Some(null) = &self.null else { return Ok(()) };
         let delimiter = match format {
             Format::Table | Format::Xlsx => return Ok(()),

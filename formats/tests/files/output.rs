@@ -170,7 +170,7 @@ fn links_and_permissions_survive_a_replacement() {
 #[test]
 fn a_closed_pipe_is_the_source_of_the_error() {
     let rows = every_type();
-    for &format in Format::ALL {
+    for &format in Format::ALL.iter().filter(|format| !format.is_change_log()) {
         let (_, pipe) = io::pipe().unwrap();
         let outcome = RowWriter::new(pipe, format, rows.schema(), &WriteOptions::new())
             .and_then(|mut writer| writer.write(&rows).and_then(|()| writer.finish()));

@@ -10,14 +10,14 @@ use crate::Session;
 use crate::passwords;
 use crate::remedies::{SOURCE_QUERY, SOURCE_TABLE};
 use crate::request::request;
-use crate::settings::{FILE_OPTIONS, NullSettings};
+use crate::settings::{FILE_OPTIONS, NullSettings, ROW_FILE_OPTIONS};
 
 pub(crate) const DATABASE_OPTIONS: &[&str] = &["source_table", "source_query"];
 
 request! {
     /// What to read from a database.
     pub struct DatabaseSettings {
-        /// A database's table or view: NAME or SCHEMA.NAME
+        /// The table in a database or a log: NAME or SCHEMA.NAME
         #[arg(long, value_name = "NAME")]
         pub source_table: Option<String>,
         /// The SELECT to run in a database instead
@@ -26,7 +26,7 @@ request! {
     }
     rules [
         Conflicts("source_table", &["source_query"]),
-        Conflicts("source_table", FILE_OPTIONS),
+        Conflicts("source_table", ROW_FILE_OPTIONS),
         Conflicts("source_query", FILE_OPTIONS),
     ]
 }

@@ -39,7 +39,7 @@ pub use read::{ReadSettings, ScanSettings};
 pub use rejects::RejectsSettings;
 pub use slots::SlotSettings;
 pub use source::SourceSettings;
-pub(crate) use source::{FILE_OPTIONS, check_one_origin};
+pub(crate) use source::{FILE_OPTIONS, ROW_FILE_OPTIONS, check_one_origin};
 pub use spelling::SpellingSettings;
 pub use store::StoreSettings;
 pub use table::{ColumnSettings, TableSettings};

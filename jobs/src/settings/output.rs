@@ -18,7 +18,7 @@ request! {
         #[arg(long, value_name = "FILE")]
         pub output: Option<PathBuf>,
         /// table, csv, tsv, json, jsonl, parquet, arrow, xlsx
-        #[arg(long, value_parser = crate::parse::format(|_| true), ignore_case = true)]
+        #[arg(long, value_parser = crate::parse::format(|format| !format.is_change_log()), ignore_case = true)]
         #[arg(hide_possible_values = true)]
         pub format: Option<Format>,
     }

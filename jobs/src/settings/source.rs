@@ -8,6 +8,7 @@ use zstore_formats::{Backslashes, DatabaseSource, Format, ReadOptions, TotalsRow
 
 use super::database;
 use crate::Field;
+use crate::remedies::{ENCODING, INPUT_FORMAT, SOURCE_TABLE};
 use crate::request::request;
 use crate::settings::{DATABASE_OPTIONS, DatabaseSettings, NullSettings, WrittenFile, set, switch};
 use crate::{Request, Session};
@@ -15,9 +16,9 @@ use crate::{Request, Session};
 /// The options that only files have.
 pub(crate) const FILE_OPTIONS: &[&str] = &[
     "input_format",
+    "encoding",
     "delimiter",
     "no_quotes",
-    "encoding",
     "sheet",
     "no_header",
     "skip_rows",
@@ -25,6 +26,9 @@ pub(crate) const FILE_OPTIONS: &[&str] = &[
     "backslashes",
     "allow_short_rows",
 ];
+
+/// Those of them that a log of messages lacks.
+pub(crate) const ROW_FILE_OPTIONS: &[&str] = FILE_OPTIONS.split_at(2).1;
 
 request! {
     /// Files or a database, and how their rows are read.
@@ -34,7 +38,7 @@ request! {
         /// mysql://, postgres:// or sqlite:// URL
         #[arg(value_name = "SOURCE", required = true, help_heading = None)]
         pub sources: Vec<PathBuf>,
-        /// csv, tsv, json, jsonl, parquet, arrow or xlsx
+        /// csv, tsv, json, jsonl, parquet, arrow, xlsx; to load a log: debezium, canal, maxwell
         #[arg(long, value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
         #[arg(value_parser = crate::parse::format(|&format| format != Format::Table))]
         pub input_format: Option<Format>,
@@ -64,9 +68,9 @@ request! {
         #[arg(long, value_name = "ACTION", hide_possible_values = true)]
         #[arg(value_parser = crate::parse::choice::<TotalsRow>())]
         pub totals_row: Option<TotalsRow>,
-        /// Such as %d/%m/%Y, epoch-s or epoch-ms
-        #[arg(long, value_name = "PATTERN")]
-        pub date_format: Option<String>,
+        /// Such as %d/%m/%Y, epoch-ms or epoch-days; repeatable
+        #[arg(long, value_name = "[COL=]PATTERN")]
+        pub date_format: Vec<String>,
         /// Read 1,5 as one and a half
         #[arg(long)]
         pub decimal_comma: bool,
@@ -100,14 +104,50 @@ impl SourceSettings {
     ) -> Result<Input> {
         let input = match other {
             Some(input) => input,
-            None => match self.database.open(session, &self.sources, null)? {
-                Some(database) => Input::new([Box::new(database) as _]),
-                None => {
-                    Input::new(zstore_formats::open(&self.sources, &self.options(session, null))?)
-                }
-            },
+            None if self.database.is_given() && self.log_format().is_none() => {
+                self.check_has_no_file_options()?;
+                Input::new(
+                    self.database.open(session, &self.sources, null)?.map(|own| Box::new(own) as _),
+                )
+            }
+            None => {
+                database::check_are_files(&self.sources)?;
+                Input::new(zstore_formats::open(&self.sources, &self.options(session, null))?)
+            }
         };
         Ok(self.describe(input))
+    }
+
+    /// The tool whose messages the sources are, if they are a log.
+    pub(crate) fn log_format(&self) -> Option<Format> {
+        self.input_format.filter(|format| format.is_change_log())
+    }
+
+    /// Opens the sources as a log of messages.
+    pub(crate) fn open_messages(&self, session: &Session, null: &NullSettings) -> Result<Input> {
+        if database::check_are_files(&self.sources).is_err() {
+            self.check_has_no_file_options()?;
+        }
+        let options = set(
+            self.options(session, null),
+            self.database.source_table.as_ref(),
+            ReadOptions::table,
+        );
+        Ok(self.describe(zstore_formats::open_messages(&self.sources, &options)?))
+    }
+
+    /// For a database. The rules of the request let these two pass, since a log takes them.
+    fn check_has_no_file_options(&self) -> Result<()> {
+        let given =
+            self.input_format.map(|_| INPUT_FORMAT).or(self.encoding.as_ref().map(|_| ENCODING));
+        given.map_or(Ok(()), |option| {
+            Err(Error::usage(message!(
+                option,
+                " cannot be used with a database or its ",
+                SOURCE_TABLE,
+                "; leave one out"
+            )))
+        })
     }
 
     /// Dates each file by its path.
@@ -153,7 +193,12 @@ impl SourceSettings {
     /// Adds what holds for any kind of source.
     fn describe(&self, input: Input) -> Input {
         let input = self.rename.iter().fold(input, |input, (from, to)| input.rename(from, to));
-        let input = set(input, self.date_format.as_ref(), Input::date_format);
+        let input = self.date_format.iter().fold(input, |input, text| {
+            match text.split_once('=').filter(|(column, _)| !column.contains('%')) {
+                Some((column, pattern)) => input.column_date_format(column, pattern),
+                None => input.date_format(text),
+            }
+        });
         let input = switch(input, self.decimal_comma, Input::decimal_comma);
         let input = switch(input, self.decimal_point, Input::decimal_point);
         switch(input, self.allow_missing, Input::allow_missing).exclude(&self.exclude)

@@ -63,6 +63,12 @@ impl WriteSourceSettings {
         Ok(self.for_write(session, self.source.open_dated(session, null)?))
     }
 
+    /// Opens the sources as a log of messages.
+    pub(crate) fn open_messages(&self, session: &Session, null: &NullSettings) -> Result<Input> {
+        check_one_origin(self, false)?;
+        Ok(self.for_write(session, self.source.open_messages(session, null)?))
+    }
+
     /// Adds what only a write can say of its input.
     fn for_write(&self, session: &Session, input: Input) -> Input {
         let input = input.warnings(session.warnings());

@@ -7,7 +7,9 @@ use zstore::plumbing::message;
 use zstore::{Error, Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
 use zstore_formats::RowWriter;
 
-use crate::remedies::{NULL, REPLACE};
+use crate::remedies::{
+    DATE, DATE_FROM_NAME, INCREMENTAL, INPUT_FORMAT, NO_POSITIONS, NULL, REPLACE, TIME_COLUMN,
+};
 use crate::request::{Part, Percent, request};
 use crate::settings::Written;
 use crate::settings::{
@@ -19,29 +21,29 @@ request! {
     /// Load a day's rows, a snapshot or a change log, in any order
     #[command(
         override_usage = "zstore load <TABLE> <SOURCE>... --date <TIME> [OPTIONS]",
-        group = clap::ArgGroup::new("time").required(true),
         mut_arg("output", |output| output.help("Write a dry run's changes here, as diff does")),
         after_help = "\
 Example:
   zstore load customers 2024-05-10.csv --key id --date 2024-05-10
   zstore load customers exports/ --snapshot --date-from-name
   zstore load customers corrected.csv --date 2024-05-10 --replace
+  zstore load orders topic.json --key id --input-format debezium
   zstore load items mysql://host/shop --source-table items --snapshot --date now"
     )]
     pub struct LoadRequest {
         /// The table, which a first load with --key creates
         pub table: String,
         /// When the rows were true: 2024-05-11, today, now
-        #[arg(long, value_name = "TIME", group = "time")]
+        #[arg(long, value_name = "TIME")]
         pub date: Option<Time>,
         /// Or date each file by the last date in its path
-        #[arg(long, group = "time")]
+        #[arg(long)]
         pub date_from_name: bool,
         /// Or date each row by this column
-        #[arg(long, value_name = "COL", group = "time")]
+        #[arg(long, value_name = "COL")]
         pub time_column: Option<String>,
         /// The same, from the last load's latest time on
-        #[arg(long, value_name = "COL", group = "time")]
+        #[arg(long, value_name = "COL")]
         pub incremental: Option<String>,
         /// Start this much earlier, such as 1h
         #[arg(long, value_name = "DURATION", value_parser = zstore::parse_duration)]
@@ -84,6 +86,9 @@ Example:
         #[arg(long, value_name = "ACTION", hide_possible_values = true)]
         #[arg(value_parser = crate::parse::choice::<OnDuplicate>())]
         pub on_duplicate: Option<OnDuplicate>,
+        /// Order messages by time, and not by log position
+        #[arg(long)]
+        pub no_positions: bool,
         /// First withdraw the loads of that time, or range
         #[arg(long)]
         pub replace: bool,
@@ -97,7 +102,9 @@ Example:
         pub options: TableSettings,
     }
     rules [
-        OneOf(&["date", "date_from_name", "time_column", "incremental"]),
+        Conflicts("date", &["date_from_name", "time_column", "incremental"]),
+        Conflicts("date_from_name", &["time_column", "incremental"]),
+        Conflicts("time_column", &["incremental"]),
         Conflicts("date_from_name", &["from_table", "sql"]),
         Conflicts("date_from_name", DATABASE_OPTIONS),
         Conflicts("snapshot", &["time_column", "incremental"]),
@@ -109,6 +116,20 @@ Example:
         Requires("format", "output"),
     ]
 }
+
+/// What messages say for themselves, or have no use for.
+const NOT_FOR_MESSAGES: &[&str] = &[
+    "date",
+    "date_from_name",
+    "time_column",
+    "incremental",
+    "snapshot",
+    "op_column",
+    "sequence_column",
+    "on_duplicate",
+    "source_query",
+    "decimal_comma",
+];
 
 impl WriteRequest for LoadRequest {
     fn prepare<'a>(
@@ -129,6 +150,7 @@ impl LoadRequest {
         load: Load,
     ) -> Result<Prepared<'a>> {
         self.check()?;
+        self.check_timing()?;
         let WriteSettings { input, rejects, .. } = &self.write;
         if self.unchanged.as_deref() == Some("") && input.null.null.is_empty() {
             let problem = message!(
@@ -145,6 +167,7 @@ impl LoadRequest {
             self.changes.output.as_ref().map(|_| self.changes.format_or_csv()).transpose()?;
         let [input_null, output_null] = input.null.split(input.source.takes_null(), format);
         let input = match supplied {
+            None if self.is_of_messages() => input.open_messages(session, &input_null)?,
             None if self.date_from_name => input.open_dated(session, &input_null)?,
             supplied => input.open(session, &input_null, supplied)?,
         };
@@ -159,10 +182,51 @@ impl LoadRequest {
         })
     }
 
+    fn is_of_messages(&self) -> bool {
+        self.write.input.source.log_format().is_some()
+    }
+
+    /// Checks that the times come from either the options or the messages.
+    fn check_timing(&self) -> Result<()> {
+        let fields = self.fields();
+        let given = fields.iter().find(|own| own.is_given && NOT_FOR_MESSAGES.contains(&own.name));
+        let has_time = self.date.is_some()
+            || self.date_from_name
+            || self.time_column.is_some()
+            || self.incremental.is_some();
+        Err(Error::usage(match (self.write.input.source.log_format(), given) {
+            (Some(format), Some(field)) => {
+                message!(
+                    field.remedy(),
+                    " cannot be used with ",
+                    INPUT_FORMAT.to(format),
+                    "; leave it out"
+                )
+            }
+            (None, _) if !has_time => {
+                message!(
+                    "give one of ",
+                    DATE,
+                    ", ",
+                    DATE_FROM_NAME,
+                    ", ",
+                    TIME_COLUMN,
+                    ", ",
+                    INCREMENTAL
+                )
+            }
+            (None, _) if self.no_positions => {
+                message!(NO_POSITIONS, " goes with the messages of debezium, canal or maxwell")
+            }
+            _ => return Ok(()),
+        }))
+    }
+
     /// Hard deletes happen at `now`.
     pub(crate) fn load(&self, now: Time) -> Load {
         let load = match (self.date, &self.time_column, self.snapshot) {
             _ if let Some(column) = &self.incremental => Load::incremental(column),
+            _ if self.is_of_messages() => Load::messages(),
             (Some(time), _, true) => Load::snapshot(time),
             (Some(time), _, false) => Load::increment(time),
             (None, Some(column), _) => Load::change_log(column),
@@ -184,6 +248,7 @@ impl LoadRequest {
         });
         let load = switch(load, self.partial, Load::partial);
         let load = set(load, self.unchanged.as_ref(), Load::unchanged);
+        let load = switch(load, self.no_positions, Load::no_positions);
         let load = switch(load, self.replace, Load::replace);
         let load = set(load, self.range.period(), Load::replace_period);
         load.delete_values(&self.delete_value).table(self.options.spec())

@@ -10,6 +10,7 @@
 //! snapshot speaks only of the rows that have certain values, so whether it ends a version depends
 //! on the version. Such an absence is no fact: the fold finds it anew each time.
 
+mod delay;
 mod edits;
 mod facts;
 mod fold;
@@ -20,6 +21,7 @@ mod snapshots;
 mod tests;
 mod write;
 
+pub(crate) use delay::Delays;
 pub(crate) use edits::{Addition, Edits};
 pub(crate) use facts::{Detail, Fact, Likeness, Mark, Row, Rows, Sequence, Timeline, Version};
 use fold::Fold;
@@ -48,6 +50,8 @@ pub(crate) struct Rule {
     /// One for each stated time, or for a scoped snapshot that lacks the key.
     pub changes: Vec<Change>,
     pub edits: Edits,
+    /// Set by the caller for the next key, and mostly empty.
+    pub delays: Delays,
 }
 
 impl Rule {
@@ -70,6 +74,9 @@ impl Rule {
         rows: &mut impl Rows,
     ) {
         write.recall(held, stated, rows, &mut self.recalled);
+        if !self.delays.is_empty() {
+            write.delay(&std::mem::take(&mut self.delays), &mut self.recalled, rows);
+        }
         let mut recalled = self.recalled.iter().copied().peekable();
         let mut fold = Fold::new(write, held, &mut self.versions, &mut self.marks);
         let mut compared = Compared { write, held, said: None };

@@ -91,6 +91,9 @@ impl History {
         }
         altered.scopes = scopes;
         if must_rewrite {
+            let truncates = self.truncates.iter();
+            altered.truncates =
+                truncates.map(|(&time, own)| (self.time_in(&altered, time), own.clone())).collect();
             altered.sequences = self.sequences.converted(|time| self.time_in(&altered, time));
             let snapshots =
                 self.times_in(&altered, &self.snapshots.clone().into())?.words().to_vec();

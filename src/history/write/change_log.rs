@@ -35,6 +35,8 @@ pub(super) struct FactReader<'a> {
 /// The rows of one step of a load.
 pub(super) struct StepRows {
     pub sorted: SortedWrite,
+    /// The latest of the rows' own times.
+    pub last_time: i64,
     /// Of the sequences that the table is to keep.
     pub span: Option<SequenceSpan>,
     /// Where a change log has a condition that an update could cease to meet.
@@ -61,6 +63,7 @@ impl FactReader<'_> {
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
         let (mut row_count, mut earliest) = (0, wanted.time.map_or(time, |_| i64::MAX));
         let mut latest = load.latest_time(history)?;
+        let mut last_time = i64::MIN;
         let mut sequenced: Option<Range<i64>> = None;
         let mut scopes = self.scoping.as_ref().map(Scoping::given);
         let header = self
@@ -80,6 +83,7 @@ impl FactReader<'_> {
                 .then(|| self.stated_columns(history, &wanted, &fitted, &operations))
                 .transpose()?;
             let times = self.times(history, &wanted, &fitted, &withdrawn)?;
+            last_time = times.iter().flat_map(Vector::words).fold(last_time, |a, &b| a.max(b));
             earliest = times.iter().flat_map(Vector::words).fold(earliest, |a, &b| a.min(b));
             if let Some((latest, at)) = latest.as_mut().zip(wanted.time) {
                 latest.observe(fitted.columns[at].words());
@@ -127,6 +131,7 @@ impl FactReader<'_> {
             span: sequenced.map(|times| SequenceSpan { times, kind }),
             entries,
             latest: latest.and_then(|latest| latest.seen),
+            last_time,
         })
     }
 

@@ -69,6 +69,7 @@ impl History {
         self.horizon = Some(horizon);
         self.snapshots.retain(|&own| own >= time);
         self.snapshot_instants.retain(|&day, _| day >= time);
+        self.truncates.retain(|&own, _| own >= time);
         Arc::make_mut(&mut self.scopes.times).iter_mut().for_each(|own| own.withdraw(&past));
         self.sequences.withdraw(&past);
         if has_past {

@@ -36,6 +36,7 @@ impl WritePlan {
                         let standing;
                         let standing = match rivals {
                             [_] => rivals,
+                            _ if self.log.is_some() => rivals,
                             _ => {
                                 standing =
                                     self.standing(&input, &extras, rivals, *on_duplicate, places)?;

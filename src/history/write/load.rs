@@ -4,7 +4,7 @@ use zstore_storage::message;
 
 use super::sync::SyncOptions;
 use crate::history::History;
-use crate::input::Header;
+use crate::input::{Header, LOG_OPERATION, LOG_POSITION, LOG_TIME};
 use crate::remedies::{
     ALLOW_MISSING, ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, MAX_UPDATES, ON_EMPTY,
     OP_COLUMN, PARTIAL, REJECTS, REPLACE, SCOPE, SNAPSHOT, TIME_COLUMN, TO, UNCHANGED,
@@ -56,6 +56,8 @@ pub enum OnDuplicate {
 pub struct Load {
     pub(super) timing: Timing,
     pub(super) is_snapshot: bool,
+    pub(super) is_messages: bool,
+    pub(super) ignores_positions: bool,
     pub(super) on_empty: Option<OnEmpty>,
     pub(super) max_deletes: Option<f64>,
     pub(super) op_column: Option<String>,
@@ -116,6 +118,8 @@ impl Load {
         Self {
             timing,
             is_snapshot,
+            is_messages: false,
+            ignores_positions: false,
             on_empty: None,
             max_deletes: None,
             op_column: None,
@@ -149,6 +153,20 @@ impl Load {
     /// An increment whose rows each carry their own time, in `time_column`.
     pub fn change_log(time_column: impl Into<String>) -> Self {
         Self::new(Timing::Column(time_column.into()), false)
+    }
+
+    /// The changes in an input of messages, as `zstore_formats::open_messages` gives it. They carry
+    /// their times, operations and order. A change that is later in the log never loses because its
+    /// clock is behind, and new columns are added.
+    pub fn messages() -> Self {
+        Self { is_messages: true, ..Self::change_log(LOG_TIME).op_column(LOG_OPERATION) }
+    }
+
+    /// Orders [messages](Self::messages) by their times and the input alone, for a log whose
+    /// positions have begun anew.
+    pub fn no_positions(mut self) -> Self {
+        self.ignores_positions = true;
+        self
     }
 
     /// An increment for each time of an [`Input::dated`].
@@ -264,6 +282,9 @@ impl Load {
     /// The columns that say when, how and in what order the rows changed.
     pub(super) fn log_columns(&self) -> impl Iterator<Item = &str> {
         let sequence = self.sequence_columns.iter().map(String::as_str);
+        // Messages have a column of positions even where that orders nothing.
+        let unused = self.is_messages && self.sequence_columns.is_empty();
+        let sequence = sequence.chain(unused.then_some(LOG_POSITION));
         self.time_column().into_iter().chain(self.op_column.as_deref()).chain(sequence)
     }
 
@@ -365,7 +386,7 @@ impl Load {
             message!(
                 REPLACE,
                 " with ",
-                TIME_COLUMN,
+                if self.is_messages { message!("messages") } else { message!(TIME_COLUMN) },
                 " needs the range to withdraw: give ",
                 FROM,
                 " and ",

@@ -8,6 +8,7 @@ use super::condition::Condition;
 use super::destination::Destination;
 use super::guard::{Watch, Written};
 use super::load::{Load, LoadSummary, Timing};
+use super::messages::LogRun;
 use super::pipeline::ChangeSink;
 use super::scoping::Scoping;
 use super::sequencer::Sequencer;
@@ -28,10 +29,11 @@ impl Load {
         input: &Input,
         changes: ChangeSink,
     ) -> Result<(Option<History>, LoadSummary)> {
-        // The changes of a first attempt could not be taken back from the caller.
-        match changes {
-            Some(_) => self.attempt(stored, input, None, changes),
-            None => Guess::attempt(|guess| self.attempt(stored.clone(), input, guess, None)),
+        // The changes of a first attempt could not be taken back from the caller, nor its truncates
+        // from the table.
+        match changes.is_some() || !input.truncates.is_empty() {
+            true => self.attempt(stored, input, None, changes),
+            false => Guess::attempt(|guess| self.attempt(stored.clone(), input, guess, None)),
         }
     }
 
@@ -85,9 +87,14 @@ impl Load {
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;
         let steps = self.steps(&history, &header, input)?;
+        let mut log = LogRun::new(self, &header, &history);
         for (at, step) in steps.iter().enumerate() {
+            if let Some(tally) = log.truncate(&mut history, step, changes.as_deref_mut())? {
+                summary.count(&tally);
+                has_written = true;
+            }
             let withdrawn = self.withdrawn(&history, step, &mut period, steps.get(at + 1))?;
-            let rows = reader.read(&history, step, withdrawn)?;
+            let rows = log.follow(reader.read(&history, step, withdrawn)?);
             summary.rejected += header.rejected();
             latest = latest.max(rows.latest);
             let (time, source) = (step.units(), step.sources().first().copied());

@@ -24,6 +24,8 @@ mod import;
 mod intervals;
 mod load;
 mod load_run;
+mod log_order;
+mod messages;
 mod operation;
 mod output;
 mod partial;

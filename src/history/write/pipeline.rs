@@ -8,6 +8,7 @@ use zstore_storage::{Batch, Sorted, Tag, Vector, sorted_order};
 
 use super::columns::InputColumns;
 use super::guard::Watch;
+use super::log_order::LogOrder;
 use super::output::Output;
 use super::plan::{Statement, WritePlan};
 use super::tally::Tally;
@@ -44,6 +45,10 @@ pub(super) struct SortedWrite {
     /// Whether the rows' sequences are times, which compare with the instants of snapshots.
     pub has_time_sequences: bool,
     pub watch: Watch,
+    /// Where the rows are messages.
+    pub log: Option<LogOrder>,
+    /// Where the snapshot is a truncate, its position in the log.
+    pub truncate: Option<Vec<u8>>,
 }
 
 impl SortedWrite {
@@ -67,6 +72,8 @@ impl SortedWrite {
             spares_later: false,
             has_time_sequences: false,
             watch: Watch::default(),
+            log: None,
+            truncate: None,
         }
     }
 }
@@ -79,7 +86,11 @@ impl History {
         let meets_instants =
             spared_after.is_some() && self.sequences.are_times_at(sorted.withdrawn.start);
         let within = sorted.scopes.take().map(|scopes| self.scopes.add(scopes));
-        if within.is_none() && !meets_instants {
+        if within.is_none() {
+            self.truncates.retain(|time, _| !sorted.withdrawn.contains(time));
+        }
+        // The facts that a truncate leaves standing keep their sequences.
+        if within.is_none() && !meets_instants && sorted.truncate.is_none() {
             self.sequences.withdraw(&sorted.withdrawn);
         }
         let mut rule = Write {
@@ -123,14 +134,27 @@ impl History {
         rule: Write,
         mut changes: ChangeSink,
     ) -> Result<Tally> {
-        let SortedWrite { rows, row_count, columns, statement, earliest, withdrawn, watch, .. } =
-            sorted;
+        let SortedWrite {
+            rows,
+            row_count,
+            columns,
+            statement,
+            earliest,
+            withdrawn,
+            watch,
+            log,
+            truncate,
+            ..
+        } = sorted;
         if columns.has_details() {
             self.shape.add_mark_details();
         }
         let since = match self.options.first_start {
             // Which version is the earliest depends on all of them.
             Some(_) => i64::MIN,
+            None if withdrawn.is_empty() && log.is_some() => {
+                earliest.saturating_sub(self.log_lookback())
+            }
             None if withdrawn.is_empty() => earliest,
             None => withdrawn.start,
         };
@@ -153,6 +177,8 @@ impl History {
             since,
             lists_changes,
             watch,
+            log,
+            truncate,
         });
 
         let total = (row_count > 0).then_some(row_count);

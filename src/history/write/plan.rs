@@ -6,6 +6,7 @@ use super::columns::InputColumns;
 use super::ends::EndUnit;
 use super::guard::Watch;
 use super::load::OnDuplicate;
+use super::log_order::LogOrder;
 use crate::history::History;
 use crate::history::rule::Write;
 use crate::input::Places;
@@ -33,4 +34,8 @@ pub(super) struct WritePlan {
     pub since: i64,
     pub lists_changes: bool,
     pub watch: Watch,
+    /// Where the rows are messages.
+    pub log: Option<LogOrder>,
+    /// Where the snapshot is a truncate, its position in the log.
+    pub truncate: Option<Vec<u8>>,
 }

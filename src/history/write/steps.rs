@@ -7,7 +7,7 @@ use zstore_storage::message;
 
 use super::load::{Load, Timing};
 use crate::history::History;
-use crate::input::Header;
+use crate::input::{Header, Truncate};
 use crate::remedies::{FROM, TO};
 use crate::{Error, Input, Message, Result, Time};
 
@@ -19,6 +19,8 @@ pub(super) struct Step {
     sources: BTreeMap<usize, Option<i64>>,
     /// The latest of those instants, counting sources of zero bytes too.
     instant: Option<i64>,
+    /// In a log of messages, what comes before these sources.
+    pub truncate: Option<Truncate>,
 }
 
 impl Step {
@@ -52,19 +54,32 @@ impl Load {
         let sources: Vec<usize> = header.sources().collect();
         let whole = |time, instant| {
             let sources = sources.iter().map(|&source| (source, instant)).collect();
-            Ok(vec![Step { time, sources, instant }])
+            Ok(vec![Step { time, sources, instant, truncate: None }])
         };
         match &self.timing {
             Timing::At(time) => {
                 whole(Some((history.fact_time(time)?, *time)), history.instant(time)?)
             }
-            Timing::Column(_) => whole(None, None),
+            Timing::Column(_) => {
+                let truncates = input.truncates.iter().map(|(_, own)| Some(own.clone()));
+                let ends = input.truncates.iter().map(|&(at, _)| at).chain([usize::MAX]);
+                let mut sources = sources.iter().copied().peekable();
+                let step = |(truncate, end)| {
+                    let own = std::iter::from_fn(|| Some((sources.next_if(|&at| at < end)?, None)));
+                    Step { time: None, sources: own.collect(), instant: None, truncate }
+                };
+                Ok([None].into_iter().chain(truncates).zip(ends).map(step).collect())
+            }
             Timing::Dated => {
                 let mut steps = BTreeMap::new();
                 for (source, time) in input.times.iter().enumerate() {
                     let (units, instant) = (history.fact_time(time)?, history.instant(time)?);
-                    let first =
-                        Step { time: Some((units, *time)), sources: BTreeMap::new(), instant };
+                    let first = Step {
+                        time: Some((units, *time)),
+                        sources: BTreeMap::new(),
+                        instant,
+                        truncate: None,
+                    };
                     let step =
                         steps.entry((units, instant.filter(|_| self.is_snapshot))).or_insert(first);
                     step.instant = step.instant.max(instant);

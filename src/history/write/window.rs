@@ -31,6 +31,8 @@ impl WritePlan {
             self.since,
             &mut details,
         )?;
+        let in_log = |order| self.follow_log(order, &mut stated, &held, &details, &mut tally);
+        let mut delayed = self.log.as_ref().map(in_log).transpose()?;
         let mut comparer = Comparer::new(self, &stated, &held, details)?;
 
         let absence = self
@@ -41,6 +43,12 @@ impl WritePlan {
         let (mut rule, mut gathered) = (Rule::default(), Gathered::default());
         let mut left_out = Vec::new();
         for key in 0..stated.keys.len() {
+            if self.outlasts_truncate(held.timeline(key), &comparer.made.details) {
+                continue;
+            }
+            if let Some(delays) = delayed.as_mut().and_then(|all| all.remove(&key)) {
+                rule.delays = delays;
+            }
             let is_implied = stated.of(key).is_empty();
             let facts = if is_implied { absence.as_slice() } else { stated.of(key) };
             rule.apply(&self.rule, held.timeline(key), facts, &mut comparer);

@@ -17,8 +17,10 @@ use encoding_rs::Encoding;
 use zstore::Result;
 use zstore_storage::message;
 
-use self::objects::{JsonString, Object, Objects};
-use self::values::{Values, cell, is_marker};
+use self::objects::Objects;
+pub(super) use self::objects::{JsonString, Object};
+use self::values::{Values, is_marker};
+pub(super) use self::values::{cell, check_depth, may_be_date};
 use super::ReadOptions;
 use super::decoder::{Batch, Batches, Column, Decoder, MAX_COLUMNS, Request};
 use super::file::FileCursor;

@@ -15,11 +15,18 @@ use crate::read::text::{MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, 
 const READ_BYTES: usize = 1 << 18;
 
 /// An object's keys, in order, with the JSON text of each value.
-pub(super) struct Object<'a>(pub Vec<(JsonString<'a>, &'a RawValue)>);
+pub(in crate::read) struct Object<'a>(pub Vec<(JsonString<'a>, &'a RawValue)>);
+
+impl<'a> Object<'a> {
+    /// The JSON text of a key's value.
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.0.iter().find(|(name, _)| name.0 == key).map(|(_, value)| value.get())
+    }
+}
 
 /// A string that is copied only if it has escapes.
 #[derive(serde::Deserialize)]
-pub(super) struct JsonString<'a>(#[serde(borrow)] pub Cow<'a, str>);
+pub(in crate::read) struct JsonString<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// What came last, which decides what may come next.
 #[derive(Clone, Copy)]
@@ -216,7 +223,7 @@ fn stops_at_end(error: &serde_json::Error, text: &[u8]) -> bool {
         || last_line.is_some_and(|(n, line)| error.line() > n && error.column() >= line.len())
 }
 
-impl<'de> Deserialize<'de> for Object<'de> {
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(ObjectVisitor)
     }

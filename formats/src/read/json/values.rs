@@ -25,10 +25,10 @@ impl Values {
     pub fn note(&mut self, json: &str) -> Result<(), String> {
         match json.as_bytes() {
             [b'-' | b'0'..=b'9', ..] => self.has_number = true,
-            [b'{' | b'[', ..] if json.len() > MAX_DEPTH * 2 && is_too_deep(json) => {
-                return Err(format!("a value is nested more than {MAX_DEPTH} levels deep"));
+            [b'{' | b'[', ..] => {
+                check_depth(json)?;
+                self.has_nested = true;
             }
-            [b'{' | b'[', ..] => self.has_nested = true,
             [b'"', string @ .., b'"'] => match string {
                 b"NaN" | b"inf" | b"-inf" | b"Infinity" | b"-Infinity" => {
                     self.has_float_word = true
@@ -54,6 +54,13 @@ impl Values {
     }
 }
 
+pub(in crate::read) fn check_depth(json: &str) -> Result<(), String> {
+    match json.len() > MAX_DEPTH * 2 && is_too_deep(json) {
+        true => Err(format!("a value is nested more than {MAX_DEPTH} levels deep")),
+        false => Ok(()),
+    }
+}
+
 fn is_too_deep(json: &str) -> bool {
     let mut depth = 0;
     characters(json).filter(|(_, in_string)| !in_string).any(|(character, _)| {
@@ -65,7 +72,7 @@ fn is_too_deep(json: &str) -> bool {
 
 /// Whether the string starts like `2024-`, `2024/` or `2024\/`. Inference finds a date, a timestamp
 /// or a string in such text, but never a number.
-fn may_be_date(string: &[u8]) -> bool {
+pub(in crate::read) fn may_be_date(string: &[u8]) -> bool {
     matches!(string.get(4), Some(b'-' | b'/' | b'\\')) && string[..4].iter().all(u8::is_ascii_digit)
 }
 
@@ -83,9 +90,16 @@ pub(super) fn is_marker(json: &str, null: &NullMarkers) -> bool {
 }
 
 /// A string's content, or the JSON text of any other value but `null`.
-pub(super) fn cell(json: &str, decimal_comma: bool) -> Result<Option<Cow<'_, str>>, String> {
+#[inline]
+pub(in crate::read) fn cell(
+    json: &str,
+    decimal_comma: bool,
+) -> Result<Option<Cow<'_, str>>, String> {
     Ok(match json.as_bytes() {
         b"null" => None,
+        [b'"', string @ .., b'"'] if !string.contains(&b'\\') => {
+            Some(json[1..json.len() - 1].into())
+        }
         [b'"', ..] => match serde_json::from_str(json) {
             Ok(JsonString(string)) => Some(string),
             Err(_) => return Err("a string has half of a \\u surrogate pair; mend it".into()),

@@ -1,0 +1,127 @@
+//! The cells of one column, as messages bring them, and what they show of its type.
+
+use std::borrow::Cow;
+
+use arrow_array::builder::{ArrayBuilder, StringBuilder};
+use zstore::ColumnType;
+use zstore::Message;
+use zstore::plumbing::{LogTarget, common_type, message};
+
+use super::debezium::PLACEHOLDERS;
+use super::kind::{Kind, Kinds, scaled_decimal};
+use crate::Format;
+use crate::read::json::{cell, check_depth, may_be_date};
+use crate::remedies::DATE_FORMAT;
+
+/// What messages have shown of a column's type.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Evidence {
+    pub declared: Option<ColumnType>,
+    /// Whether it has a string that is no date. The database then has it as text too.
+    pub has_text: bool,
+    pub has_nested: bool,
+}
+
+impl Evidence {
+    pub fn add(&mut self, other: Self) {
+        self.declared = self.declared.into_iter().chain(other.declared).reduce(common_type);
+        self.has_text |= other.has_text;
+        self.has_nested |= other.has_nested;
+    }
+}
+
+pub(super) struct ColumnCells {
+    pub name: String,
+    format: Format,
+    kind: Kind,
+    pub evidence: Evidence,
+    pub texts: StringBuilder,
+    /// The rows in which it stays as it was.
+    pub unchanged: Vec<u32>,
+}
+
+impl ColumnCells {
+    pub fn new(name: &str, format: Format) -> Self {
+        let (name, texts) = (name.into(), StringBuilder::with_capacity(0, 0));
+        let (kind, evidence) = (Kind::Unknown, Evidence::default());
+        Self { name, format, kind, evidence, texts, unchanged: Vec::new() }
+    }
+
+    /// Reads the next values as the messages declare them, or else by the type in the table.
+    pub fn declare(&mut self, kinds: &Kinds, target: &LogTarget) {
+        if let Some(kind) = kinds.get(&self.name) {
+            self.kind = kind.clone();
+            return self
+                .evidence
+                .add(Evidence { declared: kind.column_type(), ..Evidence::default() });
+        }
+        self.kind = match (self.format, target.column_type(&self.name)) {
+            (Format::Canal, Some(ColumnType::Binary)) => Kind::Latin1,
+            (_, Some(ColumnType::Binary)) => Kind::Base64,
+            (Format::Debezium, Some(ColumnType::Decimal { scale, .. })) => {
+                Kind::SomeDecimal { scale: scale.into() }
+            }
+            _ if target.has_date_format(&self.name) => Kind::Unknown,
+            (Format::Debezium, Some(ColumnType::Date)) => Kind::Days,
+            (Format::Debezium, Some(own)) if own.is_timestamp() => Kind::SomeTimestamp,
+            _ => Kind::Unknown,
+        };
+    }
+
+    /// Fills in the rows that lacked it. `keeps` says of each whether it then stays as it was.
+    #[inline]
+    pub fn catch_up(&mut self, keeps: &[bool]) {
+        for (row, keeps) in keeps.iter().enumerate().skip(self.texts.len()) {
+            self.unchanged.extend(keeps.then_some(row as u32));
+            self.texts.append_null();
+        }
+    }
+
+    /// Adds a value. If it cannot be read, it is NULL, and the error says why.
+    #[inline]
+    pub fn push(&mut self, json: &str) -> Result<(), Message> {
+        let text = self.text(json);
+        self.texts.append_option(text.as_ref().ok().and_then(Option::as_deref));
+        text.map(drop).map_err(|problem| {
+            let name = &self.name;
+            let mut message = message!("column `{name}`: {problem}");
+            if self.kind == Kind::SomeTimestamp {
+                let pattern = DATE_FORMAT.to(format!("{name}=epoch-ms"));
+                message.push(message!("; name it with ", pattern, ", epoch-us or epoch-ns"));
+            }
+            message
+        })
+    }
+
+    #[inline]
+    fn text<'a>(&mut self, json: &'a str) -> Result<Option<Cow<'a, str>>, String> {
+        let Some(text) = cell(json, false)? else { return Ok(None) };
+        let first = json.as_bytes()[0];
+        if self.format == Format::Debezium {
+            if PLACEHOLDERS.contains(&&*text) {
+                self.unchanged.push(self.texts.len() as u32);
+                return Ok(None);
+            }
+            if first == b'{'
+                && let Some(number) = scaled_decimal(json)
+            {
+                return Ok(Some(number.into()));
+            }
+        } else if text.starts_with("0000-00-00") && self.kind != Kind::Text(ColumnType::String) {
+            // MySQL's zero date.
+            return Ok(None);
+        }
+        match first {
+            b'"' if self.kind == Kind::Unknown && !self.evidence.has_text => {
+                let is_float = matches!(&*text, "NaN" | "Infinity" | "-Infinity");
+                self.evidence.has_text = !is_float && !may_be_date(text.as_bytes());
+            }
+            b'{' | b'[' => {
+                check_depth(json)?;
+                self.evidence.has_nested = true;
+            }
+            _ => {}
+        }
+        self.kind.decode(json, text).map(Some)
+    }
+}

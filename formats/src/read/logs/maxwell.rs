@@ -1,0 +1,72 @@
+//! Maxwell's messages: one row in `data`, and the values that an update changed in `old`.
+
+use serde::Deserialize;
+
+use super::change::{
+    Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
+    shown, text_of,
+};
+use super::rows::Rows;
+use crate::Format;
+use crate::read::json::{JsonString, Object};
+
+#[derive(Default)]
+pub(super) struct Maxwell;
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Message<'a> {
+    #[serde(borrow)]
+    database: Name<'a>,
+    #[serde(borrow)]
+    table: Name<'a>,
+    #[serde(borrow)]
+    r#type: Name<'a>,
+    ts: Option<i64>,
+    #[serde(borrow)]
+    position: Name<'a>,
+    xoffset: Option<u32>,
+    commit: Option<bool>,
+    #[serde(borrow)]
+    primary_key_columns: Option<Vec<JsonString<'a>>>,
+    #[serde(borrow)]
+    data: Option<Object<'a>>,
+    #[serde(borrow)]
+    old: Option<Object<'a>>,
+}
+
+impl Envelope for Maxwell {
+    fn read(&mut self, text: &str, rows: &mut Rows) -> Result<usize, Fault> {
+        let (message, length): (Option<Message>, _) = first_value(text)?;
+        message.map_or(Ok(()), |message| message.take(rows)).map(|()| length)
+    }
+}
+
+impl Message<'_> {
+    fn take(&self, rows: &mut Rows) -> Result<(), Fault> {
+        let action = match text_of(&self.r#type) {
+            "insert" | "bootstrap-insert" => Action::Insert,
+            "update" => Action::Update,
+            "delete" => Action::Delete,
+            "bootstrap-start" | "bootstrap-complete" | "heartbeat" | "table-create"
+            | "table-alter" | "table-drop" | "database-create" | "database-alter"
+            | "database-drop" => return Ok(()),
+            "" => return Err(lacks("type", Format::Maxwell)),
+            other => return Err(format!("`{}` is no type of Maxwell's", shown(other)).into()),
+        };
+        if !rows.takes([text_of(&self.database), "", text_of(&self.table)]) {
+            return Ok(());
+        }
+        let stamp = Stamp::new(self.ts, 1_000_000, self.position())?;
+        let row = self.data.as_ref().ok_or("the message has no `data`")?;
+        rows.name_key(self.primary_key_columns.as_deref().unwrap_or_default());
+        Ok(rows.push(&Change { action, stamp, row, old: self.old.as_ref() })?)
+    }
+
+    fn position(&self) -> Option<Position> {
+        let (file, offset) = text_of(&self.position).rsplit_once(':')?;
+        // The last row of a transaction has `commit` in place of its number.
+        let row = self.xoffset.unwrap_or(if self.commit == Some(true) { u32::MAX } else { 0 });
+        binlog_position(file, offset.parse().ok()?, row.into())
+    }
+}

@@ -1,0 +1,68 @@
+//! From the text of one chunk to its rows.
+
+use zstore::Message;
+use zstore_storage::message;
+
+use super::canal::Canal;
+use super::change::{Envelope, Fault};
+use super::chunks::Chunk;
+use super::debezium::Debezium;
+use super::maxwell::Maxwell;
+use super::rows::Rows;
+use crate::Format;
+use crate::read::text::{MAX_ROW_BYTES, count_line_ends, encoding_problem};
+use crate::remedies::INPUT_FORMAT;
+
+/// Afterwards, `rows.line` is the number of line ends in the chunk, or the line of the problem.
+pub(super) fn parse(
+    format: Format,
+    chunk: &Chunk,
+    bytes: &[u8],
+    rows: &mut Rows,
+) -> Result<(), Message> {
+    if chunk.is_overlong {
+        let limit = MAX_ROW_BYTES >> 20;
+        return Err(message!(
+            "the message is over the limit of {limit} MiB; give one on each line"
+        ));
+    }
+    let text = simdutf8::compat::from_utf8(bytes).map_err(|error| {
+        rows.line = count_line_ends(&bytes[..error.valid_up_to()]);
+        encoding_problem(chunk.encoding)
+    })?;
+    let outcome = match format {
+        Format::Canal => messages::<Canal>(text, rows),
+        Format::Maxwell => messages::<Maxwell>(text, rows),
+        _ => messages::<Debezium>(text, rows),
+    };
+    outcome.map(|()| rows.end_piece()).map_err(|fault| match fault {
+        Fault::Content(problem) => problem,
+        Fault::Json(error) => {
+            let text = error.to_string();
+            let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+            let problem: String = problem.chars().take(200).collect();
+            match error.is_data() {
+                true => message!("this is no message of ", INPUT_FORMAT.to(format), ": {problem}"),
+                false => {
+                    message!("this is not JSON: {problem}; mend the message, or fetch it again")
+                }
+            }
+        }
+    })
+}
+
+fn messages<Tool: Envelope>(mut text: &str, rows: &mut Rows) -> Result<(), Fault> {
+    let (mut tool, mut length) = (Tool::default(), 0);
+    loop {
+        let rest = text[length..].trim_ascii_start();
+        rows.line += count_line_ends(&text.as_bytes()[..text.len() - rest.len()]);
+        text = rest;
+        length = match text.as_bytes() {
+            [] => return Ok(()),
+            [b'[', ..] => {
+                return Err("messages must stand one on each line, and in no array".into());
+            }
+            _ => tool.read(text, rows)?,
+        };
+    }
+}

@@ -1,0 +1,102 @@
+//! Parsed rows, kept until the load reads them: in memory while the budget lasts, then in a file.
+
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Seek, SeekFrom};
+use std::ops::RangeInclusive;
+use std::sync::{Mutex, PoisonError};
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_ipc::reader::StreamReader;
+use arrow_ipc::writer::StreamWriter;
+use arrow_schema::ArrowError;
+use zstore::{Error, Result};
+
+/// A piece's arrays start with each row's time, operation and position, as a source's columns do.
+pub(super) const LOG_COLUMNS: usize = 3;
+/// Then come its line, and whether the columns that it lacks stay as they were.
+pub(super) const LINES: usize = 3;
+pub(super) const KEEPS: usize = 4;
+/// Each of the piece's columns has an array of text, and one of its unchanged cells if it has any.
+pub(super) const CELLS: usize = 5;
+
+/// Some rows that follow each other in a file.
+pub(super) struct Piece {
+    pub columns: Vec<PieceColumn>,
+    pub rows: usize,
+    pub times: RangeInclusive<i64>,
+    pub has_positions: bool,
+    /// Whether any row keeps the columns that it lacks.
+    pub keeps: bool,
+}
+
+pub(super) struct PieceColumn {
+    /// Among the columns of its chunk, and later among those of the whole log.
+    pub place: usize,
+    pub has_unchanged: bool,
+}
+
+pub(super) enum Kept {
+    InMemory(Vec<ArrayRef>),
+    AtOffset(u64),
+}
+
+pub(super) struct Spool {
+    /// The bytes that may still be kept in memory.
+    room: usize,
+    /// It has no name, so that no crash leaves it behind.
+    file: Option<Mutex<File>>,
+}
+
+impl Spool {
+    pub fn new(room: usize) -> Self {
+        Self { room, file: None }
+    }
+
+    pub fn keep(&mut self, arrays: Vec<ArrayRef>) -> Result<Kept> {
+        let bytes = arrays.iter().map(|array| array.get_array_memory_size()).sum();
+        if let Some(room) = self.room.checked_sub(bytes) {
+            self.room = room;
+            return Ok(Kept::InMemory(arrays));
+        }
+        self.write(arrays).map(Kept::AtOffset).map_err(|error| failed("write", error))
+    }
+
+    fn write(&mut self, arrays: Vec<ArrayRef>) -> Result<u64, ArrowError> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(Mutex::new(tempfile::tempfile()?)),
+        };
+        let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let offset = file.stream_position()?;
+        let batch = RecordBatch::try_from_iter(arrays.into_iter().map(|array| ("", array)))?;
+        let mut writer = StreamWriter::try_new(BufWriter::new(file), batch.schema_ref())?;
+        writer.write(&batch)?;
+        writer.finish()?;
+        writer.flush()?;
+        Ok(offset)
+    }
+
+    pub fn fetch(&self, kept: &Kept) -> Result<Vec<ArrayRef>> {
+        match kept {
+            Kept::InMemory(arrays) => Ok(arrays.clone()),
+            Kept::AtOffset(offset) => self.read(*offset).map_err(|error| failed("read", error)),
+        }
+    }
+
+    fn read(&self, offset: u64) -> Result<Vec<ArrayRef>, ArrowError> {
+        let ended = || io::Error::from(io::ErrorKind::UnexpectedEof);
+        let file = self.file.as_ref().ok_or_else(ended)?;
+        let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(offset))?;
+        let batch = StreamReader::try_new(BufReader::new(&mut *file), None)?.next();
+        Ok(batch.ok_or_else(ended)??.columns().to_vec())
+    }
+}
+
+fn failed(verb: &str, error: ArrowError) -> Error {
+    let error = match error {
+        ArrowError::IoError(_, error) => error,
+        other => io::Error::other(other),
+    };
+    Error::io(&format!("{verb} a temporary file in"), &std::env::temp_dir(), error)
+}

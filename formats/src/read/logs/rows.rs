@@ -1,0 +1,233 @@
+//! Gathering the changes of one chunk of messages into columns.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use arrow_array::builder::{ArrayBuilder, BinaryBuilder, StringBuilder};
+use arrow_array::{ArrayRef, BooleanArray, TimestampMicrosecondArray, UInt64Array};
+use zstore::Message;
+use zstore::plumbing::{LogTarget, fold_name, message};
+
+use super::change::{Action, Change, Stamp};
+use super::column::ColumnCells;
+use super::kind::Kinds;
+use super::piece::{Piece, PieceColumn};
+use super::tables::TableName;
+use crate::Format;
+use crate::read::decoder::MAX_COLUMNS;
+use crate::read::json::{JsonString, Object};
+
+/// What a chunk holds, in order.
+pub(super) enum Entry {
+    Rows(Piece, Vec<ArrayRef>),
+    Truncate(Stamp),
+}
+
+pub(super) struct Rows<'a> {
+    format: Format,
+    target: &'a LogTarget,
+    wanted_table: Option<&'a str>,
+    /// Of the message that is being read, counted from 0 at the start of the chunk.
+    pub line: u64,
+    pub entries: Vec<Entry>,
+    /// Every table that has a change.
+    pub tables: BTreeSet<TableName>,
+    /// The last of those, and whether it is wanted.
+    last_table: Option<(TableName, bool)>,
+    /// The key that the messages name.
+    pub named_key: Vec<String>,
+    /// The table's own key, as the messages have spelled it.
+    key: Vec<String>,
+    kinds: Kinds,
+    pub columns: Vec<ColumnCells>,
+    /// By each spelling of their names.
+    places: HashMap<String, usize>,
+    folded_places: HashMap<String, usize>,
+    stamps: Stamps,
+}
+
+/// What every row has beside its values.
+#[derive(Default)]
+struct Stamps {
+    lines: Vec<u64>,
+    /// Whether the columns that the row lacks stay as they were.
+    keeps: Vec<bool>,
+    times: Vec<i64>,
+    operations: StringBuilder,
+    positions: BinaryBuilder,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(format: Format, target: &'a LogTarget, wanted_table: Option<&'a str>) -> Self {
+        Self {
+            format,
+            target,
+            wanted_table,
+            line: 0,
+            entries: Vec::new(),
+            tables: BTreeSet::new(),
+            last_table: None,
+            named_key: Vec::new(),
+            key: Vec::new(),
+            kinds: Kinds::new(),
+            columns: Vec::new(),
+            places: HashMap::new(),
+            folded_places: HashMap::new(),
+            stamps: Stamps::default(),
+        }
+    }
+
+    /// Notes that a table has a change, and says whether that is to be read.
+    #[inline]
+    pub fn takes(&mut self, parts: [&str; 3]) -> bool {
+        if let Some((_, is_wanted)) = self.last_table.as_ref().filter(|(own, _)| own.0 == parts) {
+            return *is_wanted;
+        }
+        let name = TableName(parts.map(Into::into));
+        let is_wanted = name.goes_by(self.wanted_table);
+        self.tables.insert(name.clone());
+        self.last_table = Some((name, is_wanted));
+        is_wanted
+    }
+
+    /// Gives the types of the rows that follow.
+    pub fn declare(&mut self, kinds: Kinds) {
+        self.columns.iter_mut().for_each(|column| column.declare(&kinds, self.target));
+        self.kinds = kinds;
+    }
+
+    pub fn name_key(&mut self, names: &[JsonString]) {
+        if self.named_key.is_empty() {
+            self.named_key = names.iter().map(|name| name.0.to_string()).collect();
+        }
+    }
+
+    pub fn push(&mut self, change: &Change) -> Result<(), Message> {
+        let &Change { action, stamp, row, old } = change;
+        if let Some(old) = old.filter(|_| action == Action::Update)
+            && self.changes_key(row, old)?
+        {
+            // `old` may have only the columns that changed.
+            self.push_row(Action::Delete, stamp, old, Some(row))?;
+        }
+        self.push_row(action, stamp, row, None)
+    }
+
+    fn changes_key(&mut self, row: &Object, old: &Object) -> Result<bool, Message> {
+        if self.columns.is_empty() {
+            row.0.iter().try_for_each(|(name, _)| self.place(&name.0).map(drop))?;
+        }
+        let key = if self.target.has_key() { &self.key } else { &self.named_key };
+        let parts = key.iter().filter_map(|name| {
+            let new = row.get(name)?;
+            Some((old.get(name).unwrap_or(new), new))
+        });
+        // Where a log has only some of the old values, it may give NULL for the others.
+        Ok(parts.clone().any(|(old, new)| old != new)
+            && parts.clone().any(|(old, _)| old != "null"))
+    }
+
+    fn push_row(
+        &mut self,
+        action: Action,
+        stamp: Stamp,
+        row: &Object,
+        others: Option<&Object>,
+    ) -> Result<(), Message> {
+        let mut place = 0;
+        for (at, (JsonString(name), value)) in
+            row.0.iter().chain(others.iter().flat_map(|own| &own.0)).enumerate()
+        {
+            // Messages mostly have their columns in one order.
+            if self.columns.get(place).is_none_or(|column| column.name != *name) {
+                place = self.place(name)?;
+            }
+            let column = &mut self.columns[place];
+            place += 1;
+            match column.texts.len() > self.stamps.keeps.len() {
+                true if at >= row.0.len() => continue,
+                true => return Err(message!("the row has the column `{name}` twice")),
+                false => column.catch_up(&self.stamps.keeps),
+            }
+            // A delete needs only its key.
+            if let Err(problem) = column.push(value.get())
+                && (action != Action::Delete || self.key.iter().any(|part| part == name))
+            {
+                return Err(problem);
+            }
+        }
+        let (operation, keeps) = match action {
+            Action::Insert => ("c", self.target.inserts_keep),
+            Action::Update => ("u", self.target.updates_keep),
+            Action::Delete => ("d", false),
+        };
+        let stamps = &mut self.stamps;
+        stamps.lines.push(self.line);
+        stamps.keeps.push(keeps);
+        stamps.times.push(stamp.micros);
+        stamps.operations.append_value(operation);
+        stamps.positions.append_option(stamp.position);
+        Ok(())
+    }
+
+    fn place(&mut self, name: &str) -> Result<usize, Message> {
+        if let Some(&place) = self.places.get(name) {
+            return Ok(place);
+        }
+        self.key.extend(self.target.is_key(name).then(|| name.into()));
+        let place = *self.folded_places.entry(fold_name(name)).or_insert(self.columns.len());
+        if place == MAX_COLUMNS {
+            return Err(format!("the columns so far are over the limit of {MAX_COLUMNS}").into());
+        }
+        if place == self.columns.len() {
+            let mut column = ColumnCells::new(name, self.format);
+            column.declare(&self.kinds, self.target);
+            self.columns.push(column);
+        }
+        self.places.insert(name.into(), place);
+        Ok(place)
+    }
+
+    pub fn truncate(&mut self, stamp: Stamp) {
+        self.end_piece();
+        self.entries.push(Entry::Truncate(stamp));
+    }
+
+    /// Makes an entry of the rows since the last one.
+    pub fn end_piece(&mut self) {
+        if self.stamps.lines.is_empty() {
+            return;
+        }
+        let Stamps { lines, keeps, times, mut operations, mut positions } =
+            std::mem::take(&mut self.stamps);
+        let (mut columns, mut cells) = (Vec::new(), Vec::<ArrayRef>::new());
+        for (place, column) in self.columns.iter_mut().enumerate() {
+            column.catch_up(&keeps);
+            columns.push(PieceColumn { place, has_unchanged: !column.unchanged.is_empty() });
+            cells.push(Arc::new(column.texts.finish()));
+            if !column.unchanged.is_empty() {
+                let mut unchanged = vec![false; keeps.len()];
+                column.unchanged.drain(..).for_each(|row| unchanged[row as usize] = true);
+                cells.push(Arc::new(BooleanArray::from(unchanged)));
+            }
+        }
+        let positions: ArrayRef = Arc::new(positions.finish());
+        let (earliest, latest) =
+            times.iter().fold((i64::MAX, 0), |(a, b), &t| (a.min(t), b.max(t)));
+        let piece = Piece {
+            columns,
+            rows: lines.len(),
+            times: earliest..=latest,
+            has_positions: positions.null_count() < lines.len(),
+            keeps: keeps.contains(&true),
+        };
+        let stamps: [ArrayRef; 5] = [
+            Arc::new(TimestampMicrosecondArray::from(times).with_timezone_utc()),
+            Arc::new(operations.finish()),
+            positions,
+            Arc::new(UInt64Array::from(lines)),
+            Arc::new(BooleanArray::from(keeps)),
+        ];
+        self.entries.push(Entry::Rows(piece, stamps.into_iter().chain(cells).collect()));
+    }
+}
