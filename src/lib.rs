@@ -83,8 +83,10 @@ pub mod plumbing {
     pub use crate::context::default_memory_bytes;
     pub use zstore_storage::{message, remedies};
 
+    pub use crate::history::Presence;
     pub use crate::input::{ChangeLog, LogPart, LogTarget, OpenLog, Truncate, log_fields};
-    pub use crate::store::{Outline, refuse_url};
+    pub use crate::partitions::ChangedPartitions;
+    pub use crate::store::{Course, Difference, Feed, Outline, Position, refuse_url};
     pub use crate::values::{
         Clock, TextColumn, common_type, fold_name, normalize_batch, same_name,
     };

@@ -7,6 +7,7 @@
 //! | load from MySQL, PostgreSQL or SQLite | `DatabaseSource`, with the feature `databases` |
 //! | write a read to a file or a stream | [`RowWriter`] |
 //! | write a read as Hive-style folders | [`Export`] |
+//! | keep a copy of a table in a database or in Delta Lake | [`Mirror`] |
 //!
 //! ```
 //! use zstore::{Load, Store, TableSpec, jiff::civil::date};
@@ -39,6 +40,7 @@ mod backslashes;
 mod database;
 mod export;
 mod format;
+mod mirror;
 mod read;
 #[doc(hidden)]
 pub mod remedies;
@@ -50,6 +52,7 @@ pub use backslashes::Backslashes;
 pub use database::{Database, DatabaseOptions, DatabaseSource, DatabaseTable};
 pub use export::{Export, ExportSummary};
 pub use format::Format;
+pub use mirror::{Mirror, MirrorSummary};
 /// The tokenizer of delimited text, for its fuzz target.
 #[doc(hidden)]
 pub use read::csv::records as csv_records;

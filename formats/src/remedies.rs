@@ -26,6 +26,7 @@ zstore_storage::remedies! {
     SOURCE_QUERY = of_option("source_query", "DatabaseOptions::query");
     SOURCE_TABLE = of_option("source_table", "DatabaseOptions::table");
     TOTALS_ROW = of_choice("totals_row", "ReadOptions::totals_row", "TotalsRow");
+    TARGET_TABLE = of_option("target_table", "Mirror::target_table");
     WAIT = of_option("wait", "DatabaseOptions::wait");
     WHERE = of_option("where", "filter");
 }

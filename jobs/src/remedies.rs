@@ -38,6 +38,7 @@ zstore::plumbing::remedies! {
     BACKUP = of_command("backup", "BackupRequest");
     DROP = of_command("drop", "DropRequest");
     EXPORT = of_command("export", "ExportRequest");
+    MIRROR = of_command("mirror", "MirrorRequest");
     OVERWRITE = of_command("overwrite", "OverwriteRequest");
     RESTORE = of_command("restore", "RestoreRequest");
     VACUUM = of_command("vacuum", "VacuumRequest");

@@ -6,6 +6,7 @@
 //! does to the others.
 
 mod append;
+mod changes;
 mod create;
 mod erase;
 mod handle;
@@ -28,6 +29,7 @@ mod verify;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use append::{Append, AppendSummary};
+pub use changes::ChangedPartitions;
 pub(crate) use erase::PastPieces;
 pub use handle::PartitionedTable;
 pub(crate) use key::PartitionKey;

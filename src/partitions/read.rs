@@ -26,18 +26,7 @@ impl Reader for RowReader {
     }
 
     fn tasks(&self, wanted: Vec<usize>, _ordered: bool) -> Result<Tasks> {
-        let table = &self.table;
-        let fields: Arc<[_]> =
-            wanted.into_iter().map(|at| table.schema.columns[at].field()).collect();
-        let partitions = table.read_partitions(&table.selected(&self.partitions)?)?;
-        let pieces = partitions.into_iter().flat_map(|partition| partition.pieces);
-        Ok(Box::new(table.spans(pieces.collect()).map(move |span| {
-            let (span, fields) = (span?, fields.clone());
-            let task = move || {
-                Ok(RowSet { count: span.len(), columns: span.batch(&fields)?.into_columns() })
-            };
-            Ok(Box::new(task) as Task)
-        })))
+        row_tasks(&self.table, &self.table.selected(&self.partitions)?, wanted)
     }
 
     fn filtered_tasks(
@@ -90,4 +79,21 @@ impl RowReader {
         };
         Ok(keys.into_iter().enumerate().filter(may_keep).map(|(_, key)| key).collect())
     }
+}
+
+/// The work of reading every row of these partitions.
+pub(super) fn row_tasks(
+    table: &Arc<Partitioned>,
+    keys: &[PartitionKey],
+    wanted: Vec<usize>,
+) -> Result<Tasks> {
+    let fields: Arc<[_]> = wanted.into_iter().map(|at| table.schema.columns[at].field()).collect();
+    let partitions = table.read_partitions(keys)?;
+    let pieces = partitions.into_iter().flat_map(|partition| partition.pieces);
+    Ok(Box::new(table.spans(pieces.collect()).map(move |span| {
+        let (span, fields) = (span?, fields.clone());
+        let task =
+            move || Ok(RowSet { count: span.len(), columns: span.batch(&fields)?.into_columns() });
+        Ok(Box::new(task) as Task)
+    })))
 }

@@ -8,9 +8,11 @@
 mod activity;
 mod any_table;
 mod backup;
+mod changes;
 mod erase;
 mod evolve;
 mod expire;
+mod feed;
 mod inbox;
 mod log;
 mod options;
@@ -37,7 +39,9 @@ use std::time::Duration;
 
 pub use activity::TableActivity;
 pub use backup::BackupSummary;
+pub use changes::Difference;
 pub use erase::EraseSummary;
+pub use feed::{Course, Feed, Position};
 pub use inbox::{ApplySummary, Inbox};
 use jiff::Timestamp;
 pub use log::{Commit, TableChange};

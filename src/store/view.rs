@@ -122,6 +122,11 @@ impl View {
         self.context.check_cancelled()
     }
 
+    /// The same commit, as the log has it.
+    pub(super) fn commits(&self) -> &zstore_txn::View {
+        &self.view
+    }
+
     pub(super) fn open<T>(
         &self,
         table: &str,

@@ -7,6 +7,7 @@
 
 mod alter;
 mod conversion;
+mod counterparts;
 mod defaults;
 mod definition;
 mod description;
@@ -25,6 +26,7 @@ mod typing;
 mod write_options;
 
 pub use alter::Alter;
+pub(crate) use counterparts::{Counterparts, incomparable};
 pub(crate) use defaults::Defaults;
 pub(crate) use definition::{Definition, Kind, PartitionOptions};
 pub use description::{Description, TableKind, TableOptions};

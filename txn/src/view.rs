@@ -8,6 +8,7 @@ use zstore_storage::fs::Lock;
 
 use crate::files::Owner;
 use crate::folder::{Folder, TableTag};
+use crate::manifest::Manifest;
 use crate::readable::Readable;
 use crate::state::State;
 use crate::{Files, Table};
@@ -27,6 +28,21 @@ impl View {
     /// The commit's number, or 0 in a store that has none.
     pub fn commit(&self) -> u64 {
         self.state.commit
+    }
+
+    /// Of the commit's record, which holds that of the record before.
+    pub fn checksum(&self) -> u32 {
+        self.state.checksum
+    }
+
+    /// Random text that the store shares only with its backups.
+    pub fn store_identity(&self) -> Result<String> {
+        Ok(Manifest::read(&self.folder)?.identity.to_string())
+    }
+
+    /// The last commit up to this one that erased a key of a table, or 0.
+    pub fn erased_in(&self, table: &str) -> Result<u64> {
+        Ok(self.entries(table)?.erased_in())
     }
 
     /// A table, if it exists.

@@ -1,6 +1,7 @@
 //! The commands, with a module for each area.
 
 mod change_logs;
+mod changes;
 mod commits;
 mod corrections;
 mod databases;
@@ -12,6 +13,7 @@ mod joins;
 mod loads;
 mod message_types;
 mod messages;
+mod mirrors;
 mod outputs;
 mod partial_facts;
 mod partitions;

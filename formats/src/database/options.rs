@@ -7,6 +7,7 @@ use zstore::Result;
 use super::address::Address;
 use super::session::Relation;
 use super::table_name::TableName;
+use crate::remedies::SOURCE_TABLE;
 use crate::warnings::Warnings;
 
 /// The table or query that a [`DatabaseSource`](super::DatabaseSource) reads.
@@ -42,7 +43,7 @@ impl DatabaseOptions {
 
     pub(super) fn relation(&self) -> Result<Relation> {
         Ok(match &self.selection {
-            Selection::Table(table) => Relation::Table(TableName::parse(table)?),
+            Selection::Table(table) => Relation::Table(TableName::parse(table, SOURCE_TABLE)?),
             Selection::Query(sql) => Relation::Query(sql.clone()),
         })
     }

@@ -1,9 +1,7 @@
 //! A table's name, kept as text in any SQL that it goes into.
 
-use zstore::{Error, Result};
+use zstore::{Error, Remedy, Result};
 use zstore_storage::message;
-
-use crate::remedies::SOURCE_TABLE;
 
 #[derive(Clone)]
 pub(super) struct TableName {
@@ -13,7 +11,7 @@ pub(super) struct TableName {
 
 impl TableName {
     /// Reads `table` or `schema.table`, where a part may be in double quotes or backticks.
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, option: Remedy) -> Result<Self> {
         let name = take_part(text).and_then(|(first, rest)| match rest {
             "" => Some(Self { schema: None, table: first }),
             _ => {
@@ -23,7 +21,7 @@ impl TableName {
         });
         name.ok_or_else(|| {
             Error::usage(message!(
-                SOURCE_TABLE,
+                option,
                 " takes TABLE or SCHEMA.TABLE; put a name that has a dot in double quotes"
             ))
         })

@@ -11,7 +11,7 @@ use std::time::Duration;
 use arrow_array::RecordBatch;
 use zstore::{Error, ErrorKind, Result};
 
-use super::address::Address;
+use super::address::{Address, Server};
 use super::batcher::{Batcher, Tally};
 use super::session::{Layout, Pass, Relation, Session, connection_failed};
 use super::{mysql, postgres, sqlite};
@@ -66,10 +66,7 @@ impl Worker {
         if let Address::Mysql(server) | Address::Postgres(server) = &plan.address
             && connected.recv_timeout(server.connect_timeout) == Err(RecvTimeoutError::Timeout)
         {
-            return Err(connection_failed(format!(
-                "no answer in {} s; check the host and port, or raise the URL's connect_timeout",
-                server.connect_timeout.as_secs()
-            )));
+            return Err(no_answer(server));
         }
         Ok((Self { requests }, receive(&described)?))
     }
@@ -110,4 +107,11 @@ fn serve(session: &mut dyn Session, requests: Receiver<Request>) {
             return;
         }
     }
+}
+
+pub(super) fn no_answer(server: &Server) -> Error {
+    connection_failed(format!(
+        "no answer in {} s; check the host and port, or raise the URL's connect_timeout",
+        server.connect_timeout.as_secs()
+    ))
 }

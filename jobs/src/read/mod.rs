@@ -2,6 +2,7 @@
 //! writes out or hands on, as the request's `count` and output settings say.
 
 mod as_of;
+mod changes;
 mod describe;
 mod diff;
 mod export;
@@ -9,6 +10,7 @@ mod gaps;
 mod history;
 mod join;
 mod log;
+mod mirror;
 mod partitions;
 mod query;
 mod script;
@@ -16,6 +18,7 @@ mod status;
 mod tables;
 
 pub use as_of::AsOfRequest;
+pub use changes::ChangesRequest;
 pub use describe::DescribeRequest;
 pub use diff::DiffRequest;
 pub use export::ExportRequest;
@@ -23,6 +26,7 @@ pub use gaps::GapsRequest;
 pub use history::{HistoryRequest, KeyHistory};
 pub use join::JoinRequest;
 pub use log::{LogEntry, LogRequest};
+pub use mirror::MirrorRequest;
 pub use partitions::PartitionsRequest;
 pub use query::QueryRequest;
 pub use script::ScriptRequest;

@@ -22,8 +22,7 @@ impl History {
         keys: impl Iterator<Item = Key>,
         time: &Time,
     ) -> Result<Vec<Option<Version<T>>>> {
-        let (keys, time, workers) =
-            (self.fit_keys(keys)?, self.read_time(time)?, self.workers());
+        let (keys, time, workers) = (self.fit_keys(keys)?, self.read_time(time)?, self.workers());
         let order = sorted_order(&keys);
         let affordable = workers.task_bytes() / PROBE_BYTES;
         let task_keys =

@@ -3,7 +3,9 @@
 //! [`HistoryTable`] is the handle. Most of its reads are a scan of the `versions` that held at a
 //! time or in a range. A `lookup` goes straight to one key, `diff` compares two times, `join` finds
 //! the version for each row of an input, and `loaded` lists the days that have facts.
+//! `changes` compares two commits.
 
+mod changes;
 mod diff;
 mod join;
 mod key_spans;
@@ -16,6 +18,7 @@ mod versions;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use changes::Presence;
 pub(super) use diff::change_names;
 pub use loaded::{LoadedDay, LoadedScope};
 pub use lookup::Version;

@@ -7,7 +7,7 @@ use super::failure;
 use crate::database::address::{Server, Tls};
 use crate::database::session::{BARE_PASSWORD, KEEPALIVE};
 
-pub(super) fn connect(server: &Server) -> Result<Conn> {
+pub(in crate::database) fn connect(server: &Server) -> Result<Conn> {
     if let Some(path) = &server.authorities {
         // The driver's own error would not name the file.
         std::fs::File::open(path).map_err(|error| {

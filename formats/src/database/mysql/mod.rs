@@ -5,7 +5,7 @@
 //! that after each pass. `catalogue` lists tables, keys and defaults.
 
 mod catalogue;
-mod login;
+pub(super) mod login;
 mod transaction;
 mod values;
 mod warnings;
@@ -25,7 +25,7 @@ use super::session::{
 };
 use super::table_name::quote;
 
-const MARK: char = '`';
+pub(super) const MARK: char = '`';
 
 pub(super) struct MysqlSession {
     connection: Conn,
@@ -110,7 +110,7 @@ impl Session for MysqlSession {
     }
 }
 
-fn failure(error: mysql::Error) -> Error {
+pub(super) fn failure(error: mysql::Error) -> Error {
     const SHUTDOWN: u16 = 1053;
     const CONNECTION_KILLED: u16 = 1927;
     match error {

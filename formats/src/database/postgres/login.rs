@@ -14,13 +14,13 @@ use super::{failure, tls};
 use crate::database::address::{Server, Tls};
 use crate::database::session::{BARE_PASSWORD, KEEPALIVE};
 
-pub(super) struct Connection {
+pub(in crate::database) struct Connection {
     pub client: Client,
     /// Asks the server to stop the statement that is running.
     pub cancel: Box<dyn Fn()>,
 }
 
-pub(super) fn connect(server: &Server) -> Result<Connection> {
+pub(in crate::database) fn connect(server: &Server) -> Result<Connection> {
     let mut config = config(server);
     if server.tls == Tls::Disable {
         return attempt(config.ssl_mode(SslMode::Disable), NoTls).map_err(refusal);

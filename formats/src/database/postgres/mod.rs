@@ -6,7 +6,7 @@
 
 mod catalogue;
 mod certificate;
-mod login;
+pub(super) mod login;
 mod plain;
 mod snapshot;
 mod tls;
@@ -30,7 +30,7 @@ pub(super) use catalogue::TABLES;
 use login::Connection;
 use values::Raw;
 
-const MARK: char = '"';
+pub(super) const MARK: char = '"';
 
 pub(super) struct PostgresSession {
     client: Client,
@@ -129,7 +129,7 @@ fn alias(column: usize) -> String {
 }
 
 /// The first column of a statement's rows.
-fn texts(
+pub(super) fn texts(
     client: &mut Client,
     sql: &str,
     parameters: &[&(dyn ToSql + Sync)],
@@ -138,7 +138,7 @@ fn texts(
     rows.iter().map(|row| row.try_get(0).map_err(failure)).collect()
 }
 
-fn failure(error: postgres::Error) -> Error {
+pub(super) fn failure(error: postgres::Error) -> Error {
     match (error.as_db_error(), error.source()) {
         (Some(error), _) if error.parsed_severity() == Some(Severity::Error) => {
             Error::refused(format!("{} (error {})", error.message(), error.code().code()))

@@ -118,7 +118,7 @@ fn cell<'a>(row: &'a Row, column: usize) -> Result<DriverValue<'a>> {
     })
 }
 
-fn failure(error: rusqlite::Error) -> Error {
+pub(super) fn failure(error: rusqlite::Error) -> Error {
     let kind = match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             return Error::new(ErrorKind::Busy, message!("{error}; try again, or raise ", WAIT));

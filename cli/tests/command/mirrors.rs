@@ -1,0 +1,130 @@
+//! Mirrors in databases, read back by loading them. `.ci/check_mirrors.py` runs other readers.
+
+use serde_json::Value;
+use zstore_testkit::Database;
+
+use crate::harness::{BUSY, REFUSED, Scratch, USAGE};
+
+/// Runs `test` with the URL of an empty database of each kind.
+fn on_each_database(test: impl Fn(&Scratch, &str)) {
+    test(&Scratch::new(), "sqlite://copy.db");
+    Database::on_each_server().for_each(|db| test(&Scratch::new(), &db.url));
+}
+
+fn counts(summary: &Value) -> [u64; 3] {
+    ["inserted", "updated", "deleted"].map(|name| summary[name].as_u64().unwrap())
+}
+
+/// Mirrors `t`, and asserts what that counted and that these columns of the copy are the table's.
+#[track_caller]
+fn mirror(z: &Scratch, url: &str, columns: &str, expected: [u64; 3]) -> Value {
+    let summary = z.write(&format!("mirror t {url}"), "");
+    assert_eq!(counts(&summary), expected, "{url}");
+    z.attempt("drop back", "");
+    z.write(&format!("append back {url} --source-table t"), "");
+    let sorted = |table: &str| {
+        let text = z.run(&format!("query {table} --columns '{columns}'"));
+        let mut lines = Vec::from_iter(text.lines().map(String::from));
+        lines.sort();
+        lines
+    };
+    assert_eq!(sorted("back"), sorted("t"), "{url}");
+    summary
+}
+
+#[test]
+fn a_repeat_writes_the_changes_and_follows_columns() {
+    on_each_database(|z, url| {
+        let all = "id,v,valid_from,valid_to";
+        z.write("load t {} --key id --date D1", "id,v|a,1|A,2|\"a \",3");
+        mirror(z, url, all, [3, 0, 0]);
+        mirror(z, url, all, [0, 0, 0]);
+        z.write("load t {} --date D3", "id,v|a,4|b,5");
+        mirror(z, url, all, [2, 1, 0]);
+        z.run("unload t --date D3");
+        z.run("alter t --rename 'v=a\"b`c :d?' --add w:int");
+        z.write("load t {} --date D2 --allow-missing", "id,w|A,7");
+        let all = "id,a\"b`c :d?,w,valid_from,valid_to";
+        assert_eq!(mirror(z, url, all, [1, 2, 2])["rewritten"], false);
+        z.run("alter t --type w:string");
+        assert_eq!(mirror(z, url, all, [4, 0, 4])["rewritten"], true);
+        z.run("erase t A --yes");
+        assert_eq!(mirror(z, url, all, [2, 0, 4])["rewritten"], true);
+        z.run("vacuum --keep 0s");
+        assert!(z.run(&format!("mirror t {url}")).contains("written again: vacuum"));
+    });
+}
+
+#[test]
+fn keys_and_partitions_may_have_null() {
+    on_each_database(|z, url| {
+        z.write("load t {} --key a,b --date D1", "a,b,v|1,,x|1,k,x|,k,x");
+        mirror(z, url, "a,b,v,valid_from,valid_to", [3, 0, 0]);
+        z.write("load t {} --date D2", "a,b,v|1,,y|,k,y");
+        mirror(z, url, "a,b,v,valid_from,valid_to", [2, 2, 0]);
+        z.run("drop t");
+        z.write("append t {} --partition-by p", "p,v|x,1|,2|X,3");
+        mirror(z, url, "p,v", [3, 0, 5]);
+        z.write("append t {}", "p,v|,4|x,5");
+        mirror(z, url, "p,v", [4, 0, 2]);
+    });
+}
+
+#[test]
+fn what_a_mirror_did_not_make_is_left_alone() {
+    on_each_database(|z, url| {
+        z.write("load t {} --key id --date D1", "id|1");
+        z.write("load u {} --key id --date D1", "id|2");
+        z.write("--store other load t {} --key id --date D1", "id|3");
+        z.write(&format!("mirror t {url}"), "");
+        let fails =
+            |command: &str, mention| z.fails(REFUSED, command, "", &[mention, "--target-table"]);
+        fails(&format!("mirror u {url} --target-table t"), "table `t` of this store");
+        fails(&format!("--store other mirror t {url}"), "another store");
+        fails(&format!("mirror t {url} --target-table zstore_mirrors"), "no mirror made it");
+        mirror(z, url, "id", [0, 0, 0]);
+    });
+    let z = Scratch::with_two_days();
+    z.fails(USAGE, "mirror t sqlite://zstore-data/copy.db", "", &["the store"]);
+}
+
+#[test]
+fn a_value_that_would_not_arrive_is_refused_and_the_copy_stays() {
+    on_each_database(|z, url| {
+        z.write(
+            "load t {} --key id --date D1 --schema id:string,v:float,w:string",
+            "id,v,w|a,1.5,x",
+        );
+        mirror(z, url, "id,v", [1, 0, 0]);
+        let commit = z.write("load t {} --date D2", "id,v,w|a,NaN,\0")["commit"].as_u64().unwrap();
+        z.fails(REFUSED, &format!("mirror t {url}"), "", &["column `", "cannot store"]);
+        z.run(&format!("restore t --to-commit {}", commit - 1));
+        mirror(z, url, "id,v,valid_to", [0, 0, 0]);
+        if url.starts_with("mysql") {
+            z.write("load t {} --date D2", &format!("id,v,w|{},1,x", "k".repeat(800)));
+            z.fails(REFUSED, &format!("mirror t {url}"), "", &["would not arrive"]);
+        }
+    });
+}
+
+#[test]
+fn a_copy_that_lacks_rows_is_written_again_and_a_locked_one_is_busy() {
+    let z = Scratch::with_two_days();
+    z.write("mirror t sqlite://copy.db", "");
+    z.write("load t {} --date D3", "id,name,age|1,x,1");
+    let other = rusqlite::Connection::open(z.path("copy.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE; DELETE FROM t WHERE id = 1").unwrap();
+    z.fails(BUSY, "mirror t sqlite://copy.db --wait 0s", "", &["--wait"]);
+    other.execute_batch("COMMIT").unwrap();
+    mirror(&z, "sqlite://copy.db", "id,name,age,valid_from,valid_to", [5, 0, 2]);
+}
+
+#[test]
+fn a_wrong_password_is_not_shown() {
+    for db in Database::on_each_server() {
+        let url = db.url.replace(db.password(), "not-this-one");
+        let output = Scratch::with_two_days().attempt(&format!("mirror t {url}"), "");
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(said.contains("cannot mirror to") && !said.contains("not-this-one"), "{said}");
+    }
+}

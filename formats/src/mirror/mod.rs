@@ -1,0 +1,140 @@
+//! Keeping a copy of a table equal to it, in a database or in Delta Lake.
+//!
+//! Every target works the same way. It takes its lock, reads the position that it holds, and asks
+//! the library's feed how to go on from there. It then stores the rows and the new position in one
+//! atomic step. The databases' side is in `database/mirror`, beside their connections.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int64Type, TimestampMicrosecondType};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
+use arrow_schema::DataType;
+use arrow_select::filter::filter_record_batch;
+use zstore::plumbing::{Feed, Position, Presence};
+use zstore::{Error, Message, Result, Store};
+use zstore_storage::message;
+
+/// How to keep a copy of a table.
+///
+/// ```
+/// # use zstore::{Load, Store, TableSpec, jiff::civil::date};
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("in.csv");
+/// # std::fs::write(&file, "id,country\n1,NO\n2,PE\n")?;
+/// # let store = Store::open_or_create(folder.path().join("store"))?;
+/// # let load = Load::snapshot(date(2024, 5, 11)).table(TableSpec::new().key(["id"]));
+/// # let mut txn = store.begin();
+/// # txn.load("customers", load, zstore_formats::open([file], &Default::default())?)?;
+/// # txn.commit()?;
+/// # let target = format!("sqlite://{}", folder.path().join("copy.db").display());
+/// let mirror = zstore_formats::Mirror::new();
+/// assert_eq!(mirror.run(&store, "customers", &target)?.inserted, 2);
+/// assert_eq!(mirror.run(&store, "customers", &target)?.inserted, 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Mirror {
+    pub(crate) target_table: Option<String>,
+    pub(crate) wait: Duration,
+}
+
+/// What a run of a mirror did. It counts versions, or a partitioned table's rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MirrorSummary {
+    /// The commit that the target holds now.
+    pub commit: u64,
+    /// The rows that it gained.
+    pub inserted: u64,
+    /// The versions that got another end or other values.
+    pub updated: u64,
+    /// The rows that it lost.
+    pub deleted: u64,
+    /// Why the whole table was written again, if it was. Every old row then counts as deleted.
+    pub rewritten: Option<&'static str>,
+}
+
+impl Default for Mirror {
+    fn default() -> Self {
+        Self { target_table: None, wait: Duration::from_secs(60) }
+    }
+}
+
+impl Mirror {
+    /// A mirror with the default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The table in a database, as `name` or `schema.name`. By default it has the table's own name.
+    pub fn target_table(mut self, name: impl Into<String>) -> Self {
+        self.target_table = Some(name.into());
+        self
+    }
+
+    /// How long to wait for another run on the same target; a minute by default.
+    pub fn wait(mut self, wait: Duration) -> Self {
+        self.wait = wait;
+        self
+    }
+
+    /// Makes `target` equal to `table` at the newest commit, in one step that readers see whole.
+    ///
+    /// `target` is a `mysql://`, `postgres://` or `sqlite://` URL, with the feature `databases`,
+    /// or a folder for a Delta Lake table. What no mirror of this table made is refused.
+    pub fn run(&self, store: &Store, table: &str, target: &str) -> Result<MirrorSummary> {
+        // A mistyped table must leave nothing in the target.
+        store.view()?.kind(table)?;
+        crate::database::mirror(self, store, table, target)
+    }
+}
+
+impl MirrorSummary {
+    /// Counts a batch of a feed's versions.
+    pub(crate) fn count(&mut self, changes: &RecordBatch) {
+        for presence in presences(changes) {
+            match (presence & Presence::WAS != 0, presence & Presence::IS != 0) {
+                (false, _) => self.inserted += 1,
+                (true, true) => self.updated += 1,
+                (true, false) => self.deleted += 1,
+            }
+        }
+    }
+}
+
+fn presences(changes: &RecordBatch) -> &[i64] {
+    changes.column(0).as_primitive::<Int64Type>().values()
+}
+
+/// The versions of a feed's batch whose presence has any of `bits`, without that column.
+pub(crate) fn versions_with(changes: &RecordBatch, bits: i64) -> RecordBatch {
+    let kept: Vec<bool> = presences(changes).iter().map(|presence| presence & bits != 0).collect();
+    let mut versions = changes.clone();
+    versions.remove_column(0);
+    filter_record_batch(&versions, &BooleanArray::from(kept)).expect("each row has a flag")
+}
+
+/// The same values, with instants labelled by `zone`; without one, they read as UTC's clocks do.
+pub(crate) fn instants_in(column: &ArrayRef, zone: Option<&str>) -> ArrayRef {
+    match column.data_type() {
+        DataType::Timestamp(_, Some(_)) => {
+            let instants = column.as_primitive::<TimestampMicrosecondType>();
+            Arc::new(instants.clone().with_timezone_opt(zone))
+        }
+        _ => column.clone(),
+    }
+}
+
+/// Refuses a target that follows another table. One whose table is gone, as after a rename, is free.
+pub(crate) fn check_follows(feed: &Feed, held: &Position, remedy: Message) -> Result<()> {
+    let (own, table) = (&feed.position, &held.table);
+    let whose = match held.store == own.store {
+        false => "another store",
+        true if *table != own.table && feed.view().tables().contains(table) => "this store",
+        true => return Ok(()),
+    };
+    Err(Error::refused(message!("it is a mirror of table `{table}` of {whose}; ", remedy)))
+}

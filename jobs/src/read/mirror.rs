@@ -1,0 +1,53 @@
+//! Keeping a copy of a table in a database or a Delta Lake folder.
+
+use std::path::PathBuf;
+
+use zstore::Result;
+use zstore_formats::{DatabaseSource, Mirror};
+
+use crate::remedies::MIRROR;
+use crate::request::request;
+use crate::settings::{WrittenFile, set};
+use crate::{Request, Session, Summary};
+
+request! {
+    /// Make a table in a database or in Delta Lake equal to a table
+    #[command(after_help = "\
+The target remembers the commit that it holds, so a repeat writes only what has changed. Its readers \
+see all of a run or none of it.
+
+Example:
+  zstore mirror customers mysql://etl@warehouse/shop --target-table dim_customers")]
+    pub struct MirrorRequest {
+        /// The table
+        pub table: String,
+        /// A mysql://, postgres:// or sqlite:// URL, or a folder for a Delta Lake table
+        pub target: String,
+        /// The database's table: NAME or SCHEMA.NAME [default: the table's name]
+        #[arg(long, value_name = "NAME")]
+        pub target_table: Option<String>,
+    }
+}
+
+impl MirrorRequest {
+    /// Brings the target up to the newest commit.
+    pub fn run(&self, session: &Session) -> Result<Summary> {
+        self.check()?;
+        let store = session.store()?;
+        let written = match DatabaseSource::is_url(&self.target) {
+            true => DatabaseSource::file_of(&self.target),
+            false => Some(PathBuf::from(&self.target)),
+        };
+        if let Some(path) = written {
+            WrittenFile::new(MIRROR, &path).check_spares("the store", store.folder())?;
+        }
+        let mirror = Mirror::new().wait(session.settings().wait);
+        let mirror = set(mirror, self.target_table.as_ref(), Mirror::target_table);
+        let done = mirror.run(&store, &self.table, &self.target)?;
+        let counts =
+            [("inserted", done.inserted), ("updated", done.updated), ("deleted", done.deleted)];
+        let why = format!("the whole table was written again: {}", done.rewritten.unwrap_or(""));
+        let summary = Summary::upkeep(&self.table).at_commit(done.commit).counts(counts);
+        Ok(summary.note("rewritten", done.rewritten.is_some(), why))
+    }
+}

@@ -1,0 +1,105 @@
+//! What differs in a table between two commits.
+
+use zstore_storage::message;
+
+use super::any_table::in_table;
+use crate::history::History;
+use crate::inbox::{LINEAGE, shared_ids};
+use crate::partitions::{ChangedPartitions, Partitioned};
+use crate::remedies::{AT_COMMIT, SINCE_COMMIT};
+use crate::table::{Counterparts, StoredTable, incomparable};
+use crate::{Error, HistoryTable, Result, Scan, Store, TableKind, View};
+
+/// What turns one state of a table into another.
+#[derive(Debug)]
+pub enum Difference {
+    /// Of a history table: the change, then the version.
+    Versions(Scan),
+    /// Of a partitioned table.
+    Partitions(ChangedPartitions),
+}
+
+impl Store {
+    /// What turns a table as it was at commit `since` into the table at commit `until`, whatever
+    /// was done in between. Since commit 0, everything is an insert.
+    ///
+    /// A version is known by its key and shown start. Each row is a column `change`, which is
+    /// `insert`, `update` or `delete`, then the version as [`HistoryTable::versions`] gives it at
+    /// `until`, or for a delete the old one. A partitioned table gives a row for each partition
+    /// that was written: `change`, its values and `rows`. An erased key is in neither commit.
+    ///
+    /// ```
+    /// # use zstore::{*, jiff::civil::date};
+    /// # #[derive(serde::Serialize)]
+    /// # struct Price { item: &'static str, cents: i64 }
+    /// # let folder = tempfile::tempdir()?;
+    /// # let store = Store::open_or_create(&folder)?;
+    /// for (day, cents) in [(8, 320), (1, 300)] {
+    ///     let load = Load::increment(date(2024, 5, day)).table(TableSpec::new().key(["item"]));
+    ///     let mut txn = store.begin();
+    ///     txn.load_rows("prices", load, &[Price { item: "tea", cents }])?;
+    ///     txn.commit()?;
+    /// }
+    /// assert_eq!(store.changes("prices", 1, 2)?.count()?, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn changes(&self, table: &str, since: u64, until: u64) -> Result<Scan> {
+        let old = (since > 0).then(|| self.view_at(since)).transpose()?;
+        if since > until {
+            let problem = message!(SINCE_COMMIT, " must not be later than ", AT_COMMIT);
+            return Err(Error::usage(problem));
+        }
+        let new = if until == 0 { self.view()? } else { self.view_at(until)? };
+        let stored = new.stored(table)?;
+        let old = match old {
+            None if until == 0 => Some(stored.clone()),
+            old => old.map(|old| earlier(table, &old, &new)).transpose()?.flatten(),
+        };
+        Ok(match difference(old, stored, false).map_err(in_table(table))? {
+            Difference::Versions(versions) => versions,
+            Difference::Partitions(partitions) => partitions.listing(),
+        })
+    }
+}
+
+/// The table at `old`, if it was there. Where only upkeep followed, its state at `new` stands for
+/// it, so that a compaction is not compared.
+pub(super) fn earlier(table: &str, old: &View, new: &View) -> Result<Option<StoredTable>> {
+    match old.commits().changed_in(table) {
+        None => Ok(None),
+        same if same == new.commits().changed_in(table) => new.stored(table).map(Some),
+        Some(_) => old.stored(table).map(Some),
+    }
+}
+
+pub(super) fn counterparts(old: &StoredTable, new: &StoredTable) -> Result<Counterparts> {
+    let shared = shared_ids(&new.entries, old.entries.counter(LINEAGE));
+    Ok(Counterparts::new(&old.definition()?.schema, &new.definition()?.schema, shared))
+}
+
+pub(super) fn difference(
+    old: Option<StoredTable>,
+    new: StoredTable,
+    as_presence: bool,
+) -> Result<Difference> {
+    let kind = new.kind()?;
+    let old = match old {
+        Some(old) if old.kind()? != kind => return Err(incomparable("another kind")),
+        Some(old) => Some((counterparts(&old, &new)?, old)),
+        None => None,
+    };
+    Ok(match kind {
+        TableKind::History => {
+            let old = old.map(|(columns, old)| History::open(old).map(|old| (old, columns)));
+            let new = HistoryTable::new(History::open(new)?);
+            Difference::Versions(new.changes(old.transpose()?, as_presence)?)
+        }
+        TableKind::Partitioned => {
+            let old = old.map(|(columns, old)| Partitioned::open(old).map(|old| (old, columns)));
+            Difference::Partitions(ChangedPartitions::new(
+                old.transpose()?,
+                Partitioned::open(new)?,
+            )?)
+        }
+    })
+}
