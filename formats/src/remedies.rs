@@ -10,6 +10,7 @@ zstore_storage::remedies! {
     DATE = of_option("date", "Load::increment");
     DATE_FORMAT = of_option("date_format", "Input::column_date_format");
     DATE_FROM_NAME = of_option("date_from_name", "open_dated");
+    DELETION_VECTORS = of_option("deletion_vectors", "Mirror::deletion_vectors");
     DELIMITER = of_option("delimiter", "ReadOptions::delimiter");
     ENCODING = of_option("encoding", "ReadOptions::encoding");
     EXCLUDE = of_option("exclude", "Input::exclude");

@@ -42,7 +42,7 @@ pub enum Course {
     /// New ones are NULL in the rows that stay.
     Continue {
         /// A history table's rows start with a [`Presence`](crate::plumbing::Presence).
-        difference: Difference,
+        difference: Box<Difference>,
         /// For each column, its place at the position.
         places: Vec<Option<usize>>,
     },
@@ -77,7 +77,9 @@ impl Feed {
 
     /// Whether a copy at `held` may have a key that has been erased.
     pub fn has_erased_since(&self, held: &Position) -> Result<bool> {
-        Ok(self.store.view()?.commits().erased_in(&held.table)? > held.commit)
+        let newest = self.store.view()?;
+        let erased_in = |table| newest.commits().erased_in(table);
+        Ok(erased_in(&held.table)?.max(erased_in(&self.position.table)?) > held.commit)
     }
 
     /// The way from `held`, a position in this store.
@@ -110,7 +112,7 @@ impl Feed {
             Err(error) if is(&error, Reason::SchemaMismatch) => {
                 Ok(Course::Restart("the table was made again in another way"))
             }
-            difference => Ok(Course::Continue { difference: difference?, places }),
+            difference => Ok(Course::Continue { difference: difference?.into(), places }),
         }
     }
 

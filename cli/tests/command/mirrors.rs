@@ -1,4 +1,4 @@
-//! Mirrors in databases, read back by loading them. `.ci/check_mirrors.py` runs other readers.
+//! Mirrors. Those in databases are read back by loading them. `.ci/check_mirrors.py` runs other readers.
 
 use serde_json::Value;
 use zstore_testkit::Database;
@@ -127,4 +127,37 @@ fn a_wrong_password_is_not_shown() {
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(said.contains("cannot mirror to") && !said.contains("not-this-one"), "{said}");
     }
+}
+
+#[test]
+fn an_erased_key_is_in_no_file_of_a_delta_table() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id,v|Zyxwv,1|b,2|c,3");
+    for day in 2..=9 {
+        z.write("mirror t lake --deletion-vectors", "");
+        z.write(&format!("load t {{}} --date D{day}"), &format!("id,v|Zyxwv,1{day}"));
+        assert_eq!(counts(&z.write("mirror t lake --deletion-vectors", "")), [1, 1, 0]);
+    }
+    let holds = |word: &str| {
+        let files = zstore_testkit::files(&z.path("lake")).into_iter();
+        files
+            .map(|file| std::fs::read(file).unwrap())
+            .any(|bytes| String::from_utf8_lossy(&bytes).contains(word))
+    };
+    assert!(holds("Zyxwv") && holds("5a79787776"));
+    z.run("erase t Zyxwv --yes");
+    assert_eq!(counts(&z.write("mirror t lake", "")), [2, 0, 11]);
+    assert!(!holds("Zyxwv") && !holds("5a79787776"));
+    z.write("load t {} --date D2", "id,v|b,5");
+    assert_eq!(counts(&z.write("mirror t lake", "")), [1, 1, 0]);
+}
+
+#[test]
+fn a_folder_that_no_mirror_made_is_left_alone() {
+    let z = Scratch::with_two_days();
+    assert_eq!(z.write("export t out", "")["at_commit"], 2);
+    assert_eq!(z.read("out/_zstore_export"), "{\"commit\":2}\n");
+    z.fails(REFUSED, "mirror t out", "", &["no mirror made it"]);
+    z.fails(USAGE, "mirror t mysq:me:secret@host/db", "", &["mysql://"]);
+    z.fails(USAGE, "mirror t lake --target-table u", "", &["--target-table"]);
 }

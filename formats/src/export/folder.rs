@@ -1,7 +1,7 @@
 //! A folder that is written beside its target, and then takes its place.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
@@ -15,7 +15,7 @@ use crate::remedies::PARTITION_BY;
 use crate::write::{Access, ParquetTypes};
 use crate::{Format, RowWriter, WriteOptions};
 
-/// An empty file that marks a folder as one that the next export may replace.
+/// Marks a folder as one that the next export may replace, and holds its commit.
 const MARKER: &str = "_zstore_export";
 
 /// It is removed if it is dropped before it has replaced its target.
@@ -27,7 +27,12 @@ pub(super) struct NewFolder {
 }
 
 impl NewFolder {
-    pub fn beside(target: &Path, store: &Path, types: ParquetTypes) -> Result<Self> {
+    pub fn beside(
+        target: &Path,
+        store: &Path,
+        types: ParquetTypes,
+        commit: Option<u64>,
+    ) -> Result<Self> {
         zstore::plumbing::refuse_url(target)?;
         let failed = |error| Error::io("create", target, error);
         // A link stays, and what it points to is replaced.
@@ -39,7 +44,9 @@ impl NewFolder {
         let access = Access::of_store(store, parent).map_err(failed)?;
         let outermost = access.replacing(fs::metadata(&target).ok().as_ref());
         let folder = outermost.create_temporary_folder(".zstore-", parent).map_err(failed)?;
-        access.create_file(&folder.path().join(MARKER)).map_err(failed)?;
+        let mut marker = access.create_file(&folder.path().join(MARKER)).map_err(failed)?;
+        let record = serde_json::json!({ "commit": commit });
+        writeln!(marker, "{record}").and_then(|()| marker.sync_all()).map_err(failed)?;
         let options = WriteOptions::new().private_as(store).parquet_types(types);
         Ok(Self { folder, target, access, options })
     }
@@ -146,7 +153,7 @@ fn sync_folders(folder: &Path) -> io::Result<()> {
     sync_folder(folder)
 }
 
-fn sync_folder(folder: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 

@@ -16,6 +16,7 @@ use zstore::{Error, Reason, Result, Scan};
 use zstore_storage::message;
 
 use self::folder::NewFolder;
+pub(crate) use self::folder::sync_folder;
 use self::partitions::Partitions;
 use crate::remedies::PARTITION_BY;
 use crate::write::ParquetTypes;
@@ -44,6 +45,7 @@ pub struct Export {
     partition_by: Vec<String>,
     memory_bytes: usize,
     types: ParquetTypes,
+    commit: Option<u64>,
 }
 
 /// What an export wrote.
@@ -62,6 +64,7 @@ impl Default for Export {
             partition_by: Vec::new(),
             memory_bytes: default_memory_bytes(),
             types: ParquetTypes::Portable,
+            commit: None,
         }
     }
 }
@@ -91,6 +94,12 @@ impl Export {
         self
     }
 
+    /// Records the commit that the rows are of, as JSON in the file `_zstore_export`.
+    pub fn at_commit(mut self, commit: u64) -> Self {
+        self.commit = Some(commit);
+        self
+    }
+
     /// Writes the rows of `scan` beside `folder`, and puts them in its place when they are whole.
     ///
     /// `folder` must be missing, empty or an earlier export. A partition value that other programs
@@ -100,7 +109,7 @@ impl Export {
         let mut batches = scan.batches()?;
         let schema = batches.schema();
         let partition_columns = self.partition_columns(&schema)?;
-        let folder = NewFolder::beside(folder.as_ref(), &store, self.types)?;
+        let folder = NewFolder::beside(folder.as_ref(), &store, self.types, self.commit)?;
         let summary = if partition_columns.is_empty() {
             ExportSummary { rows: folder.write_file(Path::new(""), 0, schema, batches)?, files: 1 }
         } else {

@@ -4,6 +4,9 @@
 //! the library's feed how to go on from there. It then stores the rows and the new position in one
 //! atomic step. The databases' side is in `database/mirror`, beside their connections.
 
+mod delta;
+
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,8 +16,10 @@ use arrow_array::{ArrayRef, BooleanArray, RecordBatch};
 use arrow_schema::DataType;
 use arrow_select::filter::filter_record_batch;
 use zstore::plumbing::{Feed, Position, Presence};
-use zstore::{Error, Message, Result, Store};
+use zstore::{Error, ErrorKind, Message, Result, Store};
 use zstore_storage::message;
+
+use crate::remedies::{DELETION_VECTORS, TARGET_TABLE, WAIT};
 
 /// How to keep a copy of a table.
 ///
@@ -28,7 +33,7 @@ use zstore_storage::message;
 /// # let mut txn = store.begin();
 /// # txn.load("customers", load, zstore_formats::open([file], &Default::default())?)?;
 /// # txn.commit()?;
-/// # let target = format!("sqlite://{}", folder.path().join("copy.db").display());
+/// # let target = folder.path().join("lake").display().to_string();
 /// let mirror = zstore_formats::Mirror::new();
 /// assert_eq!(mirror.run(&store, "customers", &target)?.inserted, 2);
 /// assert_eq!(mirror.run(&store, "customers", &target)?.inserted, 0);
@@ -39,6 +44,8 @@ use zstore_storage::message;
 pub struct Mirror {
     pub(crate) target_table: Option<String>,
     pub(crate) wait: Duration,
+    deletion_vectors: bool,
+    keep: Duration,
 }
 
 /// What a run of a mirror did. It counts versions, or a partitioned table's rows.
@@ -59,7 +66,8 @@ pub struct MirrorSummary {
 
 impl Default for Mirror {
     fn default() -> Self {
-        Self { target_table: None, wait: Duration::from_secs(60) }
+        let (wait, keep) = (Duration::from_secs(60), Duration::from_secs(7 * 86_400));
+        Self { target_table: None, wait, deletion_vectors: false, keep }
     }
 }
 
@@ -72,6 +80,19 @@ impl Mirror {
     /// The table in a database, as `name` or `schema.name`. By default it has the table's own name.
     pub fn target_table(mut self, name: impl Into<String>) -> Self {
         self.target_table = Some(name.into());
+        self
+    }
+
+    /// In Delta Lake, marks the rows that go instead of rewriting their files. Not every reader
+    /// knows such marks.
+    pub fn deletion_vectors(mut self) -> Self {
+        self.deletion_vectors = true;
+        self
+    }
+
+    /// In Delta Lake, how long replaced files stay for their readers; seven days by default.
+    pub fn keep(mut self, keep: Duration) -> Self {
+        self.keep = keep;
         self
     }
 
@@ -88,7 +109,25 @@ impl Mirror {
     pub fn run(&self, store: &Store, table: &str, target: &str) -> Result<MirrorSummary> {
         // A mistyped table must leave nothing in the target.
         store.view()?.kind(table)?;
-        crate::database::mirror(self, store, table, target)
+        #[cfg(feature = "databases")]
+        if crate::DatabaseSource::is_url(target) {
+            return match self.deletion_vectors {
+                true => {
+                    Err(Error::usage(message!(DELETION_VECTORS, " is for a Delta Lake folder")))
+                }
+                false => crate::database::mirror(self, store, table, target),
+            };
+        }
+        let folder = Path::new(target);
+        zstore::plumbing::refuse_url(folder)?;
+        if self.target_table.is_some() {
+            return Err(Error::usage(message!(
+                TARGET_TABLE,
+                " is for a database; a folder holds one table"
+            )));
+        }
+        let named = |problem: Message| message!("cannot mirror to {target}: ", problem);
+        delta::mirror(self, store, table, folder).map_err(|error| error.reworded(named))
     }
 }
 
@@ -137,4 +176,8 @@ pub(crate) fn check_follows(feed: &Feed, held: &Position, remedy: Message) -> Re
         true => return Ok(()),
     };
     Err(Error::refused(message!("it is a mirror of table `{table}` of {whose}; ", remedy)))
+}
+
+pub(crate) fn busy() -> Error {
+    Error::new(ErrorKind::Busy, message!("another run is writing it; try again, or raise ", WAIT))
 }

@@ -7,7 +7,7 @@ use zstore::{PartitionSpec, Result, TableKind, View};
 use zstore_formats::Export;
 
 use crate::request::request;
-use crate::settings::{ScanSettings, switch};
+use crate::settings::{ScanSettings, set, switch};
 use crate::{Request, Session, Summary};
 
 request! {
@@ -53,9 +53,13 @@ impl ExportRequest {
         let export =
             Export::new().partition_by(self.partition_by(&view)?).memory(session.memory_bytes());
         let export = switch(export, self.for_hive, Export::for_hive);
+        // A stage's rows are no commit's.
+        let commit = session.settings().stage.is_none().then(|| view.commit());
+        let export = set(export, commit, Export::at_commit);
         let exported = export.write(self.read.narrow(scan), &self.folder)?;
         let counts = [("rows", exported.rows), ("files", exported.files)];
-        Ok(Summary::upkeep(&self.table).did("exported").counts(counts).in_stage_of(session))
+        let summary = set(Summary::upkeep(&self.table), commit, Summary::at_commit);
+        Ok(summary.did("exported").counts(counts).in_stage_of(session))
     }
 
     /// By default, those of the table's partition columns that are exported.

@@ -23,7 +23,8 @@ use zstore_storage::message;
 use super::address::{Address, Dialect, Server};
 use super::table_name::TableName;
 use super::worker::no_answer;
-use crate::remedies::{TARGET_TABLE, WAIT};
+use crate::mirror::busy;
+use crate::remedies::TARGET_TABLE;
 use crate::{Mirror, MirrorSummary};
 
 type Rows<'a> = &'a mut dyn Iterator<Item = Result<RecordBatch>>;
@@ -100,8 +101,4 @@ fn in_time<T: Send + 'static>(server: &Server, connect: fn(&Server) -> Result<T>
     connecting
         .map_err(|error| Error::new(ErrorKind::Io, format!("cannot start a thread: {error}")))?;
     receiver.recv_timeout(server.connect_timeout).unwrap_or_else(|_| Err(no_answer(server)))
-}
-
-fn busy() -> Error {
-    Error::new(ErrorKind::Busy, message!("another run is writing it; try again, or raise ", WAIT))
 }

@@ -10,6 +10,7 @@ use mysql::prelude::Queryable;
 use mysql::{Conn, LocalInfileHandler, Value};
 use zstore::{Error, Reason, Result};
 
+use super::statements::ROW_NUMBER;
 use super::text::{has_float, in_utc, refuse, text_columns, write_lines, write_value};
 use super::{Found, Rows, Target, busy};
 use crate::database::address::{Dialect, Server};
@@ -139,7 +140,8 @@ impl Target for Mysql {
         );
         let Some(comment) = self.texts(&sql, &name)?.pop() else { return Ok(None) };
         let sql = format!(
-            "SELECT column_name FROM information_schema.columns WHERE {is_it} ORDER BY ordinal_position"
+            "SELECT column_name FROM information_schema.columns WHERE {is_it} \
+             AND column_name <> '{ROW_NUMBER}'"
         );
         Ok(Some(Found { comment, columns: self.texts(&sql, &name)? }))
     }

@@ -30,7 +30,7 @@ pub(super) fn connect(server: &Server) -> Result<Postgres> {
 }
 
 fn bound<'a>(parameters: &'a [&str]) -> Vec<&'a (dyn ToSql + Sync)> {
-    parameters.iter().map(|text| text as _).collect()
+    parameters.iter().map(|text| text as &(dyn ToSql + Sync)).collect()
 }
 
 impl Target for Postgres {

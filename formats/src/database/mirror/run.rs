@@ -70,14 +70,16 @@ impl Run<'_> {
         let why = match self.feed.course(&held.position)? {
             _ if !is_intact => "its columns were changed",
             Course::Restart(why) => why,
-            Course::Continue { difference, places } => match self.alter(&held, &places)? {
-                false => "its columns have traded names",
-                true if self.apply(difference)? => return self.commit(token),
-                true => {
+            Course::Continue { difference, places } => {
+                if self.alter(&held, &places)? {
+                    if self.apply(*difference)? {
+                        return self.commit(token);
+                    }
                     self.summary.rewritten = Some("it lacked rows that it should have had");
                     return self.refill(token);
                 }
-            },
+                "its columns have traded names"
+            }
         };
         self.summary.rewritten = Some(why);
         let is_alike = held.columns == self.sql.columns && held.identity == self.feed.identity;

@@ -7,7 +7,6 @@ use std::time::Duration;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;
-use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, params_from_iter};
 use zstore::{Error, Result};
 use zstore_storage::message;
@@ -83,27 +82,30 @@ impl Target for Sqlite {
             let texts = text_columns(&columns)?;
             for row in 0..batch.num_rows() {
                 for (at, (column, text)) in columns.iter().zip(&texts).enumerate() {
-                    let value = match column.data_type() {
-                        _ if text.is_null(row) => ValueRef::Null,
+                    let number = at + 1;
+                    match column.data_type() {
+                        _ if text.is_null(row) => insert.raw_bind_parameter(number, None::<i64>),
                         DataType::Boolean => {
-                            ValueRef::Integer(column.as_boolean().value(row).into())
+                            insert.raw_bind_parameter(number, column.as_boolean().value(row))
                         }
-                        DataType::Int64 => {
-                            ValueRef::Integer(column.as_primitive::<Int64Type>().value(row))
+                        DataType::Int64 => insert.raw_bind_parameter(
+                            number,
+                            column.as_primitive::<Int64Type>().value(row),
+                        ),
+                        DataType::Float64 => insert.raw_bind_parameter(
+                            number,
+                            column.as_primitive::<Float64Type>().value(row),
+                        ),
+                        DataType::Binary => {
+                            insert.raw_bind_parameter(number, column.as_binary::<i32>().value(row))
                         }
-                        DataType::Float64 => {
-                            ValueRef::Real(column.as_primitive::<Float64Type>().value(row))
-                        }
-                        DataType::Binary => ValueRef::Blob(column.as_binary::<i32>().value(row)),
                         _ => {
                             written.clear();
                             text.write(row, &mut written);
-                            ValueRef::Text(&written)
+                            insert.raw_bind_parameter(number, &*String::from_utf8_lossy(&written))
                         }
-                    };
-                    insert
-                        .raw_bind_parameter(at + 1, ToSqlOutput::Borrowed(value))
-                        .map_err(failure)?;
+                    }
+                    .map_err(failure)?;
                 }
                 count += insert.raw_execute().map_err(failure)? as u64;
             }

@@ -34,6 +34,8 @@ pub(super) struct Gone {
     pub analyze: Option<String>,
 }
 
+/// A column that `SELECT *` does not show.
+pub(super) const ROW_NUMBER: &str = "zstore_row";
 const GONE: &str = "zstore_gone";
 
 impl<'a> Statements<'a> {
@@ -110,10 +112,13 @@ impl<'a> Statements<'a> {
             .then(|| format!("CREATE {unique}INDEX {index} ON {name} ({indexed})"));
         match self.dialect {
             Dialect::Mysql => {
+                // Some servers require a primary key.
+                let row_number =
+                    format!(", {ROW_NUMBER} BIGINT AUTO_INCREMENT INVISIBLE PRIMARY KEY");
                 let key = match is_primary {
                     true => format!(", PRIMARY KEY ({indexed})"),
-                    false if identity.is_empty() => String::new(),
-                    false => format!(", {unique}KEY {index} ({indexed})"),
+                    false if identity.is_empty() => row_number,
+                    false => format!("{row_number}, {unique}KEY {index} ({indexed})"),
                 };
                 let options = &self.table_options;
                 (

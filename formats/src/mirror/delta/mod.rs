@@ -1,0 +1,139 @@
+//! A mirror in a Delta Lake table.
+//!
+//! The log is written here, from the protocol's text, and not by `delta_kernel`. The kernel adds
+//! about 90 crates to the build, with every cloud's client and a C library, and commits deletion
+//! vectors only through its unstable interface. A mirror is its table's one writer, on a local
+//! disk, so it needs five actions and one kind of checkpoint.
+//!
+//! `log` reads and extends the log, and `upkeep` clears what has aged. `versions` decides which of
+//! a history table's files change; a partitioned table has files for each partition. `files`
+//! writes Parquet, with `statistics`, and `vectors` writes deletion vectors.
+
+mod actions;
+mod checkpoint;
+mod files;
+mod folder;
+mod identity;
+mod log;
+mod schema;
+mod statistics;
+mod upkeep;
+mod vectors;
+mod versions;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use zstore::plumbing::{ChangedPartitions, Course, Difference, Feed};
+use zstore::{Error, Result, Store};
+
+use self::actions::{Action, Add};
+use self::files::{Layout, NewFiles};
+use self::folder::Folder;
+use self::log::Log;
+use super::{Mirror, MirrorSummary, check_follows};
+
+const PARTITION_TAG: &str = "zstore.partition";
+
+/// The files that a commit takes out of the table, and those that it puts in.
+#[derive(Default)]
+struct Edit {
+    removed: Vec<Add>,
+    added: Vec<Add>,
+}
+
+pub(super) fn mirror(
+    options: &Mirror,
+    store: &Store,
+    table: &str,
+    path: &Path,
+) -> Result<MirrorSummary> {
+    let folder = Folder::lock(path, store.folder(), options.wait)?;
+    let (feed, mut log) = (Feed::new(store, table)?, Log::read(&folder)?);
+    let mut summary = MirrorSummary { commit: feed.position.commit, ..Default::default() };
+    let (course, is_erased) = course(&feed, &log)?;
+    let (mut edit, mut live) = (Edit::default(), Vec::from_iter(log.files.values().cloned()));
+    let difference = match course {
+        Some(Course::Continue { difference, .. }) => *difference,
+        restart => {
+            if let Some(Course::Restart(why)) = restart {
+                summary.rewritten = Some(why);
+            }
+            edit.removed = std::mem::take(&mut live);
+            summary.deleted = edit.removed.iter().map(Add::live_rows).sum();
+            feed.whole()?
+        }
+    };
+    let mut actions = schema::definition(&feed, &log, options.deletion_vectors)?;
+    let layout = Layout::new(&folder, &feed);
+    match difference {
+        Difference::Versions(changes) => {
+            let room_bytes = feed.view().memory_bytes() / 4;
+            let mut follower = versions::Follower::new(&layout, live, room_bytes);
+            changes.batches()?.try_for_each(|batch| follower.push(&batch?, &mut summary))?;
+            follower.finish(options.deletion_vectors, feed.view(), &mut edit)?;
+        }
+        Difference::Partitions(changed) => {
+            replace_partitions(&layout, &changed, live, &mut edit, &mut summary)?;
+        }
+    }
+    actions.extend(edit.removed.into_iter().map(Action::removing));
+    actions.extend(edit.added.into_iter().map(Action::Add));
+    if !actions.is_empty() || log.position().as_ref() != Some(&feed.position) {
+        feed.view().check_cancelled()?;
+        log.commit(&folder, actions, &feed.position, is_erased)?;
+    }
+    upkeep::run(&folder, &mut log, options.keep)?;
+    Ok(summary)
+}
+
+/// How to go on, unless the table is new, and whether its past may hold an erased key.
+fn course(feed: &Feed, log: &Log) -> Result<(Option<Course>, bool)> {
+    const REMEDY: &str = "mirror to a new or empty folder";
+    let held = match (log.version, log.position()) {
+        (None, _) => return Ok((None, false)),
+        (_, Some(held)) => held,
+        _ => return Err(Error::refused(format!("no mirror made its Delta table; {REMEDY}"))),
+    };
+    check_follows(feed, &held, REMEDY.into())?;
+    let (course, is_erased) = (feed.course(&held)?, feed.has_erased_since(&held)?);
+    let course = match course {
+        _ if is_erased => Course::Restart("a key was erased"),
+        _ if !log.is_own() => Course::Restart("another program has written to it"),
+        // To rename a column in place would take column mapping, which fewer readers have.
+        Course::Continue { places, .. } if !schema::keeps_names(feed, log, &places) => {
+            Course::Restart("a column was renamed")
+        }
+        course => course,
+    };
+    Ok((Some(course), is_erased))
+}
+
+/// Delta's own partition values are text, in which an empty string is NULL. So the columns stay in
+/// the files, where statistics let readers skip them, and a tag names each file's partition.
+fn replace_partitions(
+    layout: &Layout,
+    changed: &ChangedPartitions,
+    live: Vec<Add>,
+    edit: &mut Edit,
+    summary: &mut MirrorSummary,
+) -> Result<()> {
+    let mut names = BTreeSet::new();
+    for (key, rows) in changed.each() {
+        let name = hex::encode(key);
+        let mut files =
+            NewFiles::new(layout, BTreeMap::from([(PARTITION_TAG.into(), name.clone())]));
+        for batch in rows.batches()? {
+            let batch = batch?;
+            summary.inserted += batch.num_rows() as u64;
+            files.push(&batch)?;
+        }
+        edit.added.extend(files.finish()?);
+        names.insert(name);
+    }
+    for file in live.into_iter().filter(|file| names.contains(file.tag(PARTITION_TAG))) {
+        summary.deleted += file.live_rows();
+        edit.removed.push(file);
+    }
+    Ok(())
+}
