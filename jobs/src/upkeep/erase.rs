@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use zstore::plumbing::message;
 use zstore::{EraseSummary, Error, Filter, Input, Result, Value};
 
-use crate::remedies::{BACKUP, DROP, EXPORT, VACUUM, YES};
+use crate::remedies::{BACKUP, DROP, EXPORT, MIRROR, VACUUM, YES};
 use crate::request::request;
 use crate::settings::{NullSettings, SourceSettings};
 use crate::{Request, Session, Summary};
@@ -78,8 +78,10 @@ impl EraseRequest {
         Ok(summary.counts(counts).reminder(message!(
             "backups and exports are not reached; repeat each ",
             BACKUP,
+            ", ",
+            EXPORT,
             " and ",
-            EXPORT
+            MIRROR
         )))
     }
 
