@@ -27,6 +27,8 @@ from deltalake import DeltaTable, QueryBuilder
 
 Rows = list[list[tuple[str, str]]]
 DATABASE = "zstore_mirrors"
+# The test server starts with a style of dates that psycopg cannot read, and rounded floats.
+EXACT = "-c datestyle=ISO -c extra_float_digits=1"
 COLUMNS = "n:int,f:float,d:decimal(12,2),b:bool,x:binary,s:string,at:timestamp,z:timestamptz"
 KEYS = ["a", "A", "a ", "é", "\\N", "o'b", *map(str, range(12))]
 CELLS = [
@@ -78,7 +80,8 @@ def delta(folder: str) -> Rows:
     whole = polars.read_delta(folder)
     query = QueryBuilder().register("t", DeltaTable(folder))
     rows = plain(whole.to_dicts())
-    assert plain(polars.DataFrame(query.execute("FROM t").read_all()).to_dicts()) == rows
+    queried = plain(polars.DataFrame(query.execute("SELECT * FROM t").read_all()).to_dicts())
+    assert queried == rows, f"deltalake and Polars differ:\n{queried}\n{rows}"
     # Statistics must not rule out a file that has the value.
     for name in whole.columns:
         values = whole[name].drop_nulls()
@@ -104,7 +107,7 @@ def copies(table: str) -> list[Copy]:
     marked = [f"{table}-marked", "--deletion-vectors", "--keep", "0s"]
     return [
         Copy(table, [my], lambda: select(mysql(DATABASE), table)),
-        Copy(table, [pg], lambda: select(psycopg.connect(pg), table)),
+        Copy(table, [pg], lambda: select(psycopg.connect(pg, options=EXACT), table)),
         Copy(table, ["sqlite://copy.db"], lambda: select(sqlite3.connect("copy.db"), table)),
         Copy(table, [table], lambda: delta(table)),
         Copy(table, marked, lambda: delta(marked[0])),

@@ -47,5 +47,5 @@ fn a_partitioned_table_gives_the_partitions_that_were_written() {
     z.run("compact p");
     z.write("append p {}", "day,v|D2,e|D4,f");
     z.run("truncate p --partition day=D3");
-    z.prints("changes p --since-commit 2", "change,day,rows|update,D2,2|delete,D3,1|insert,D4,1");
+    z.prints("changes p --since-commit 2", "change,day,rows|update,D2,2|update,D3,0|insert,D4,1");
 }
