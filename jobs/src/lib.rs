@@ -41,6 +41,6 @@ use request::parse;
 pub use request::{Columns, Field, Memory, Part, Percent, Request, Sections, Threads};
 pub use session::Session;
 pub use sql::{SqlPlan, SqlRequest};
-pub use sync::{SyncConfig, SyncReport, SyncRequest, SyncSettings, SyncedTable};
+pub use sync::{MirrorSection, SyncConfig, SyncReport, SyncRequest, SyncSettings, SyncedTable};
 pub use upkeep::*;
 pub use write::*;

@@ -14,6 +14,7 @@ mod loads;
 mod message_types;
 mod messages;
 mod mirrors;
+mod nights;
 mod outputs;
 mod partial_facts;
 mod partitions;

@@ -246,3 +246,33 @@ fn the_file_has_dates_other_sources_a_vacuum_and_paths_from_its_folder() {
     z.shows("query rates", "1,2,D1,");
     z.fails(REFUSED, "query a", "", &["no table `a`"]);
 }
+
+#[test]
+fn retention_is_in_the_commit_and_old_rows_are_still_read() {
+    let z = shop(EVENTS, "[tables.a]|incremental = 'at'|[retention]|'*' = '2d'");
+    z.run(&format!("{SYNC} --date D1"));
+    change(&z, "UPDATE a SET v = 'x', at = 'D2 08:00:00' WHERE id = 1");
+    let report = z.write(&format!("{SYNC} --date D5"), "");
+    assert_eq!((&report["commit"], &report["steps"][0]["versions"]), (&json!(2), &json!(1)));
+    syncs(&z, "--date D6", [0, 0, 0, 1]);
+    z.shows("query a --columns id,v,valid_from", "1,x,D2 08:00:00|2,b,D1 09:00:00|3,c,D1 10:00:00");
+    configure(&z, "[retention]|b = '2d'");
+    z.fails(USAGE, SYNC, "", &["`b`"]);
+}
+
+#[test]
+fn a_mirror_that_fails_holds_back_only_the_vacuum_and_none_is_synced_itself() {
+    let mirrors = "[[mirrors]]|target = 'sqlite://shop.db'|target_table = 'old_{table}'|[vacuum]";
+    let z = shop(EVENTS, &format!("[[mirrors]]|target = 'sqlite://no/such.db'|{mirrors}"));
+    let output = z.attempt(&format!("--json {SYNC}"), "");
+    let [report, error]: [Value; 2] =
+        [&output.stdout, &output.stderr].map(|text| serde_json::from_slice(text).unwrap());
+    assert_eq!((&report["commit"], &error["reason"]), (&json!(1), &json!("unfinished")));
+    assert_eq!((&report["steps"][0]["inserted"], &report["steps"][1]), (&json!(3), &Value::Null));
+    configure(&z, mirrors);
+    let report = z.write(SYNC, "");
+    assert_eq!(
+        (&report["tables"][1], &report["steps"][1]["step"]),
+        (&Value::Null, &json!("vacuum"))
+    );
+}

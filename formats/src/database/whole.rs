@@ -39,7 +39,7 @@ impl Database {
         Ok(Self { url: url.into(), address: Address::parse(url)?, wait, link: Arc::default() })
     }
 
-    /// Its users' tables: no views, and no partitions apart from their table.
+    /// Its users' tables: no views, no mirrors, and no partitions apart from their table.
     pub fn tables(&self) -> Result<Vec<DatabaseTable>> {
         let sql = match self.address {
             Address::Mysql(_) => mysql::TABLES,

@@ -207,6 +207,15 @@ impl FromGiven for (String, String) {
     }
 }
 
+impl FromGiven for (String, Duration) {
+    fn from_given(given: Given) -> Result<Self, String> {
+        match given {
+            Given::Entry(name, duration) => Ok((name, Duration::from_given(*duration)?)),
+            _ => Err("write a duration for each name, as in orders = \"400d\"".into()),
+        }
+    }
+}
+
 impl FromGiven for (String, Value) {
     fn from_given(given: Given) -> Result<Self, String> {
         match given {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::Duration;
 use std::{env, fs, io};
 
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use zstore_formats::DatabaseSource;
 
 use super::SyncSettings;
 use crate::request::{Sections, request};
-use crate::{LoadRequest, Request, VacuumRequest, passwords};
+use crate::{LoadRequest, MirrorRequest, Request, VacuumRequest, passwords};
 
 request! {
     /// The settings of a sync, as `zstore.toml` holds them.
@@ -25,9 +26,29 @@ request! {
         /// The options of each table's load
         #[arg(skip)]
         pub tables: Sections<BTreeMap<String, LoadRequest>>,
+        /// How long each table keeps the versions that have ended; * stands for the others
+        #[arg(skip)]
+        pub retention: Vec<(String, Duration)>,
+        /// The mirrors to bring up to the commit
+        #[arg(skip)]
+        pub mirrors: Sections<Vec<MirrorSection>>,
         /// The vacuum that ends the job
         #[arg(skip)]
         pub vacuum: Sections<Option<VacuumRequest>>,
+    }
+}
+
+request! {
+    /// A mirror in a sync's file, of one table or of many.
+    pub struct MirrorSection {
+        /// The tables [default: all that are synced]
+        #[arg(long, value_delimiter = ',')]
+        pub tables: Vec<String>,
+        /// The environment variable that has the target's password
+        #[arg(long)]
+        pub password_env: Option<String>,
+        #[command(flatten)]
+        pub mirror: MirrorRequest,
     }
 }
 
@@ -56,6 +77,13 @@ impl SyncConfig {
 
     fn start_paths_from(&mut self, folder: &Path) {
         self.settings.source.iter_mut().for_each(|url| start_url_from(folder, url));
+        for target in self.mirrors.0.iter_mut().map(|section| &mut section.mirror.target) {
+            if DatabaseSource::is_url(target) {
+                start_url_from(folder, target);
+            } else if !target.is_empty() {
+                *target = folder.join(&*target).display().to_string();
+            }
+        }
         for load in self.tables.0.values_mut() {
             let write = &mut load.write;
             for path in write.input.source.sources.iter_mut().chain(&mut write.rejects.rejects) {
@@ -82,6 +110,7 @@ impl SyncConfig {
             };
             return Err(Error::usage(message!("[tables.{name}]: {problem}")).in_table(name));
         }
+        self.mirrors.0.iter().try_for_each(MirrorSection::check_settings)?;
         self.vacuum.0.iter().try_for_each(Request::check)
     }
 }

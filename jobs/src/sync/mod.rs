@@ -2,7 +2,7 @@
 //!
 //! `config` reads the file, and `plan` makes a load of each table from it, the flags and the
 //! database's catalogue. `loads` runs them all in one transaction on each side, `upkeep` does what
-//! comes after the commit, and `report` tells of both.
+//! comes after them, and `report` tells of both.
 
 mod config;
 mod loads;
@@ -12,13 +12,13 @@ mod upkeep;
 
 use std::path::PathBuf;
 
-pub use config::SyncConfig;
+pub use config::{MirrorSection, SyncConfig};
 pub use report::{SyncReport, SyncedTable};
-use zstore::{Error, OnEmpty, Result, Time};
+use zstore::{Error, OnEmpty, Result, Time, Transaction};
 use zstore_formats::Database;
 
 use crate::request::{Percent, request};
-use crate::{Request, Session};
+use crate::{Request, Session, Summary};
 use plan::Plan;
 
 request! {
@@ -104,14 +104,19 @@ impl SyncRequest {
             config::with_password(url, flags.password_env.as_ref().or(file.password_env.as_ref()))?;
         let database = Database::new(&url, session.settings().wait)?;
         let plan = Plan::new(self, config, &database)?;
+        let write = |txn: &mut Transaction| -> Result<_> {
+            let tables = plan.load(session, txn, database)?;
+            Ok((tables, upkeep::expire(&plan, config, txn)?))
+        };
         if self.dry_run {
-            let tables = session.dry_run(|txn| plan.load(session, txn, database))?;
-            return Ok(SyncReport::new(tables, |total| total.dry_run(true).in_stage_of(session)));
+            let (tables, steps) = session.dry_run(write)?;
+            let end = |total: Summary| total.dry_run(true).in_stage_of(session);
+            return Ok(SyncReport::new(tables, steps, end));
         }
         let mut txn = session.begin(&session.open_or_create()?)?;
-        let tables = plan.load(session, &mut txn, database)?;
+        let (tables, steps) = write(&mut txn)?;
         let commit = session.commit(txn)?;
-        let mut report = SyncReport::new(tables, |total| total.committed(commit, session));
+        let mut report = SyncReport::new(tables, steps, |total| total.committed(commit, session));
         // What waits in a stage is not yet the store's.
         if session.settings().stage.is_none() {
             upkeep::run(session, config, &mut report);

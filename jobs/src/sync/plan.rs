@@ -6,6 +6,7 @@ use zstore::plumbing::message;
 use zstore::{Error, Reason, Result, Time};
 use zstore_formats::{Database, DatabaseTable};
 
+use super::upkeep::OTHER_TABLES;
 use super::{SyncConfig, SyncRequest};
 use crate::LoadRequest;
 use crate::remedies::EXCLUDE_TABLES;
@@ -56,6 +57,12 @@ impl Plan {
                 EXCLUDE_TABLES
             ))
             .because(Reason::NotFound));
+        }
+        let is_known =
+            |name: &String| name == OTHER_TABLES || names.contains(name) || excluded.contains(name);
+        let unknown = config.retention.iter().map(|own| &own.0).find(|&name| !is_known(name));
+        if let Some(name) = unknown.filter(|_| request.tables.is_empty()) {
+            return Err(Error::usage(format!("[retention] names `{name}`, which is not synced")));
         }
         let mut loads = BTreeMap::new();
         for name in names {

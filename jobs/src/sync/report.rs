@@ -44,12 +44,22 @@ pub(super) struct Step {
     pub summary: Summary,
 }
 
+impl Step {
+    pub fn new(step: &'static str, table: Option<&str>, summary: Summary) -> Self {
+        Self { step, table: table.map(String::from), summary: summary.part() }
+    }
+}
+
 impl SyncReport {
     /// `end` says how the transaction ended.
-    pub(super) fn new(tables: Vec<SyncedTable>, end: impl FnOnce(Summary) -> Summary) -> Self {
+    pub(super) fn new(
+        tables: Vec<SyncedTable>,
+        steps: Vec<Step>,
+        end: impl FnOnce(Summary) -> Summary,
+    ) -> Self {
         let sum = |name| (name, tables.iter().filter_map(|own| own.summary.count(name)).sum());
         let total = end(Summary::new("all tables").counts(COUNTS.map(sum)));
-        Self { total, tables, steps: Vec::new(), failure: None }
+        Self { total, tables, steps, failure: None }
     }
 
     /// For people: a line for each table and each of its schema changes, the total, and the steps.

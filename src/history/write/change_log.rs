@@ -222,6 +222,12 @@ impl FactReader<'_> {
     ) -> Result<Option<Vector>> {
         let Some(at) = wanted.time else { return Ok(None) };
         let times = history.row_times(fitted, (at, wanted.columns[at].name()))?;
+        // A row that has not changed for long is read again, though its time may have expired.
+        let times: Vector = match self.load.sync.is_incremental {
+            true => Vec::from_iter(times.words().iter().map(|&time| time.max(history.kept_from())))
+                .into(),
+            false => times,
+        };
         let is_outside = |time: &i64| !withdrawn.is_empty() && !withdrawn.contains(time);
         match times.words().iter().position(is_outside) {
             Some(row) => {

@@ -9,7 +9,8 @@ use crate::database::table_name::TableName;
 
 pub(in crate::database) const TABLES: &str = "
     SELECT '' AS outside, CAST(table_name AS CHAR) AS name FROM information_schema.tables
-    WHERE table_schema = DATABASE() AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')";
+    WHERE table_schema = DATABASE() AND table_type IN ('BASE TABLE', 'SYSTEM VERSIONED')
+      AND table_name <> 'zstore_mirrors' AND COALESCE(table_comment, '') NOT LIKE 'zstore mirror %'";
 
 const COLUMNS: &str = "
     SELECT column_name, column_default, is_nullable, data_type, extra, VERSION()

@@ -13,6 +13,8 @@ pub(in crate::database) const TABLES: &str = "
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND c.relpersistence <> 't'
       AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+      AND c.relname <> 'zstore_mirrors'
+      AND coalesce(obj_description(c.oid, 'pg_class'), '') NOT LIKE 'zstore mirror %'
       AND has_schema_privilege(n.oid, 'USAGE')
       AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.classid = 'pg_class'::regclass
                         AND d.objid = c.oid AND d.deptype = 'e')";

@@ -8,7 +8,9 @@ use crate::database::table_name::TableName;
 /// A virtual table and those that hold its index are of other types.
 pub(in crate::database) const TABLES: &str = "
     SELECT '' AS outside, name FROM pragma_table_list
-    WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'";
+    WHERE schema = 'main' AND type = 'table' AND name NOT GLOB 'sqlite_*'
+      AND name <> 'zstore_mirrors'
+      AND name NOT IN (SELECT name FROM sqlite_schema WHERE instr(sql, '/* zstore mirror ') > 0)";
 
 const PRIMARY_KEY: &str = "SELECT name FROM pragma_table_info(?1, ?2) WHERE pk > 0 ORDER BY pk";
 
