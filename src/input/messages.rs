@@ -51,7 +51,7 @@ pub struct OpenLog {
     pub has_positions: bool,
 }
 
-/// A stretch of a log.
+/// A run of a log's messages.
 #[allow(missing_debug_implementations)]
 pub enum LogPart {
     /// With the [`log_fields`].

@@ -12,6 +12,7 @@ use crate::{Error, HistoryTable, Result, Scan, Store, TableKind, View};
 
 /// What turns one state of a table into another.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each comparison")]
 pub enum Difference {
     /// Of a history table: the change, then the version.
     Versions(Scan),

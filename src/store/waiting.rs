@@ -24,7 +24,7 @@ const PUT: &str = "upsert";
 pub(super) struct Waiting {
     /// The table without these changes.
     pub before: HistoryTable,
-    rows: Rows,
+    rows: WaitingRows,
     structs: RowWriter,
     /// For each field that `structs` has met, its place among the table's columns.
     places: Vec<Option<usize>>,
@@ -34,7 +34,7 @@ pub(super) struct Waiting {
     stated: Option<Vec<bool>>,
 }
 
-struct Rows {
+struct WaitingRows {
     table: InboxTable,
     /// The key's places among the table's columns.
     key: Vec<usize>,
@@ -86,8 +86,16 @@ impl Waiting {
         let columns: Vec<_> = table.columns.iter().map(TableColumn::column).chain(added).collect();
         let optional = table.columns.iter().map(is_optional).collect();
         let (builders, batches, key_hashes) = (builders(&columns), Vec::new(), HashSet::default());
-        let rows =
-            Rows { table, key, columns, builders, count: 0, batches, size_bytes: 0, key_hashes };
+        let rows = WaitingRows {
+            table,
+            key,
+            columns,
+            builders,
+            count: 0,
+            batches,
+            size_bytes: 0,
+            key_hashes,
+        };
         let (structs, places) = (RowWriter::default(), Vec::new());
         Ok(Self { before, rows, structs, places, optional, stated: None })
     }
@@ -145,7 +153,7 @@ impl Waiting {
 
     /// All the changes, in the order of their calls, and the load that takes them.
     pub fn change_log(&mut self) -> Result<(Load, Vec<RecordBatch>)> {
-        let Rows { columns, builders: own, count, batches, .. } = &mut self.rows;
+        let WaitingRows { columns, builders: own, count, batches, .. } = &mut self.rows;
         if *count > 0 {
             let vectors =
                 std::mem::replace(own, builders(columns)).into_iter().map(VectorBuilder::finish);
@@ -163,7 +171,7 @@ impl Waiting {
     }
 }
 
-impl Rows {
+impl WaitingRows {
     /// Where the table has no zone, each change must show for itself whether it has an offset.
     fn reading(&self) -> Reading {
         match self.table.clock.zone {

@@ -10,7 +10,7 @@ use zstore_storage::fs::{FileSystem, MemoryDisk};
 use crate::process::{COPY, STORE, options};
 use crate::{Checked, ensure};
 use zstore_testkit::history::answers::Record;
-use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::cells::ModelValue;
 use zstore_testkit::history::columns::SURROGATE;
 
 /// The one table that is given an inbox.
@@ -120,7 +120,7 @@ fn records(scan: Scan) -> Result<Vec<Record>> {
         let batch = batch?;
         let names = batch.schema_ref().fields().iter().map(|field| field.name().clone());
         records.extend((0..batch.num_rows()).map(|row| {
-            let cells = batch.columns().iter().map(|array| Cell::read(array, row));
+            let cells = batch.columns().iter().map(|array| ModelValue::read(array, row));
             Record(names.clone().zip(cells).filter(|(name, _)| name != SURROGATE).collect())
         }));
     }

@@ -81,6 +81,8 @@ class Store:
 
     def imported(self, *source: str) -> list[Row]:
         """The versions of an import that finds nothing to drop or merge."""
-        summary = json.loads(self.run("--json", "import", "back", *source, *self.table.options()))
+        ends = [] if self.table.inclusive_end else ["--inclusive-end=false"]
+        options = [*self.table.options(), *ends]
+        summary = json.loads(self.run("--json", "import", "back", *source, *options))
         assert (summary["dropped"], summary["merged"]) == (0, 0), summary
         return self.versions("back")

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Fact, Rows, Write};
+use super::{Fact, RowValues, Write};
 
 /// By the times of some stored facts, their new times, which rise with them. No snapshot lies
 /// after an old time and up to the new one.
@@ -10,7 +10,7 @@ pub(crate) type Delays = BTreeMap<i64, i64>;
 
 impl Write {
     /// `facts` are in time order, with one for each time, before and after.
-    pub(super) fn delay(&self, delays: &Delays, facts: &mut Vec<Fact>, rows: &mut impl Rows) {
+    pub(super) fn delay(&self, delays: &Delays, facts: &mut Vec<Fact>, rows: &mut impl RowValues) {
         for fact in facts.iter_mut() {
             fact.time = delays.get(&fact.time).copied().unwrap_or(fact.time);
         }

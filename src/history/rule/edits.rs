@@ -1,6 +1,6 @@
 //! From one timeline to another, in the terms that immutable segments allow.
 
-use super::{Likeness, Mark, Row, Rows, Timeline, Version};
+use super::{Likeness, Mark, Row, RowValues, Timeline, Version};
 
 /// What to write for one key.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -48,7 +48,7 @@ impl Edits {
         before: Timeline,
         after: Timeline,
         first_start: Option<i64>,
-        rows: &mut impl Rows,
+        rows: &mut impl RowValues,
     ) {
         let is_earliest = |index: usize| index == 0 && first_start.is_some();
         let shown_start = |index: usize, version: &Version| match first_start {

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use super::ScopeId;
 
-/// A row, which the rule knows only by what [`Rows`] says of it.
+/// A row, which the rule knows only by what [`RowValues`] says of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Row {
     /// The row of a stored version.
@@ -42,7 +42,7 @@ pub(crate) struct Sequence {
 }
 
 /// All that the rule needs to know of values.
-pub(crate) trait Rows {
+pub(crate) trait RowValues {
     fn compare(&mut self, a: Row, b: Row) -> Likeness;
 
     /// The `stated` columns of `top`, and the others of `base`, or else NULLs.
@@ -81,7 +81,7 @@ impl Fact {
 
     /// Its row, with whatever it leaves unstated taken from `base`.
     #[inline]
-    pub(super) fn laid_over(&self, base: Option<Row>, rows: &mut impl Rows) -> Option<Row> {
+    pub(super) fn laid_over(&self, base: Option<Row>, rows: &mut impl RowValues) -> Option<Row> {
         match self.row.zip(self.stated) {
             Some((top, stated)) => Some(rows.overlay(top, stated, base)),
             None => self.row,
@@ -89,7 +89,7 @@ impl Fact {
     }
 
     /// The one fact that this makes with an `earlier` one for the same time.
-    pub(super) fn after(self, earlier: &Fact, rows: &mut impl Rows) -> Self {
+    pub(super) fn after(self, earlier: &Fact, rows: &mut impl RowValues) -> Self {
         let stated = self.stated.zip(earlier.stated).map(|(a, b)| rows.union(a, b));
         Self { row: self.laid_over(earlier.row, rows), stated, ..self }
     }

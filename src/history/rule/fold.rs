@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Fact, Likeness, Mark, OPEN, Row, Rows, Timeline, Version, Write};
+use super::{Fact, Likeness, Mark, OPEN, Row, RowValues, Timeline, Version, Write};
 
 /// Takes one key's facts in time order.
 pub(super) struct Fold<'a> {
@@ -29,21 +29,21 @@ impl<'a> Fold<'a> {
     }
 
     #[inline]
-    pub fn add(&mut self, fact: Fact, rows: &mut impl Rows) {
+    pub fn add(&mut self, fact: Fact, rows: &mut impl RowValues) {
         let row = self.resolve(&fact, rows);
         self.push(Fact { row, ..fact }, rows);
     }
 
     /// Moves on to the next fact, and gives its whole row.
     #[inline]
-    pub fn resolve(&mut self, fact: &Fact, rows: &mut impl Rows) -> Option<Row> {
+    pub fn resolve(&mut self, fact: &Fact, rows: &mut impl RowValues) -> Option<Row> {
         let base = self.held_until(fact.time, rows);
         if self.write.is_restating { fact.row } else { fact.laid_over(base, rows) }
     }
 
     /// Takes that fact, with that row.
     #[inline]
-    pub fn push(&mut self, fact: Fact, rows: &mut impl Rows) {
+    pub fn push(&mut self, fact: Fact, rows: &mut impl RowValues) {
         let open = self.versions.last_mut().filter(|version| version.end == OPEN);
         let previous = open.as_ref().map(|open| open.row);
         let is_boundary = match (open, fact.row) {
@@ -65,14 +65,14 @@ impl<'a> Fold<'a> {
         self.time = fact.time;
     }
 
-    pub fn finish(mut self, rows: &impl Rows) -> Timeline<'a> {
+    pub fn finish(mut self, rows: &impl RowValues) -> Timeline<'a> {
         self.held_until(OPEN, rows);
         Timeline { versions: self.versions, marks: self.marks }
     }
 
     /// The row that the key holds just before `time`, with no fact since the last.
     #[inline]
-    fn held_until(&mut self, time: i64, rows: &impl Rows) -> Option<Row> {
+    fn held_until(&mut self, time: i64, rows: &impl RowValues) -> Option<Row> {
         let open = self.versions.last_mut().filter(|version| version.end == OPEN)?;
         let Some(end) = self.write.omission(self.held, open.row, self.time + 1..time, rows) else {
             return Some(open.row);
@@ -91,7 +91,7 @@ impl Write {
         held: Timeline,
         row: Row,
         times: Range<i64>,
-        rows: &impl Rows,
+        rows: &impl RowValues,
     ) -> Option<i64> {
         let snapshots = self.after.of(row, rows).filter(|_| !self.is_restating)?;
         let mut from = times.start;
@@ -114,7 +114,7 @@ impl Write {
         fact: &Fact,
         previous: Option<Row>,
         is_boundary: bool,
-        rows: &impl Rows,
+        rows: &impl RowValues,
     ) -> bool {
         let is_covered = |row| self.after.covers(row, fact.time, rows);
         let is_hidden = match (fact.row, is_boundary) {

@@ -23,7 +23,7 @@ mod write;
 
 pub(crate) use delay::Delays;
 pub(crate) use edits::{Addition, Edits};
-pub(crate) use facts::{Detail, Fact, Likeness, Mark, Row, Rows, Sequence, Timeline, Version};
+pub(crate) use facts::{Detail, Fact, Likeness, Mark, Row, RowValues, Sequence, Timeline, Version};
 use fold::Fold;
 pub(crate) use recall::recall;
 pub(crate) use snapshots::{ScopeId, ScopeTimes, Snapshots};
@@ -58,7 +58,13 @@ impl Rule {
     /// Sets `changes` and `edits` for a key that holds `held` and of which `stated` is now said.
     /// The stated facts are in time order, and those for one time apply in their order.
     #[inline]
-    pub fn apply(&mut self, write: &Write, held: Timeline, stated: &[Fact], rows: &mut impl Rows) {
+    pub fn apply(
+        &mut self,
+        write: &Write,
+        held: Timeline,
+        stated: &[Fact],
+        rows: &mut impl RowValues,
+    ) {
         self.changes.clear();
         self.edits.clear();
         if !self.apply_at_newest_time(write, held, stated, rows) {
@@ -71,7 +77,7 @@ impl Rule {
         write: &Write,
         held: Timeline,
         stated: &[Fact],
-        rows: &mut impl Rows,
+        rows: &mut impl RowValues,
     ) {
         write.recall(held, stated, rows, &mut self.recalled);
         if !self.delays.is_empty() {
@@ -123,7 +129,7 @@ struct Compared<'a> {
 }
 
 impl Compared<'_> {
-    fn pass(&mut self, old: &Fact, rows: &mut impl Rows) {
+    fn pass(&mut self, old: &Fact, rows: &mut impl RowValues) {
         let is_carried = self.said.is_some() && old.stated.is_some();
         self.said = is_carried.then(|| {
             let base = self.at(old.time - 1, rows);
@@ -131,14 +137,14 @@ impl Compared<'_> {
         });
     }
 
-    fn at(&self, time: i64, rows: &impl Rows) -> Option<Row> {
+    fn at(&self, time: i64, rows: &impl RowValues) -> Option<Row> {
         let Some((since, row)) = self.said else { return self.held.row_at(time) };
         row.filter(|&row| self.write.omission(self.held, row, since + 1..time + 1, rows).is_none())
     }
 }
 
 #[inline]
-fn classify(held: Option<Row>, stated: Option<Row>, rows: &mut impl Rows) -> Change {
+fn classify(held: Option<Row>, stated: Option<Row>, rows: &mut impl RowValues) -> Change {
     match (held, stated) {
         (None, Some(row)) => Change::Inserted(row),
         (Some(held), None) => Change::Deleted(held),

@@ -1,7 +1,7 @@
 //! The rule's answer, without its steps, for the usual case: one whole fact, later than
 //! all the others.
 
-use super::{Addition, Change, Fact, Likeness, OPEN, Rows, Rule, Timeline, Version, Write};
+use super::{Addition, Change, Fact, Likeness, OPEN, RowValues, Rule, Timeline, Version, Write};
 
 impl Rule {
     /// Returns false, having done nothing, where the case is not the usual one.
@@ -11,7 +11,7 @@ impl Rule {
         write: &Write,
         held: Timeline,
         stated: &[Fact],
-        rows: &mut impl Rows,
+        rows: &mut impl RowValues,
     ) -> bool {
         let [fact @ Fact { stated: None, .. }] = stated else { return false };
         let (time, row) = (fact.time, fact.row);

@@ -1,6 +1,6 @@
 //! From versions, marks and snapshot times back to facts.
 
-use super::{Fact, OPEN, Rows, Timeline, Write};
+use super::{Fact, OPEN, RowValues, Timeline, Write};
 
 /// Sets `facts` to those at the starts, ends and marks of `held`, and at these `snapshots`.
 pub(crate) fn recall(held: Timeline, snapshots: impl Iterator<Item = i64>, facts: &mut Vec<Fact>) {
@@ -32,7 +32,7 @@ impl Write {
         &self,
         held: Timeline,
         stated: &[Fact],
-        rows: &impl Rows,
+        rows: &impl RowValues,
         facts: &mut Vec<Fact>,
     ) {
         let Self { before, withdrawn, .. } = self;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bincode::{Decode, Encode};
 
-use super::{Row, Rows};
+use super::{Row, RowValues};
 
 /// A scope's place in [`Snapshots::scoped`].
 pub(crate) type ScopeId = u32;
@@ -28,13 +28,13 @@ impl Snapshots {
 
     /// The snapshots of the scope that `row` is in.
     #[inline]
-    pub(super) fn of(&self, row: Row, rows: &impl Rows) -> Option<&ScopeTimes> {
+    pub(super) fn of(&self, row: Row, rows: &impl RowValues) -> Option<&ScopeTimes> {
         self.scoped.get(rows.scope(row)? as usize)
     }
 
     /// Whether a scoped snapshot at `time` speaks for `row`.
     #[inline]
-    pub(super) fn covers(&self, row: Row, time: i64, rows: &impl Rows) -> bool {
+    pub(super) fn covers(&self, row: Row, time: i64, rows: &impl RowValues) -> bool {
         self.of(row, rows).is_some_and(|times| times.next(time) == Some(time))
     }
 }

@@ -11,7 +11,7 @@ fn value(row: Row) -> u32 {
     value
 }
 
-impl Rows for Numbers {
+impl RowValues for Numbers {
     fn compare(&mut self, a: Row, b: Row) -> Likeness {
         match (value(a), value(b)) {
             (a, b) if a == b => Likeness::Identical,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Fact, Row, Rows, ScopeId, Snapshots};
+use super::{Fact, Row, RowValues, ScopeId, Snapshots};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Write {
@@ -56,13 +56,13 @@ impl Write {
     }
 
     /// The scope of `row`, if it is one of a scoped snapshot's own.
-    pub fn own_scope(&self, row: Row, rows: &impl Rows) -> Option<ScopeId> {
+    pub fn own_scope(&self, row: Row, rows: &impl RowValues) -> Option<ScopeId> {
         rows.scope(row).filter(|id| self.within.as_ref().is_some_and(|own| own.contains(id)))
     }
 
     /// What is left of a stored fact once the write has withdrawn its share.
     #[inline]
-    pub(super) fn remains(&self, old: Fact, rows: &impl Rows) -> Option<Fact> {
+    pub(super) fn remains(&self, old: Fact, rows: &impl RowValues) -> Option<Fact> {
         if !self.withdrawn.contains(&old.time)
             || self.spared_after.is_some() && self.instant_of(&old, rows) > self.spared_after
         {
@@ -85,7 +85,7 @@ impl Write {
         &self,
         rival: Option<Fact>,
         stated: &[Fact],
-        rows: &mut impl Rows,
+        rows: &mut impl RowValues,
     ) -> Option<Fact> {
         let mut settled: Option<Fact> = None;
         // The losers only fill in what is still unstated, so the latest of them comes first.
@@ -105,7 +105,7 @@ impl Write {
 
     /// Whether a stated fact gives way to its `rival`, or to a later snapshot of its row's scope.
     #[inline]
-    fn loses(&self, fact: &Fact, rival: Option<Fact>, rows: &impl Rows) -> bool {
+    fn loses(&self, fact: &Fact, rival: Option<Fact>, rows: &impl RowValues) -> bool {
         let ours = self.instant_in(fact).or(self.spared_after);
         let scoped = |row| self.after.of(row, rows)?.instant_at(fact.time);
         if ours.is_some() && fact.row.and_then(scoped) > ours {
@@ -128,7 +128,7 @@ impl Write {
     }
 
     /// A stored fact's own instant, or else that of the snapshot that speaks for it.
-    fn instant_of(&self, old: &Fact, rows: &impl Rows) -> Option<i64> {
+    fn instant_of(&self, old: &Fact, rows: &impl RowValues) -> Option<i64> {
         match old.row.filter(|&row| self.after.covers(row, old.time, rows)) {
             _ if old.sequence.is_some() => self.instant_in(old),
             Some(row) => self.after.of(row, rows)?.instant_at(old.time),

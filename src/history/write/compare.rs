@@ -8,7 +8,7 @@ use zstore_storage::{Cell, Vector};
 use super::built::BuiltRows;
 use super::plan::WritePlan;
 use super::stated::Stated;
-use crate::history::rule::{Detail, Likeness, Row, Rows, ScopeId, Sequence};
+use crate::history::rule::{Detail, Likeness, Row, RowValues, ScopeId, Sequence};
 use crate::history::stored::{Details, Fetch, HeldTimelines, fingerprints, has_column};
 use crate::history::{History, Stack};
 use crate::{Error, Result};
@@ -151,7 +151,7 @@ impl<'a> Comparer<'a> {
     }
 }
 
-impl Rows for Comparer<'_> {
+impl RowValues for Comparer<'_> {
     #[inline]
     fn compare(&mut self, a: Row, b: Row) -> Likeness {
         if let (Row::Held(old), Row::New(new)) | (Row::New(new), Row::Held(old)) = (a, b)

@@ -1,8 +1,9 @@
 //! What the caller asks of a load, and what it reports.
 
+use std::time::Duration;
+
 use zstore_storage::message;
 
-use super::sync::SyncOptions;
 use crate::history::History;
 use crate::input::{Header, LOG_OPERATION, LOG_POSITION, LOG_TIME};
 use crate::remedies::{
@@ -398,5 +399,20 @@ impl Load {
             return Ok(());
         };
         Err(Error::usage(problem))
+    }
+}
+
+/// What a load does to follow a source.
+#[derive(Clone, Debug, Default)]
+pub(in crate::history) struct SyncOptions {
+    pub follows_source: bool,
+    pub is_incremental: bool,
+    pub lookback: Option<Duration>,
+    pub deletes_at: Option<Time>,
+}
+
+impl SyncOptions {
+    pub fn is_on(&self) -> bool {
+        self.follows_source || self.is_incremental
     }
 }

@@ -8,26 +8,15 @@ use std::collections::HashMap;
 use zstore_storage::{Cell, message};
 
 use super::columns::Extras;
-use super::plan::WritePlan;
+use super::plan::{LogOrder, WritePlan};
 use super::stated::Stated;
 use super::tally::Tally;
 use crate::history::History;
 use crate::history::rule::{Delays, Fact, Sequence, Timeline};
 use crate::history::sequences::{SequenceKind, SequencePart};
 use crate::history::stored::{Details, HeldTimelines};
-use crate::input::Places;
 use crate::remedies::NO_POSITIONS;
 use crate::{Error, Reason, Result};
-
-/// How a write of messages is put in order.
-#[derive(Clone)]
-pub(super) struct LogOrder {
-    /// Whether the sequences are positions in the log. Otherwise they are times of day, or absent.
-    pub has_positions: bool,
-    /// The time of the truncate before these rows.
-    pub floor: i64,
-    pub places: Places,
-}
 
 /// A time, and the position of something that the table has for it.
 type Anchor<'a> = (i64, &'a [u8]);
@@ -141,7 +130,7 @@ impl<'a> Orderer<'a> {
             let mut fact = self.stated.facts[row as usize];
             let ahead = latest.filter(|&other| self.clock(other) > self.clock(row));
             if let Some(other) = ahead {
-                if passed.has_twin(self, row) {
+                if passed.has_repeat(self, row) {
                     continue;
                 }
                 if self.extras.place(other) > self.extras.place(row) {
@@ -249,7 +238,7 @@ impl<'a> Orderer<'a> {
     }
 
     /// Whether two rows for one key and time say the same.
-    fn are_twins(&self, a: u32, b: u32) -> bool {
+    fn say_the_same(&self, a: u32, b: u32) -> bool {
         let values = &self.stated.input.columns()[self.plan.columns.values.clone()];
         let cells =
             |row: u32| values.iter().map(move |column| -> Cell { column.cell(row as usize) });
@@ -269,11 +258,11 @@ struct Passed {
 }
 
 impl Passed {
-    fn has_twin(&mut self, orderer: &Orderer, row: u32) -> bool {
+    fn has_repeat(&mut self, orderer: &Orderer, row: u32) -> bool {
         for own in self.rows.drain(..) {
             self.by_clock.entry(orderer.clock(own)).or_default().push(own);
         }
         let alike = self.by_clock.get(&orderer.clock(row));
-        alike.is_some_and(|alike| alike.iter().any(|&own| orderer.are_twins(own, row)))
+        alike.is_some_and(|alike| alike.iter().any(|&own| orderer.say_the_same(own, row)))
     }
 }

@@ -8,9 +8,8 @@ use zstore_storage::{Batch, Sorted, Tag, Vector, sorted_order};
 
 use super::columns::InputColumns;
 use super::guard::Watch;
-use super::log_order::LogOrder;
 use super::output::Output;
-use super::plan::{Statement, WritePlan};
+use super::plan::{LogOrder, Statement, WritePlan};
 use super::tally::Tally;
 use super::window::Outputs;
 use crate::Result;

@@ -6,7 +6,6 @@ use super::columns::InputColumns;
 use super::ends::EndUnit;
 use super::guard::Watch;
 use super::load::OnDuplicate;
-use super::log_order::LogOrder;
 use crate::history::History;
 use crate::history::rule::Write;
 use crate::input::Places;
@@ -38,4 +37,14 @@ pub(super) struct WritePlan {
     pub log: Option<LogOrder>,
     /// Where the snapshot is a truncate, its position in the log.
     pub truncate: Option<Vec<u8>>,
+}
+
+/// How a write of messages is put in order.
+#[derive(Clone)]
+pub(super) struct LogOrder {
+    /// Whether the sequences are positions in the log. Otherwise they are times of day, or absent.
+    pub has_positions: bool,
+    /// The time of the truncate before these rows.
+    pub floor: i64,
+    pub places: Places,
 }

@@ -6,16 +6,16 @@ use std::fmt::Debug;
 use zstore::Scan;
 use zstore::arrow_array::RecordBatch;
 
-use super::cells::Cell;
+use super::cells::ModelValue;
 use super::columns::{Columns, TestColumn};
 use super::model::{Key, Row, Version};
 
 /// One row of an answer, by column name.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Record(pub BTreeMap<String, Cell>);
+pub struct Record(pub BTreeMap<String, ModelValue>);
 
 impl Record {
-    pub fn cells(&self, prefix: &str, columns: &[TestColumn]) -> Vec<Cell> {
+    pub fn cells(&self, prefix: &str, columns: &[TestColumn]) -> Vec<ModelValue> {
         columns.iter().map(|column| self.0[&format!("{prefix}{}", column.name)].clone()).collect()
     }
 
@@ -41,7 +41,7 @@ pub fn records(scan: Scan) -> Vec<Record> {
     for batch in batches(scan) {
         let names = batch.schema_ref().fields().iter().map(|field| field.name().clone());
         records.extend((0..batch.num_rows()).map(|row| {
-            let cells = batch.columns().iter().map(|array| Cell::read(array, row));
+            let cells = batch.columns().iter().map(|array| ModelValue::read(array, row));
             Record(names.clone().zip(cells).collect())
         }));
     }

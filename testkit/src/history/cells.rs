@@ -28,7 +28,7 @@ pub const TYPES: [ColumnType; 9] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cell {
+pub enum ModelValue {
     Null,
     Bool(bool),
     Int(i64),
@@ -54,7 +54,7 @@ pub fn datetime(micros: i64) -> DateTime {
     TimeZone::UTC.to_datetime(Timestamp::from_microsecond(micros).unwrap())
 }
 
-impl Cell {
+impl ModelValue {
     fn of_float(value: f64) -> Self {
         Self::Float(flip_negative(value.to_bits() as i64))
     }
@@ -147,12 +147,12 @@ impl Cell {
     }
 }
 
-pub fn array(column_type: ColumnType, cells: impl Iterator<Item = Cell>) -> ArrayRef {
+pub fn array(column_type: ColumnType, cells: impl Iterator<Item = ModelValue>) -> ArrayRef {
     macro_rules! collect {
         ($array:ty, $variant:ident, $convert:expr) => {
             <$array>::from_iter(cells.map(|cell| match cell {
-                Cell::Null => None,
-                Cell::$variant(value) => Some($convert(value)),
+                ModelValue::Null => None,
+                ModelValue::$variant(value) => Some($convert(value)),
                 other => panic!("{other:?} is no {column_type}"),
             }))
         };

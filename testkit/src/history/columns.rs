@@ -3,7 +3,7 @@
 use zstore::arrow_array::ArrayRef;
 use zstore::{Alter, Column, ColumnType, TableSpec};
 
-use super::cells::{Cell, WIDE_DECIMAL, array};
+use super::cells::{ModelValue, WIDE_DECIMAL, array};
 use super::model::{Key, Model, Row};
 use super::script::{Alteration, FEW_KEYS, Line, Setup, time};
 
@@ -23,8 +23,8 @@ impl TestColumn {
         Self { name: format!("c{id}"), column_type, drawn_as: column_type, id }
     }
 
-    fn nth(&self, number: u32) -> Cell {
-        Cell::nth(self.drawn_as, number).widen(self.column_type)
+    fn nth(&self, number: u32) -> ModelValue {
+        ModelValue::nth(self.drawn_as, number).widen(self.column_type)
     }
 
     fn column(&self) -> Column {
@@ -96,7 +96,7 @@ impl Columns {
         self.next_id += 1;
         self.values.push(added.clone());
         model.is_untracked.push(false);
-        model.rewrite(|key| key, |row| row.push(Cell::Null));
+        model.rewrite(|key| key, |row| row.push(ModelValue::Null));
         added.column()
     }
 

@@ -10,7 +10,7 @@ use zstore::{
     SourcePass, TimeType,
 };
 
-use super::cells::{Cell, DAY, array};
+use super::cells::{DAY, ModelValue, array};
 use super::columns::Columns;
 use super::model::{Counts, Fact, Facts, Key, Model};
 use super::script::{Line, Loading, Replace, Shape, floor, period, time, time_of_day};
@@ -190,17 +190,17 @@ impl Plan<'_> {
         }
         if self.has_deletes() {
             let name = |line: &Line| match (line.is_delete, line.is_before_image) {
-                (true, true) => Cell::String("-U".into()),
-                (true, false) => Cell::String("D".into()),
-                (false, _) => Cell::String("u".into()),
+                (true, true) => ModelValue::String("-U".into()),
+                (true, false) => ModelValue::String("D".into()),
+                (false, _) => ModelValue::String("u".into()),
             };
             add("op", array(ColumnType::String, lines.iter().map(name)));
         }
         if self.loading.has_sequence {
             // A date table takes a change log's timestamps as sequences, which only times can rival.
-            let (column_type, cell): (_, fn(i64) -> Cell) = match self.time_type {
-                TimeType::Date => (ColumnType::Timestamp, Cell::Timestamp),
-                _ => (ColumnType::Int, Cell::Int),
+            let (column_type, cell): (_, fn(i64) -> ModelValue) = match self.time_type {
+                TimeType::Date => (ColumnType::Timestamp, ModelValue::Timestamp),
+                _ => (ColumnType::Int, ModelValue::Int),
             };
             add("sequence", array(column_type, lines.iter().map(|line| cell(line.sequence))));
         }
@@ -209,11 +209,14 @@ impl Plan<'_> {
 }
 
 pub fn time_array(time_type: TimeType, times: impl Iterator<Item = Option<i64>>) -> ArrayRef {
-    let (column_type, cell): (_, fn(i64) -> Cell) = match time_type {
-        TimeType::Date => (ColumnType::Date, Cell::Date),
-        _ => (ColumnType::Timestamp, Cell::Timestamp),
+    let (column_type, cell): (_, fn(i64) -> ModelValue) = match time_type {
+        TimeType::Date => (ColumnType::Date, ModelValue::Date),
+        _ => (ColumnType::Timestamp, ModelValue::Timestamp),
     };
-    array(column_type, times.map(|time| time.map_or(Cell::Null, |t| cell(floor(time_type, t)))))
+    array(
+        column_type,
+        times.map(|time| time.map_or(ModelValue::Null, |t| cell(floor(time_type, t)))),
+    )
 }
 
 struct File(RecordBatch);

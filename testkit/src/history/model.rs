@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::cells::{Cell, DAY};
+use super::cells::{DAY, ModelValue};
 
-pub type Key = Vec<Cell>;
+pub type Key = Vec<ModelValue>;
 /// The columns outside the key.
-pub type Row = Vec<Cell>;
+pub type Row = Vec<ModelValue>;
 
 /// What one key holds from some time on: a row, or nothing.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A value, of which 0 stands for NULL.
-pub type Cell = u8;
-pub type Row = [Cell; 3];
+pub type PartValue = u8;
+pub type Row = [PartValue; 3];
 /// A key, a row, a start and an end.
 pub type Version = (u8, Row, i8, Option<i8>);
 
@@ -12,7 +12,7 @@ pub type Version = (u8, Row, i8, Option<i8>);
 #[derive(Clone, Copy, Debug)]
 pub struct Fact {
     /// `None` for an absence. A cell that is `None` stays as it was.
-    pub cells: Option<[Option<Cell>; 3]>,
+    pub cells: Option<[Option<PartValue>; 3]>,
     pub sequence: Option<u8>,
 }
 
@@ -34,7 +34,7 @@ impl Fact {
 struct Day {
     facts: BTreeMap<u8, Fact>,
     has_snapshot: bool,
-    scopes: BTreeSet<Cell>,
+    scopes: BTreeSet<PartValue>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,7 +63,12 @@ impl Model {
         self.0.insert(day, Day { facts, has_snapshot: true, scopes: BTreeSet::new() });
     }
 
-    pub fn scoped_snapshot(&mut self, day: i8, scopes: &BTreeSet<Cell>, rows: &BTreeMap<u8, Row>) {
+    pub fn scoped_snapshot(
+        &mut self,
+        day: i8,
+        scopes: &BTreeSet<PartValue>,
+        rows: &BTreeMap<u8, Row>,
+    ) {
         let day = self.0.entry(day).or_default();
         day.facts.retain(|_, fact| {
             !fact.cells.and_then(|own| own[0]).is_some_and(|own| scopes.contains(&own))

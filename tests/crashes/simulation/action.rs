@@ -8,7 +8,7 @@ use zstore::{Result, Store, TimeType, Transaction, Value};
 use super::chance::Chance;
 use super::expected::{Expected, Stage, Table};
 use crate::process::COPY;
-use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::cells::ModelValue;
 use zstore_testkit::history::generate::{self, lines};
 use zstore_testkit::history::loads::Plan;
 use zstore_testkit::history::script::{
@@ -184,8 +184,8 @@ impl Action {
     }
 }
 
-fn values(cells: &[Cell]) -> Vec<Value> {
-    cells.iter().map(Cell::value).collect()
+fn values(cells: &[ModelValue]) -> Vec<Value> {
+    cells.iter().map(ModelValue::value).collect()
 }
 
 /// A load with no rows may have nothing to commit, and then it adds no column either.

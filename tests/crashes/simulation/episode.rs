@@ -11,7 +11,7 @@ use super::mishap::{Mishap, Plan, Writer};
 use crate::process::{COPY, STORE, options};
 use crate::state::{check_no_litter, open, verify};
 use zstore_testkit::history::answers::{assert_same, records, versions_in};
-use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::cells::ModelValue;
 use zstore_testkit::history::generate::{memory, setups};
 use zstore_testkit::history::script::{Line, Setup, floor};
 
@@ -235,7 +235,7 @@ impl<'run> Episode<'run> {
             let (found, columns) =
                 (records(store.inbox(FED).unwrap().pending().unwrap()), &fed.columns);
             let found = Vec::from_iter(found.iter().map(|entry| {
-                let is_put = entry.0["operation"] == Cell::String("put".into());
+                let is_put = entry.0["operation"] == ModelValue::String("put".into());
                 let row = is_put.then(|| entry.cells("", &columns.values));
                 (entry.0["time"].number(), entry.cells("", &columns.key), row)
             }));

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
 use zstore::{Alter, Column, ColumnType, Load, OnEmpty, Store, TableSpec, Transaction, Value};
 use zstore_testkit::history::answers::{Record, assert_same, records};
-use zstore_testkit::history::cells::{Cell, datetime};
+use zstore_testkit::history::cells::{ModelValue, datetime};
 use zstore_testkit::history::generate::{config, memory};
 use zstore_testkit::history::parts::{Fact, Model, Row, Version};
 use zstore_testkit::{commit, may, scratch_store};
@@ -153,11 +153,11 @@ fn apply(txn: &mut Transaction, model: &mut Model, step: Step) -> zstore::Result
 }
 
 fn versions(store: &Store) -> Vec<Version> {
-    let number = |cell: &Cell| match cell {
-        Cell::Null => None,
-        Cell::Int(id) => Some(*id as u8),
-        Cell::String(text) => Some(text[1..].parse().unwrap()),
-        Cell::Date(micros) => Some(datetime(*micros).day() as u8),
+    let number = |cell: &ModelValue| match cell {
+        ModelValue::Null => None,
+        ModelValue::Int(id) => Some(*id as u8),
+        ModelValue::String(text) => Some(text[1..].parse().unwrap()),
+        ModelValue::Date(micros) => Some(datetime(*micros).day() as u8),
         other => panic!("the table has no such cell as {other:?}"),
     };
     let version = |record: &Record| {

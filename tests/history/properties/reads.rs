@@ -6,7 +6,7 @@ use zstore::arrow_array::RecordBatch;
 use zstore::{ColumnType, Scan};
 
 use zstore_testkit::history::answers::{assert_same, records, rows_in, versions_in};
-use zstore_testkit::history::cells::{Cell, DAY, datetime};
+use zstore_testkit::history::cells::{DAY, ModelValue, datetime};
 use zstore_testkit::history::driver::Run;
 use zstore_testkit::history::generate::*;
 use zstore_testkit::history::loads::time_array;
@@ -25,8 +25,8 @@ fn check_scan(run: &Run, scan: impl Fn() -> Scan, keeps: impl Fn(&Version) -> bo
     assert_eq!(scan().count().unwrap(), expected.len() as u64);
 }
 
-fn store_key(key: &[Cell]) -> Vec<zstore::Value> {
-    key.iter().map(Cell::value).collect()
+fn store_key(key: &[ModelValue]) -> Vec<zstore::Value> {
+    key.iter().map(ModelValue::value).collect()
 }
 
 fn check_join(run: &mut Run, lines: &[Line]) {
@@ -42,7 +42,7 @@ fn check_join(run: &mut Run, lines: &[Line]) {
     let expected = lines.iter().map(|line| {
         let (key, at) = (columns.key(line.key), floor(time_type, line.time));
         let held = versions.iter().find(|version| version.holds_at(at) && version.key == key);
-        let nulls = vec![Cell::Null; columns.values.len()];
+        let nulls = vec![ModelValue::Null; columns.values.len()];
         (key, Some(line.time), held.map_or(nulls, |version| version.row.clone()))
     });
     assert_same(&Vec::from_iter(found), &Vec::from_iter(expected));
@@ -55,12 +55,16 @@ fn check_diff(run: &mut Run, from: i64, to: i64) {
         let (key, row) = (record.cells("", &columns.key), record.cells("", &columns.values));
         let old = record.cells("old_", &columns.values);
         match &record.0["change"] {
-            Cell::String(change) if change == "insert" => assert_eq!(rows.insert(key, row), None),
-            Cell::String(change) if change == "update" => {
+            ModelValue::String(change) if change == "insert" => {
+                assert_eq!(rows.insert(key, row), None)
+            }
+            ModelValue::String(change) if change == "update" => {
                 assert_ne!(row, old);
                 assert_eq!(rows.insert(key, row), Some(old));
             }
-            Cell::String(change) if change == "delete" => assert_eq!(rows.remove(&key), Some(row)),
+            ModelValue::String(change) if change == "delete" => {
+                assert_eq!(rows.remove(&key), Some(row))
+            }
             other => panic!("{other:?} is no change"),
         }
     }

@@ -10,7 +10,7 @@ use zstore::{Value, Version};
 
 use zstore_testkit::assert_sound;
 use zstore_testkit::history::answers::{assert_same, versions_in};
-use zstore_testkit::history::cells::Cell;
+use zstore_testkit::history::cells::ModelValue;
 use zstore_testkit::history::driver::Run;
 use zstore_testkit::history::generate::{config, lines, scripts, times};
 use zstore_testkit::history::model::{Counts, Fact, Facts};
@@ -35,8 +35,8 @@ impl Serialize for Field {
     }
 }
 
-fn values(cells: &[Cell]) -> Vec<Value> {
-    cells.iter().map(Cell::value).collect()
+fn values(cells: &[ModelValue]) -> Vec<Value> {
+    cells.iter().map(ModelValue::value).collect()
 }
 
 fn change(run: &mut Run, line: &Line) {
@@ -117,7 +117,7 @@ proptest! {
 
         let parts = parts.min(keys[0].len());
         let (low, high) = (&keys[0][..parts], &keys[1][..parts]);
-        let check = |scan, keeps: &dyn Fn(&[Cell]) -> bool| {
+        let check = |scan, keeps: &dyn Fn(&[ModelValue]) -> bool| {
             let expected = all.iter().filter(|own| keeps(&own.key[..parts])).cloned();
             assert_same(&versions_in(scan, &run.columns), &Vec::from_iter(expected));
         };

@@ -27,7 +27,7 @@ use crate::mirror::busy;
 use crate::remedies::TARGET_TABLE;
 use crate::{Mirror, MirrorSummary};
 
-type Rows<'a> = &'a mut dyn Iterator<Item = Result<RecordBatch>>;
+type MirrorRows<'a> = &'a mut dyn Iterator<Item = Result<RecordBatch>>;
 
 /// A connection that may write. Dropping it rolls back, and lets the next run in.
 trait Target {
@@ -51,7 +51,7 @@ trait Target {
     fn texts(&mut self, sql: &str, parameters: &[&str]) -> Result<Vec<String>>;
 
     /// Adds `rows` to these columns of `table`, by the fastest way. All names are quoted.
-    fn load(&mut self, table: &str, columns: &[String], rows: Rows) -> Result<u64>;
+    fn load(&mut self, table: &str, columns: &[String], rows: MirrorRows) -> Result<u64>;
 
     /// Commits, with `new` in the place of `table`. `old` is a free name, if there is a table.
     fn commit_as(

@@ -12,7 +12,7 @@ use zstore::{Error, Reason, Result};
 
 use super::statements::ROW_NUMBER;
 use super::text::{has_float, in_utc, refuse, text_columns, write_lines, write_value};
-use super::{Found, Rows, Target, busy};
+use super::{Found, MirrorRows, Target, busy};
 use crate::database::address::{Dialect, Server};
 use crate::database::mysql::{MARK, failure, login};
 use crate::database::table_name::TableName;
@@ -164,7 +164,7 @@ impl Target for Mysql {
         Ok(rows.iter().flatten().map(|text| String::from_utf8_lossy(text).into()).collect())
     }
 
-    fn load(&mut self, table: &str, columns: &[String], rows: Rows) -> Result<u64> {
+    fn load(&mut self, table: &str, columns: &[String], rows: MirrorRows) -> Result<u64> {
         let mut into = Destination { table, columns, is_binary: Vec::new() };
         let (mut lines, mut count) = (Vec::new(), 0);
         for batch in rows {

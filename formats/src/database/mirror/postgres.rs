@@ -10,7 +10,7 @@ use postgres::types::ToSql;
 use zstore::Result;
 
 use super::text::{refuse, write_lines};
-use super::{Found, Rows, Target, busy};
+use super::{Found, MirrorRows, Target, busy};
 use crate::database::address::{Dialect, Server};
 use crate::database::postgres::{MARK, failure, login, texts};
 use crate::database::session::connection_failed;
@@ -71,7 +71,7 @@ impl Target for Postgres {
         texts(&mut self.0, sql, &bound(parameters))
     }
 
-    fn load(&mut self, table: &str, columns: &[String], rows: Rows) -> Result<u64> {
+    fn load(&mut self, table: &str, columns: &[String], rows: MirrorRows) -> Result<u64> {
         let sql = format!("COPY {table} ({}) FROM STDIN", columns.join(", "));
         let (mut copy, mut lines) = (self.0.copy_in(&sql).map_err(failure)?, Vec::new());
         for batch in rows {

@@ -9,7 +9,7 @@ use zstore::{Error, Message, Reason, Result};
 use zstore_storage::message;
 
 use super::statements::{MARK, Statements};
-use super::{Found, Rows, Target};
+use super::{Found, MirrorRows, Target};
 use crate::MirrorSummary;
 use crate::database::table_name::TableName;
 use crate::mirror::{check_follows, versions_with};
@@ -140,7 +140,7 @@ impl Run<'_> {
     }
 
     /// Deletes the rows that have these identities, through a temporary table of them.
-    fn delete(&mut self, identities: Rows) -> Result<u64> {
+    fn delete(&mut self, identities: MirrorRows) -> Result<u64> {
         let is_empty =
             |batch: &Result<RecordBatch>| batch.as_ref().is_ok_and(|b| b.num_rows() == 0);
         let mut identities = identities.filter(|batch| !is_empty(batch)).peekable();

@@ -12,7 +12,7 @@ use zstore::{Error, Result};
 use zstore_storage::message;
 
 use super::text::{has_float, in_utc, refuse, text_columns};
-use super::{Found, Rows, Target};
+use super::{Found, MirrorRows, Target};
 use crate::database::address::Dialect;
 use crate::database::sqlite::failure;
 use crate::database::table_name::{TableName, quote};
@@ -70,7 +70,7 @@ impl Target for Sqlite {
         rows.and_then(Iterator::collect).map_err(failure)
     }
 
-    fn load(&mut self, table: &str, columns: &[String], rows: Rows) -> Result<u64> {
+    fn load(&mut self, table: &str, columns: &[String], rows: MirrorRows) -> Result<u64> {
         let (names, marks) = (columns.join(", "), vec!["?"; columns.len()].join(", "));
         let sql = format!("INSERT INTO {table} ({names}) VALUES ({marks})");
         let mut insert = self.0.prepare(&sql).map_err(failure)?;

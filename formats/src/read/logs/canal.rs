@@ -10,7 +10,7 @@ use super::change::{
     Action, Change, Envelope, Fault, Name, Stamp, first_value, lacks, shown, text_of,
 };
 use super::kind::{Kind, Kinds, decimal_type};
-use super::rows::Rows;
+use super::rows::MessageRows;
 use crate::Format;
 use crate::read::json::{JsonString, Object};
 
@@ -42,14 +42,14 @@ struct Message<'a> {
 }
 
 impl Envelope for Canal {
-    fn read(&mut self, text: &str, rows: &mut Rows) -> Result<usize, Fault> {
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
         let (message, length): (Option<Message>, _) = first_value(text)?;
         message.map_or(Ok(()), |message| self.take(&message, rows)).map(|()| length)
     }
 }
 
 impl Canal {
-    fn take(&mut self, message: &Message, rows: &mut Rows) -> Result<(), Fault> {
+    fn take(&mut self, message: &Message, rows: &mut MessageRows) -> Result<(), Fault> {
         let action = match text_of(&message.r#type) {
             "INSERT" | "INIT" => Some(Action::Insert),
             "UPDATE" => Some(Action::Update),

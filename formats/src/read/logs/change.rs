@@ -6,7 +6,7 @@ use serde::Deserialize;
 use zstore::Message;
 use zstore_storage::message;
 
-use super::rows::Rows;
+use super::rows::MessageRows;
 use crate::Format;
 use crate::read::json::{JsonString, Object};
 use crate::remedies::INPUT_FORMAT;
@@ -14,7 +14,7 @@ use crate::remedies::INPUT_FORMAT;
 /// The way in which one tool writes its messages.
 pub(super) trait Envelope: Default {
     /// Reads the message at the start of `text` into `rows`, and gives its length.
-    fn read(&mut self, text: &str, rows: &mut Rows) -> Result<usize, Fault>;
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault>;
 }
 
 /// Why a message cannot be read.

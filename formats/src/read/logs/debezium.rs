@@ -8,7 +8,7 @@ use super::change::{
     shown, text_of,
 };
 use super::connect;
-use super::rows::Rows;
+use super::rows::MessageRows;
 use crate::Format;
 use crate::read::json::Object;
 
@@ -80,7 +80,7 @@ struct Origin<'a> {
 }
 
 impl Envelope for Debezium {
-    fn read(&mut self, text: &str, rows: &mut Rows) -> Result<usize, Fault> {
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
         if let Some((payload, length)) = self.payload_of_known_schema(text) {
             if is_wanted(&payload, rows) {
                 take(&payload, rows)?;
@@ -117,12 +117,12 @@ impl Debezium {
 }
 
 /// An `m` is a message that an application wrote to the log, and belongs to no table.
-fn is_wanted(message: &Message, rows: &mut Rows) -> bool {
+fn is_wanted(message: &Message, rows: &mut MessageRows) -> bool {
     let table = message.source.as_ref().map(|own| [&own.db, &own.schema, &own.table].map(text_of));
     text_of(&message.op) != "m" && rows.takes(table.unwrap_or_default())
 }
 
-fn take(message: &Message, rows: &mut Rows) -> Result<(), Fault> {
+fn take(message: &Message, rows: &mut MessageRows) -> Result<(), Fault> {
     let (before, after) = (message.before.as_ref(), message.after.as_ref());
     let change = match text_of(&message.op) {
         "c" | "r" => Some((Action::Insert, after.ok_or("the insert has no `after`")?)),

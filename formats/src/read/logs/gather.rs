@@ -9,7 +9,7 @@ use zstore::plumbing::{LogPart, LogTarget, OpenLog, Truncate, fold_name};
 
 use super::column::Evidence;
 use super::piece::Spool;
-use super::rows::{Entry, Rows};
+use super::rows::{Entry, MessageRows};
 use super::source::{KeptPiece, LogSource, Shared};
 use super::tables::TableName;
 
@@ -64,7 +64,7 @@ impl Gathered {
         self.place.filter(|&(last, _)| last == file).map_or(1, |(_, line)| line)
     }
 
-    pub fn add(&mut self, file: usize, name: &Arc<str>, mut rows: Rows) -> Result<()> {
+    pub fn add(&mut self, file: usize, name: &Arc<str>, mut rows: MessageRows) -> Result<()> {
         let first_line = self.line_in(file);
         self.place = Some((file, first_line + rows.line));
         self.tables.append(&mut rows.tables);

@@ -6,7 +6,7 @@ use super::change::{
     Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
     shown, text_of,
 };
-use super::rows::Rows;
+use super::rows::MessageRows;
 use crate::Format;
 use crate::read::json::{JsonString, Object};
 
@@ -36,14 +36,14 @@ struct Message<'a> {
 }
 
 impl Envelope for Maxwell {
-    fn read(&mut self, text: &str, rows: &mut Rows) -> Result<usize, Fault> {
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
         let (message, length): (Option<Message>, _) = first_value(text)?;
         message.map_or(Ok(()), |message| message.take(rows)).map(|()| length)
     }
 }
 
 impl Message<'_> {
-    fn take(&self, rows: &mut Rows) -> Result<(), Fault> {
+    fn take(&self, rows: &mut MessageRows) -> Result<(), Fault> {
         let action = match text_of(&self.r#type) {
             "insert" | "bootstrap-insert" => Action::Insert,
             "update" => Action::Update,

@@ -33,7 +33,7 @@ use zstore_storage::message;
 use self::chunks::Cutter;
 use self::gather::Gathered;
 use self::piece::Spool;
-use self::rows::Rows;
+use self::rows::MessageRows;
 use super::file::InputFile;
 use super::notes::Notes;
 use super::text::refuse_line;
@@ -130,7 +130,7 @@ impl ChangeLog for LogFiles {
         let parse = |buffer: &mut Vec<u8>| {
             let cut = cutter.lock().unwrap_or_else(PoisonError::into_inner).cut(buffer);
             Some(cut.transpose()?.map(|chunk| {
-                let mut rows = Rows::new(self.format, target, self.table.as_deref());
+                let mut rows = MessageRows::new(self.format, target, self.table.as_deref());
                 let outcome = parse::parse(self.format, &chunk, buffer, &mut rows);
                 (chunk, rows, outcome)
             }))

@@ -8,7 +8,7 @@ use super::change::{Envelope, Fault};
 use super::chunks::Chunk;
 use super::debezium::Debezium;
 use super::maxwell::Maxwell;
-use super::rows::Rows;
+use super::rows::MessageRows;
 use crate::Format;
 use crate::read::text::{MAX_ROW_BYTES, count_line_ends, encoding_problem};
 use crate::remedies::INPUT_FORMAT;
@@ -18,7 +18,7 @@ pub(super) fn parse(
     format: Format,
     chunk: &Chunk,
     bytes: &[u8],
-    rows: &mut Rows,
+    rows: &mut MessageRows,
 ) -> Result<(), Message> {
     if chunk.is_overlong {
         let limit = MAX_ROW_BYTES >> 20;
@@ -51,7 +51,7 @@ pub(super) fn parse(
     })
 }
 
-fn messages<Tool: Envelope>(mut text: &str, rows: &mut Rows) -> Result<(), Fault> {
+fn messages<Tool: Envelope>(mut text: &str, rows: &mut MessageRows) -> Result<(), Fault> {
     let (mut tool, mut length) = (Tool::default(), 0);
     loop {
         let rest = text[length..].trim_ascii_start();

@@ -23,7 +23,7 @@ pub(super) enum Entry {
     Truncate(Stamp),
 }
 
-pub(super) struct Rows<'a> {
+pub(super) struct MessageRows<'a> {
     format: Format,
     target: &'a LogTarget,
     wanted_table: Option<&'a str>,
@@ -57,7 +57,7 @@ struct Stamps {
     positions: BinaryBuilder,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> MessageRows<'a> {
     pub fn new(format: Format, target: &'a LogTarget, wanted_table: Option<&'a str>) -> Self {
         Self {
             format,

@@ -112,18 +112,19 @@ impl Comparison {
             }
         }
         for versions in &self.new.stack.versions {
-            let twin = self.old.stack.versions.iter().find(|old| old.target == versions.target);
-            match self.shared.get(&versions.target).zip(twin) {
+            let same_part =
+                self.old.stack.versions.iter().find(|old| old.target == versions.target);
+            match self.shared.get(&versions.target).zip(same_part) {
                 None => {
                     new.push((versions, every(&self.new, versions, range.span(&versions.part)?)?));
                 }
                 Some((closures, _)) if closures.is_empty() => {}
-                Some((closures, twin)) => {
+                Some((closures, same_part)) => {
                     let positions = closed_in(closures, range.span(&versions.part)?)?;
                     let first_start = self.new.options.first_start;
-                    let before = twin.pick_at(&positions, first_start, |_, _| true)?;
+                    let before = same_part.pick_at(&positions, first_start, |_, _| true)?;
                     let after = versions.pick_at(&positions, first_start, |_, _| true)?;
-                    old.push((twin, without(&before, &after)));
+                    old.push((same_part, without(&before, &after)));
                     new.push((versions, without(&after, &before)));
                 }
             }

@@ -11,27 +11,13 @@ use std::time::Duration;
 
 use zstore_storage::message;
 
-use super::load::{Load, LoadSummary};
+use super::load::{Load, LoadSummary, SyncOptions};
 use super::pipeline::ChangeSink;
 use crate::history::History;
 use crate::input::Header;
 use crate::remedies::{HARD_DELETES, INCREMENTAL, LOOKBACK, REPLACE};
 use crate::table::StoredTable;
 use crate::{ColumnType, Error, Input, Result, Time, TimeType};
-
-#[derive(Clone, Debug, Default)]
-pub(in crate::history) struct SyncOptions {
-    pub follows_source: bool,
-    pub is_incremental: bool,
-    lookback: Option<Duration>,
-    pub deletes_at: Option<Time>,
-}
-
-impl SyncOptions {
-    pub fn is_on(&self) -> bool {
-        self.follows_source || self.is_incremental
-    }
-}
 
 /// The latest of a load's times that is not in the future. A row that is dated years ahead must
 /// not become the watermark, or no change would be read until then.
