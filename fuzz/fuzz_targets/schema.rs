@@ -13,7 +13,7 @@ use zstore::arrow_array::{Array, ArrayRef, RecordBatch, StringArray};
 use zstore::arrow_schema::DataType;
 use zstore::jiff::civil::date;
 use zstore::plumbing::TextColumn;
-use zstore::{Column, ColumnType, Input, Load, Store, TableSpec, };
+use zstore::{Column, ColumnType, Input, Load, Store, TableSpec};
 use zstore_fuzz::{text_input, unless_refused};
 
 /// Nothing is ever committed to it.

@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+from functools import partial
 from pathlib import Path
 
 from harness import Bench, connect, timed
@@ -74,13 +75,15 @@ def peer_load(peer: DuckZipper, log: Path) -> None:
 
 def run(bench: Bench) -> None:
     count = bench.scaled(1_000_000)
-    log = bench.inputs("messages", lambda folder: write_log(folder / "log.json", count)) / "log.json"
+    log = (
+        bench.inputs("messages", lambda folder: write_log(folder / "log.json", count)) / "log.json"
+    )
     ours = bench.zstore("messages")
     load = ("load", "t", log, "--key", "id", "--input-format", "debezium")
     peer_times, times = [], []
     for repeat in range(REPEATS):
         peer = DuckZipper(bench.scratch / f"messages-{repeat}.duckdb")
-        peer_times.append(timed(lambda peer=peer: peer_load(peer, log)))
+        peer_times.append(timed(partial(peer_load, peer, log)))
         shutil.rmtree(ours.store, ignore_errors=True)
         times.append(ours.time(*load))
     bench.versus(f"{count:,} messages", statistics.median(peer_times), statistics.median(times), 2)
