@@ -149,6 +149,16 @@ fn maxwell_has_bootstraps_positions_and_dates_as_text() {
 }
 
 #[test]
+fn text_that_only_starts_like_the_zero_date_is_kept() {
+    for (value, shown) in [("0000-00-0017", "0000-00-0017"), ("0000-00-00 00:00:00.000", "")] {
+        let z = Scratch::new();
+        let insert = json!({"type": "insert", "ts": START, "data": {"id": 1, "v": value}});
+        z.write("load t {} --key id --schema v:string --input-format maxwell", &text(&[insert]));
+        holds(&z, "string", shown);
+    }
+}
+
+#[test]
 fn each_column_of_a_file_may_have_its_own_date_format() {
     let z = Scratch::new();
     let own = "--date-format at=epoch-days --date-format a=%Y%m%d --date-format b=%m/%d/%Y";

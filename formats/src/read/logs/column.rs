@@ -107,8 +107,7 @@ impl ColumnCells {
             {
                 return Ok(Some(number.into()));
             }
-        } else if text.starts_with("0000-00-00") && self.kind != Kind::Text(ColumnType::String) {
-            // MySQL's zero date.
+        } else if is_zero_date(&text) && self.kind != Kind::Text(ColumnType::String) {
             return Ok(None);
         }
         match first {
@@ -124,4 +123,10 @@ impl ColumnCells {
         }
         self.kind.decode(json, text).map(Some)
     }
+}
+
+/// Whether it is MySQL's zero date, with or without its time.
+#[inline]
+fn is_zero_date(text: &str) -> bool {
+    text.starts_with("0000-00-00") && "0000-00-00 00:00:00.000000".starts_with(text)
 }
