@@ -159,6 +159,17 @@ fn text_that_only_starts_like_the_zero_date_is_kept() {
 }
 
 #[test]
+fn a_column_that_maxwell_has_only_among_the_old_values_became_null() {
+    let z = Scratch::new();
+    let log = [
+        json!({"type": "insert", "ts": START, "data": {"id": 1, "v": "a", "w": "kept"}}),
+        json!({"type": "update", "ts": START + 1, "data": {"id": 1}, "old": {"v": "a"}}),
+    ];
+    z.write("load t {} --key id --input-format maxwell", &text(&log));
+    z.shows("query t --columns id,v,w", "1,a,kept|1,,kept");
+}
+
+#[test]
 fn each_column_of_a_file_may_have_its_own_date_format() {
     let z = Scratch::new();
     let own = "--date-format at=epoch-days --date-format a=%Y%m%d --date-format b=%m/%d/%Y";

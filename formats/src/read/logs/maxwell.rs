@@ -1,6 +1,7 @@
 //! Maxwell's messages: one row in `data`, and the values that an update changed in `old`.
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::change::{
     Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
@@ -38,11 +39,23 @@ struct Message<'a> {
 impl Envelope for Maxwell {
     fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
         let (message, length): (Option<Message>, _) = first_value(text)?;
-        message.map_or(Ok(()), |message| message.take(rows)).map(|()| length)
+        message.map_or(Ok(()), |message| message.with_nulls().take(rows)).map(|()| length)
     }
 }
 
 impl Message<'_> {
+    /// With `output_nulls=false`, a column that an update set to NULL is only in `old`.
+    fn with_nulls(mut self) -> Self {
+        if let (Some(data), Some(old)) = (&mut self.data, &self.old) {
+            for (name, _) in &old.0 {
+                if data.get(&name.0).is_none() {
+                    data.0.push((JsonString(name.0.clone()), RawValue::NULL));
+                }
+            }
+        }
+        self
+    }
+
     fn take(&self, rows: &mut MessageRows) -> Result<(), Fault> {
         let action = match text_of(&self.r#type) {
             "insert" | "bootstrap-insert" => Action::Insert,
