@@ -49,3 +49,15 @@ fn a_partitioned_table_gives_the_partitions_that_were_written() {
     z.run("truncate p --partition day=D3");
     z.prints("changes p --since-commit 2", "change,day,rows|update,D2,2|update,D3,0|insert,D4,1");
 }
+
+#[test]
+fn an_expired_version_is_a_delete() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1 --first-start 1900-01-01", "id,v|a,1");
+    z.write("load t {} --date D3", "id,v|a,2");
+    z.run("expire t --before D4");
+    z.shows("changes t --since-commit 2", "delete,a,1,1900-01-01,D3");
+    z.shows("changes t --since-commit 0", "insert,a,2,D3,");
+    z.write("load t {} --date D4", "id,v|a,3");
+    z.shows("changes t --since-commit 3", "delete,a,2,D3,|insert,a,3,D4,");
+}

@@ -122,8 +122,8 @@ impl Comparison {
                 Some((closures, same_part)) => {
                     let positions = closed_in(closures, range.span(&versions.part)?)?;
                     let first_start = self.new.options.first_start;
-                    let before = same_part.pick_at(&positions, first_start, |_, _| true)?;
-                    let after = versions.pick_at(&positions, first_start, |_, _| true)?;
+                    let before = same_part.pick_at(&positions, first_start, is_shown(&self.old))?;
+                    let after = versions.pick_at(&positions, first_start, is_shown(&self.new))?;
                     old.push((same_part, without(&before, &after)));
                     new.push((versions, without(&after, &before)));
                 }
@@ -171,7 +171,13 @@ fn key_form(column: &TableColumn) -> (u32, crate::ColumnType) {
 }
 
 fn every(history: &History, versions: &Versions, span: Range<u64>) -> Result<Picked> {
-    versions.pick(span, history.options.first_start, |_| true, |_, _| true)
+    versions.pick(span, history.options.first_start, |_| true, is_shown(history))
+}
+
+/// Files may hold versions that have expired: stubs, and those that a load ended at the horizon.
+fn is_shown(history: &History) -> impl Fn(i64, i64) -> bool {
+    let kept_from = history.kept_from();
+    move |_, end| end > kept_from
 }
 
 /// The positions in `span` that any of `closures` names, in order.
