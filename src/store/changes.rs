@@ -4,7 +4,7 @@ use zstore_storage::message;
 
 use super::any_table::in_table;
 use crate::history::History;
-use crate::inbox::{LINEAGE, shared_ids};
+use crate::inbox::{LINEAGE, own_origin, shared_ids};
 use crate::partitions::{ChangedPartitions, Partitioned};
 use crate::remedies::{AT_COMMIT, SINCE_COMMIT};
 use crate::table::{Counterparts, StoredTable, incomparable};
@@ -52,6 +52,9 @@ impl Store {
         }
         let new = if until == 0 { self.view()? } else { self.view_at(until)? };
         let stored = new.stored(table)?;
+        if let Some(old) = &old {
+            self.check_not_renamed(table, old)?;
+        }
         let old = match old {
             None if until == 0 => Some(stored.clone()),
             old => old.map(|old| earlier(table, &old, &new)).transpose()?.flatten(),
@@ -60,6 +63,20 @@ impl Store {
             Difference::Versions(versions) => versions,
             Difference::Partitions(partitions) => partitions.listing(),
         })
+    }
+
+    /// A table that had another name at `old` would look new, and every row of it an insert.
+    fn check_not_renamed(&self, table: &str, old: &View) -> Result<()> {
+        if old.commits().changed_in(table).is_some() {
+            return Ok(());
+        }
+        for (name, origins) in self.names_of(table)? {
+            let origin = old.commits().table(&name)?.map(|then| own_origin(&then));
+            if origins.zip(origin).is_some_and(|(origins, origin)| origins.contains(&origin)) {
+                return Err(incomparable(&format!("the name `{name}`")).in_table(table));
+            }
+        }
+        Ok(())
     }
 }
 

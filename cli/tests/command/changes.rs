@@ -61,3 +61,15 @@ fn an_expired_version_is_a_delete() {
     z.write("load t {} --date D4", "id,v|a,3");
     z.shows("changes t --since-commit 3", "delete,a,2,D3,|insert,a,3,D4,");
 }
+
+#[test]
+fn a_commit_from_before_a_rename_is_refused() {
+    let z = Scratch::new();
+    z.write("load other {} --key id --date D1", "id,v|9,z");
+    z.write("load t {} --key id --date D1", "id,v|1,a");
+    z.run("alter t --rename-to u");
+    z.run("alter u --rename-to w");
+    z.fails(REFUSED, "changes w --since-commit 2", "", &["the name `t`", "--since-commit 0"]);
+    z.shows("changes w --since-commit 1", "insert,1,a,D1,");
+    z.shows("changes w --since-commit 4", "");
+}
