@@ -161,3 +161,19 @@ fn a_folder_that_no_mirror_made_is_left_alone() {
     z.fails(USAGE, "mirror t mysq:me:secret@host/db", "", &["mysql://"]);
     z.fails(USAGE, "mirror t lake --target-table u", "", &["--target-table"]);
 }
+
+#[test]
+fn keeping_nothing_clears_the_log_too() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id,v|b,2");
+    z.write("load t {} --date D2", "id,v|Zyxwv,1");
+    z.write("mirror t lake", "");
+    z.run("unload t --date D2");
+    z.write("mirror t lake", "");
+    z.write("mirror t lake --keep 0s", "");
+    for file in zstore_testkit::files(&z.path("lake")) {
+        assert!(!String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("Zyxwv"));
+    }
+    z.write("load t {} --date D3", "id,v|b,3");
+    assert_eq!(counts(&z.write("mirror t lake", "")), [1, 1, 0]);
+}

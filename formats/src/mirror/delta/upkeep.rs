@@ -26,7 +26,9 @@ pub(super) fn run(folder: &Folder, log: &mut Log, keep: Duration) -> Result<()> 
     delete_unneeded(folder, log)?;
 
     let last = log.checkpoints.last().copied().unwrap_or(0);
-    if version >= last + CHECKPOINT_INTERVAL || last < log.erased_in() {
+    // Old versions go only up to a checkpoint, so keeping none takes one at every version.
+    let interval = if keep.is_zero() { 1 } else { CHECKPOINT_INTERVAL };
+    if version >= last + interval || last < log.erased_in() {
         let actions = log.state();
         let failed =
             |error| Error::new(ErrorKind::Io, format!("cannot make a checkpoint: {error}"));
