@@ -159,6 +159,7 @@ fn a_folder_that_no_mirror_made_is_left_alone() {
     assert_eq!(z.read("out/_zstore_export"), "{\"commit\":2}\n");
     z.fails(REFUSED, "mirror t out", "", &["no mirror made it"]);
     z.fails(USAGE, "mirror t mysq:me:secret@host/db", "", &["mysql://"]);
+    z.fails(USAGE, "mirror t sqlite:copy.db", "", &["sqlite://"]);
     z.fails(USAGE, "mirror t lake --target-table u", "", &["--target-table"]);
 }
 

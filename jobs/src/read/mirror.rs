@@ -43,10 +43,11 @@ impl MirrorRequest {
     pub fn run(&self, session: &Session) -> Result<Summary> {
         self.check()?;
         let store = session.store()?;
+        let lacks_slashes = DatabaseSource::is_url(&self.target.replacen(':', "://", 1));
         let written = match DatabaseSource::is_url(&self.target) {
             true => DatabaseSource::file_of(&self.target),
-            // A mistyped URL must not become a folder with a password in its name.
-            false if passwords::mask(&self.target).is_some() => {
+            // A mistyped URL must not become a folder, least of all with a password in its name.
+            false if lacks_slashes || passwords::mask(&self.target).is_some() => {
                 return Err(Error::usage(
                     "a database's URL starts with mysql://, postgres:// or sqlite://",
                 ));
