@@ -276,3 +276,12 @@ fn a_mirror_that_fails_holds_back_only_the_vacuum_and_none_is_synced_itself() {
         (&Value::Null, &json!("vacuum"))
     );
 }
+
+#[test]
+fn a_date_in_the_future_expires_nothing_that_is_still_to_be_kept() {
+    let z = shop(EVENTS, "[tables.a]|incremental = 'at'|[retention]|'*' = '36500d'");
+    z.run(SYNC);
+    change(&z, "UPDATE a SET v = 'x', at = 'D2 08:00:00' WHERE id = 1");
+    let report = z.write(&format!("{SYNC} --date 2924-01-01"), "");
+    assert_eq!((&report["updated"], &report["steps"][0]["versions"]), (&json!(1), &json!(0)));
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use zstore::jiff::Timestamp;
 use zstore::plumbing::message;
-use zstore::{Error, ErrorKind, Reason, Result, Transaction};
+use zstore::{Error, ErrorKind, Reason, Result, Time, Transaction};
 use zstore_formats::DatabaseSource;
 
 use super::config::{MirrorSection, with_password};
@@ -23,7 +23,10 @@ pub(super) fn expire(plan: &Plan, config: &SyncConfig, txn: &mut Transaction) ->
     for (name, load) in &plan.loads {
         let Some(keep) = line(name).or(line(OTHER_TABLES)) else { continue };
         let Some(table) = txn.outline(name)? else { continue };
-        let before = load.time.as_at(now, table.zone).datetime().saturating_sub(keep).date();
+        // A date that is mistyped as a far later one must not expire the whole history.
+        let clock = |time: Time| time.as_at(now, table.zone).datetime();
+        let before =
+            clock(load.time).min(clock("now".parse::<Time>()?)).saturating_sub(keep).date();
         let summary = Summary::new(name).counts(txn.expire(name, before)?.counts());
         steps.push(Step::new("expire", Some(name.as_str()), summary));
     }
