@@ -45,7 +45,7 @@ pub(crate) fn no_such_column<'a>(
 }
 
 /// The one of `names` that `name` may be a slip for.
-pub(crate) fn nearest<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let name = fold_name(name);
     let distances = names.map(|other| (strsim::osa_distance(&name, &fold_name(other)), other));
     distances.min().filter(|(distance, _)| distance * 3 <= name.chars().count()).map(|(_, n)| n)

@@ -285,3 +285,21 @@ fn a_date_in_the_future_expires_nothing_that_is_still_to_be_kept() {
     let report = z.write(&format!("{SYNC} --date 2924-01-01"), "");
     assert_eq!((&report["updated"], &report["steps"][0]["versions"]), (&json!(1), &json!(0)));
 }
+
+#[test]
+fn a_misspelt_name_lets_no_table_and_no_column_in() {
+    let tables = "CREATE TABLE users (id int PRIMARY KEY, secret text);
+        CREATE TABLE a (id int PRIMARY KEY)";
+    let z = shop(tables, "");
+    for settings in [
+        "exclude_tables = ['user']",
+        "exclude_tables = ['Users']",
+        "[tables.Users]|exclude = ['secret']",
+        "only_tables = ['users']|[tables.user]|exclude = ['secret']",
+    ] {
+        configure(&z, settings);
+        z.fails(REFUSED, SYNC, "", &["write `users`"]);
+    }
+    configure(&z, "exclude_tables = ['users', 'sessions']");
+    syncs(&z, "--date D1", [0, 0, 0, 0]);
+}

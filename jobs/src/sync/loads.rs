@@ -31,6 +31,7 @@ impl Plan {
         let now = Timestamp::now();
 
         let (mut synced, mut refusals) = (Vec::new(), self.lost_tables(session, txn, &database)?);
+        refusals.extend(self.refuse_slips(&txn.tables()?));
         for ((name, load), before) in self.loads.iter().zip(outlines) {
             let source = load.reads_database().then(|| sources.next()).flatten().transpose();
             match source.and_then(|source| load.run(session, txn, source, before.as_ref(), now)) {

@@ -8,6 +8,7 @@ mod config;
 mod loads;
 mod plan;
 mod report;
+mod slips;
 mod upkeep;
 
 use std::path::PathBuf;

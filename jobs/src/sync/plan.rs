@@ -6,6 +6,7 @@ use zstore::plumbing::message;
 use zstore::{Error, Reason, Result, Time};
 use zstore_formats::{Database, DatabaseTable};
 
+use super::slips::Slip;
 use super::upkeep::OTHER_TABLES;
 use super::{SyncConfig, SyncRequest};
 use crate::LoadRequest;
@@ -17,6 +18,7 @@ pub(super) struct Plan {
     pub excluded: Vec<String>,
     /// Whether it is for all the other tables of the database.
     pub is_whole: bool,
+    pub slips: Vec<Slip>,
 }
 
 pub(super) struct TableLoad {
@@ -71,7 +73,11 @@ impl Plan {
             let load = TableLoad::new(&name, source, request, config)?;
             loads.insert(name, load);
         }
-        Ok(Self { loads, excluded, is_whole: chosen.is_empty() })
+        let mut plan = Self { loads, excluded, is_whole: chosen.is_empty(), slips: Vec::new() };
+        // The flag leaves sections unused on purpose.
+        let named = Vec::from_iter(sections.keys().filter(|_| request.tables.is_empty()).cloned());
+        plan.slips = plan.find_slips(&named, &listed);
+        Ok(plan)
     }
 }
 
