@@ -88,6 +88,7 @@ fn loading(input: &mut Unstructured) -> Result<Loading> {
             time: moment(input)?,
             sequence: input.int_in_range(0..=2)?,
             is_delete: input.ratio(1, 4)?,
+            is_before_image: input.ratio(1, 3)?,
         })
     };
     let [days, moments] = TIME_TYPES.map(ChangeLog);

@@ -31,6 +31,14 @@ impl Transaction {
         }
         let mut history = History::open(stored.clone())?;
         let time = history.clock.resolve(before)?;
+        let today = history.clock.day_of(history.clock.resolve(&Time::now())?);
+        if time > history.clock.midnight(today + 1) {
+            return Err(Error::refused(format!(
+                "{before} is in the future, and until then the table would refuse every load and \
+                 read; check the date"
+            ))
+            .because(Reason::Guard));
+        }
         self.check_none_waits_before(&stored, time)?;
         let summary = history.expire(time)?;
         self.record(table, history.edits(), note("expire", summary.counts()));

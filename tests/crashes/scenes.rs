@@ -155,7 +155,10 @@ pub const AFTER_KILLS: &[Scene] = &[
         .killing(BACKUP, "copy/stages"),
     in_copy("write after a whole repeat", &[FIRST_LOAD, BACKUP, LOAD]).killing(BACKUP, "copy"),
     in_copy("write after a first write", BACKED_UP).killing(LOAD_IN_COPY, "copy"),
-    Scene { meanwhile: Some(ADD_COLUMN), ..inbox("put after an alter", WAITING, PUT_WIDER) },
+    Scene {
+        meanwhile: Some(ADD_COLUMN),
+        ..inbox("put after an alter", &[FIRST_LOAD, PUT, APPLY], PUT_WIDER)
+    },
     Scene { recoveries: &[&[APPLY]], ..erase("erase after an apply", WAITING) }
         .killing(APPLY, "log"),
     inbox("apply after a put", &[FIRST_LOAD, PUT], APPLY).killing(PUT_SECRET, ".inbox"),

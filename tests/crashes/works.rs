@@ -277,6 +277,8 @@ pub const PUT_IN_COPY: Work = |p| put(&p.copy()?, "p");
 /// While the inbox is open, another process adds a column and fails to sync that commit.
 pub const PUT_WIDER: Work = |p| {
     let inbox = p.store()?.inbox(TABLE)?;
+    // Nothing waits. This opens the journal, which the put would otherwise do, with a sync.
+    inbox.discard()?;
     let rival = p.disk.process(|operation| {
         (operation.is_sync() && operation.path.ends_with("log")).then_some(Fault::Fail)
     });

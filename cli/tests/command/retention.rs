@@ -70,6 +70,13 @@ fn a_default_fills_older_rows_so_that_the_next_load_opens_no_version() {
 }
 
 #[test]
+fn expire_refuses_a_time_in_the_future() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id,v|1,a");
+    z.fails(REFUSED, "expire t --before 2204-01-01", "", &["in the future"]);
+}
+
+#[test]
 fn expire_refuses_what_it_can_no_longer_answer() {
     let z = Scratch::new();
     for (day, rows) in [("D1", "1,a|2,x"), ("D2", "1,b"), ("D4", "1,c")] {

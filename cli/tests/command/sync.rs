@@ -182,6 +182,22 @@ fn hard_deletes_are_found_and_so_are_the_keys_that_return() {
 }
 
 #[test]
+fn a_row_that_is_read_again_is_the_present_and_leaves_the_past_alone() {
+    let z = shop(EVENTS, "[tables.a]|incremental = 'at'|hard_deletes = true");
+    z.run(&format!("{SYNC} --date D2"));
+    change(&z, "DELETE FROM a WHERE id = 1");
+    z.run(&format!("{SYNC} --date D3"));
+    change(&z, "INSERT INTO a VALUES (1, 'back', 'D1 08:00:00')");
+    z.run(&format!("{SYNC} --date D4"));
+    change(&z, "ALTER TABLE a ADD w int; UPDATE a SET w = 7");
+    z.run(&format!("{SYNC} --date D5"));
+    z.shows(
+        "query a --where id=1 --columns v,w,valid_from,valid_to",
+        "a,,D1 08:00:00,D3 00:00:00|back,,D4 00:00:00,D5 00:00:00|back,7,D5 00:00:00,",
+    );
+}
+
+#[test]
 fn a_load_does_the_same_for_one_table_with_times_of_any_spelling() {
     for (first, second, format) in [
         ("1714550400", "1714554000", "--date-format epoch-s"),

@@ -19,7 +19,7 @@ use zstore::plumbing::{Feed, Position, Presence};
 use zstore::{Error, ErrorKind, Message, Result, Store};
 use zstore_storage::message;
 
-use crate::remedies::{DELETION_VECTORS, TARGET_TABLE, WAIT};
+use crate::remedies::{TARGET_TABLE, WAIT};
 
 /// How to keep a copy of a table.
 ///
@@ -112,9 +112,10 @@ impl Mirror {
         #[cfg(feature = "databases")]
         if crate::DatabaseSource::is_url(target) {
             return match self.deletion_vectors {
-                true => {
-                    Err(Error::usage(message!(DELETION_VECTORS, " is for a Delta Lake folder")))
-                }
+                true => Err(Error::usage(message!(
+                    crate::remedies::DELETION_VECTORS,
+                    " is for a Delta Lake folder"
+                ))),
                 false => crate::database::mirror(self, store, table, target),
             };
         }

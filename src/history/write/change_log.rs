@@ -123,6 +123,7 @@ impl FactReader<'_> {
             withdrawn,
             snapshot: load.is_snapshot.then_some(time),
             scopes,
+            read_at: load.read_time(history)?,
             has_time_sequences: kind == SequenceKind::Time && sequenced.is_some(),
             ..SortedWrite::whole(sorter.finish()?, row_count, columns, self.statement())
         };

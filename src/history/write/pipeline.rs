@@ -44,6 +44,8 @@ pub(super) struct SortedWrite {
     /// Whether the rows' sequences are times, which compare with the instants of snapshots.
     pub has_time_sequences: bool,
     pub watch: Watch,
+    /// Where the rows are what a source holds now, whatever their own times: the time of the read.
+    pub read_at: Option<i64>,
     /// Where the rows are messages.
     pub log: Option<LogOrder>,
     /// Where the snapshot is a truncate, its position in the log.
@@ -71,6 +73,7 @@ impl SortedWrite {
             spares_later: false,
             has_time_sequences: false,
             watch: Watch::default(),
+            read_at: None,
             log: None,
             truncate: None,
         }
@@ -141,6 +144,7 @@ impl History {
             earliest,
             withdrawn,
             watch,
+            read_at,
             log,
             truncate,
             ..
@@ -176,6 +180,7 @@ impl History {
             since,
             lists_changes,
             watch,
+            read_at,
             log,
             truncate,
         });

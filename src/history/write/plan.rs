@@ -33,6 +33,8 @@ pub(super) struct WritePlan {
     pub since: i64,
     pub lists_changes: bool,
     pub watch: Watch,
+    /// Where the rows are what a source holds now, whatever their own times: the time of the read.
+    pub read_at: Option<i64>,
     /// Where the rows are messages.
     pub log: Option<LogOrder>,
     /// Where the snapshot is a truncate, its position in the log.

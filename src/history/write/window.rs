@@ -10,8 +10,9 @@ use super::plan::WritePlan;
 use super::tally::Tally;
 use crate::Result;
 use crate::history::History;
-use crate::history::rule::{Change, Edits, Fact, Rule, Timeline};
+use crate::history::rule::{Change, Edits, Fact, Likeness, RowValues, Rule, Timeline};
 use crate::history::stored::{Details, HeldTimelines};
+use crate::table::OPEN;
 
 /// What a window writes. Mostly that is one output; any others are made as they are taken.
 pub(super) type Outputs = Box<dyn Iterator<Item = Result<Output>> + Send>;
@@ -51,6 +52,8 @@ impl WritePlan {
             }
             let is_implied = stated.of(key).is_empty();
             let facts = if is_implied { absence.as_slice() } else { stated.of(key) };
+            let restated = self.as_present(held.timeline(key), facts, &mut comparer);
+            let facts = restated.as_ref().map_or(facts, std::slice::from_ref);
             rule.apply(&self.rule, held.timeline(key), facts, &mut comparer);
             if self.rule.within.is_some() {
                 self.count_in_scope(held.timeline(key), &rule.edits, &comparer, &mut tally);
@@ -100,6 +103,21 @@ impl WritePlan {
         let first = outputs.next();
         let others = (outputs.len() > 0).then_some(outputs);
         Ok(Box::new(first.into_iter().chain(others.into_iter().flatten())))
+    }
+
+    /// A row that a source holds now is its key's present one. If the table has a later change than
+    /// the row's own time, the row is dated by the read, or else it would alter the past and be lost.
+    #[inline]
+    fn as_present(&self, held: Timeline, facts: &[Fact], rows: &mut Comparer) -> Option<Fact> {
+        let (read_at, [fact], last) = (self.read_at?, facts, held.versions.last()?) else {
+            return None;
+        };
+        let (row, is_open) = (fact.row?, last.end == OPEN);
+        let changed =
+            Some(if is_open { last.start } else { last.end }).filter(|&at| at > fact.time)?;
+        let is_known = is_open && rows.compare(last.row, row) == Likeness::Identical;
+        let time = if is_known { changed } else { changed.max(read_at) };
+        Some(Fact { time, sequence: None, ..*fact })
     }
 
     /// Counts a key in the scope that it was in, at each time that the guards look at.

@@ -106,6 +106,12 @@ impl Load {
         self.time_column().filter(|_| self.sync.is_incremental)
     }
 
+    /// The time at which an incremental load reads its source.
+    pub(super) fn read_time(&self, history: &History) -> Result<Option<i64>> {
+        let time = self.sync.deletes_at.unwrap_or_else(Time::now);
+        self.sync.is_incremental.then(|| history.clock.resolve(&time)).transpose()
+    }
+
     pub(super) fn latest_time(&self, history: &History) -> Result<Option<LatestTime>> {
         let start =
             || Ok(LatestTime { now: history.fine_clock().resolve(&"now".parse()?)?, seen: None });
