@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
-import pyarrow.dataset  # type: ignore[import-untyped]
+import pyarrow.dataset
 
 # Each column's name and type in zstore, its types in DuckDB and pyarrow, a cell, and its value.
 COLUMNS: list[tuple[str, str, str, str, object]] = [

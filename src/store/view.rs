@@ -48,6 +48,12 @@ impl View {
         self.view.commit()
     }
 
+    /// Whether no commit has followed it, which costs far less to ask than a new view. For a store
+    /// with no commits it is false, and it tells nothing of later writes to a stage.
+    pub fn is_newest(&self) -> Result<bool> {
+        self.view.is_newest()
+    }
+
     /// The folder of the store that it reads.
     pub fn store_folder(&self) -> &Path {
         &self.context.folder

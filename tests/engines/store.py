@@ -5,8 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-import pyarrow  # type: ignore[import-untyped]
-import pyarrow.parquet  # type: ignore[import-untyped]
+import pyarrow
+import pyarrow.parquet
 
 from tables import DECIMAL, Row, Table
 

@@ -30,6 +30,13 @@ impl View {
         self.state.commit
     }
 
+    /// Whether no commit has followed it. Its pin keeps vacuum from the next record too, so a view
+    /// with no pin cannot tell, and says no.
+    pub fn is_newest(&self) -> Result<bool> {
+        let next = self.folder.record(self.commit().saturating_add(1));
+        Ok(!self.pins.is_empty() && self.folder.length(&next)?.is_none())
+    }
+
     /// Of the commit's record, which holds that of the record before.
     pub fn checksum(&self) -> u32 {
         self.state.checksum

@@ -1,6 +1,5 @@
 //! One key at one time.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zstore_storage::{Batch, Part};
 
@@ -54,10 +53,12 @@ impl History {
         parts.collect()
     }
 
-    pub(super) fn get<T: DeserializeOwned>(
+    /// `make` builds the row from a function that reads the value of a column, by its number.
+    pub(super) fn get<T>(
         &self,
         key: &Key,
         time: &Time,
+        make: impl FnOnce(&mut dyn FnMut(usize) -> Result<Value>) -> Result<T>,
     ) -> Result<Option<Version<T>>> {
         let sought = match (key.parts(), &self.shape.key[..]) {
             (&[Value::Int(word)], [only]) if only.column_type == ColumnType::Int => {
@@ -81,7 +82,7 @@ impl History {
                 match versions.interval(block, position, first_start)? {
                     Some(interval) if interval.contains(&time) => {
                         return Ok(Some(Version {
-                            row: self.read_row(&versions.part, block, position)?,
+                            row: make(&mut self.cells(&versions.part, block, position))?,
                             valid_from: self.clock.time(interval.start),
                             valid_to: (interval.end != OPEN).then(|| self.clock.time(interval.end)),
                         }));
@@ -94,13 +95,18 @@ impl History {
         Ok(None)
     }
 
-    fn read_row<T: DeserializeOwned>(&self, part: &Part, block: usize, position: u64) -> Result<T> {
+    fn cells(
+        &self,
+        part: &Part,
+        block: usize,
+        position: u64,
+    ) -> impl FnMut(usize) -> Result<Value> {
         part.prefetch_row(block, position);
         let mut scratch = Vec::new();
-        crate::structs::from_row(&self.shape.columns, self.clock.zone, |at| {
+        move |at| {
             let column = &self.schema.columns[at];
             let cell = part.cell_in(block, position, column.field(), &mut scratch)?;
             Ok(to_value(cell, column.column_type))
-        })
+        }
     }
 }

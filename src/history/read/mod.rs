@@ -30,7 +30,9 @@ use super::History;
 use crate::remedies::{FROM, TO};
 use crate::scan::Reader;
 use crate::table::{Intervals, OPEN};
-use crate::{Column, Description, Error, Input, Key, Result, Scan, TableKind, TableOptions, Time};
+use crate::{
+    Column, Description, Error, Input, Key, Result, Scan, TableKind, TableOptions, Time, Value,
+};
 
 /// A history table at one commit. Its reads come in key order, and then in time order.
 ///
@@ -60,6 +62,11 @@ impl HistoryTable {
         Self(Arc::new(history))
     }
 
+    /// Its own columns, without start and end.
+    pub fn columns(&self) -> &[Column] {
+        &self.0.shape.columns
+    }
+
     /// The columns that loads bring: the key and the values, without surrogate key, start and end.
     pub fn loaded_columns(&self) -> Vec<Column> {
         self.0.row_columns()
@@ -71,7 +78,20 @@ impl HistoryTable {
         key: impl Into<Key>,
         time: impl Into<Time>,
     ) -> Result<Option<Version<T>>> {
-        self.0.get(&key.into(), &time.into())
+        let History { shape, clock, .. } = &*self.0;
+        let make = |cell: &mut dyn FnMut(usize) -> Result<Value>| {
+            crate::structs::from_row(&shape.columns, clock.zone, cell)
+        };
+        self.0.get(&key.into(), &time.into(), make)
+    }
+
+    /// As [`get`](Self::get), with a value for each of the [columns](Self::columns).
+    pub fn get_values(
+        &self,
+        key: impl Into<Key>,
+        time: impl Into<Time>,
+    ) -> Result<Option<Version<Vec<Value>>>> {
+        self.0.get(&key.into(), &time.into(), |cell| (0..self.columns().len()).map(cell).collect())
     }
 
     /// The same for each of `keys`, in their order. It sorts them and passes once through the table,
