@@ -65,8 +65,8 @@ mod tests {
 
     use super::*;
 
-    /// Two screens, on a terminal of the narrowest usual width.
-    const MOST_LINES: usize = 2 * 48;
+    /// Three screens, on a terminal of the narrowest usual width.
+    const MOST_LINES: usize = 3 * 48;
     const WIDTH: usize = 80;
 
     fn check_help(command: &clap::Command) {

@@ -90,7 +90,7 @@ fn what_a_command_line_requires_is_required() {
     let table = || json!({ "table": "t" });
     assert_eq!(missing::<DropRequest>(json!({})), "`table` is missing");
     assert_eq!(missing::<AsOfRequest>(table()), "`time` is missing");
-    assert_eq!(missing::<EraseRequest>(table()), "`key` is missing");
+    assert_eq!(missing::<EraseRequest>(table()), "give one of `key`, `keys`, `where`");
     assert_eq!(missing::<RestoreRequest>(table()), "`to_commit` is missing");
     assert_eq!(missing::<FillRequest>(table()), "give one of `every`, `every_column`");
     assert_eq!(missing::<UnloadRequest>(table()), "give one of `date`, `from`");

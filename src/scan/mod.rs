@@ -192,7 +192,7 @@ impl Scan {
     }
 
     /// Where open ends have a spelling, gives the end column as text, so that `9999-99-99` can
-    /// stand in it. Otherwise it has the table's time type, and a spelling that is no time is NULL.
+    /// stand in it. Otherwise it has the table's time type, and a spelling that is no time is 9999-12-31.
     pub fn open_end_as_text(self) -> Self {
         self.with_intervals(|intervals| intervals.end_as_text = true)
     }

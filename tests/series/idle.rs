@@ -77,3 +77,15 @@ fn a_chained_linear_fill_across_idle_days_takes_its_donors_in_order() {
     let first = sensors.rows().into_iter().find(|row| (row.sensor, row.hour) == (2, 72));
     assert_eq!(first.unwrap().donor, Some(23));
 }
+
+#[test]
+fn another_series_late_reading_does_not_split_a_chained_linear_fill() {
+    let fill = Fill::new(Slots::every(hours(24))).method(FillMethod::Linear).chain();
+    let sensors = Sensors::by_day();
+    sensors.append(&[reading(1, 0, 0), reading(2, 0, 0), reading(1, 48, 0)]);
+    sensors.fill(&fill);
+    sensors.append(&[reading(1, 48, 0), reading(2, 72, 0)]);
+    sensors.fill(&fill);
+    let last = sensors.rows().into_iter().find(|row| (row.sensor, row.hour) == (2, 48));
+    assert_eq!(last.unwrap().donor, Some(24));
+}

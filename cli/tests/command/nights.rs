@@ -95,14 +95,14 @@ fn rows(z: &Scratch, command: &str) -> BTreeSet<String> {
     z.run(command).lines().map(String::from).collect()
 }
 
-/// What a table of a database holds, as the store would print it.
-fn rows_in(url: &str, table: &str) -> BTreeSet<String> {
-    let folder = tempfile::tempdir().unwrap();
-    let store = zstore::Store::open_or_create(&folder).unwrap();
+/// What a table of a database holds, as a query with these flags would print it.
+fn rows_in(url: &str, table: &str, flags: &str) -> BTreeSet<String> {
+    let z = Scratch::new();
+    let store = zstore::Store::open_or_create(z.store()).unwrap();
     let options = zstore_formats::DatabaseOptions::table(table);
     let source = zstore_formats::DatabaseSource::open(url, &options).unwrap();
     zstore_testkit::commit(&store, |txn| txn.append("t", zstore::Append::default(), source));
-    rows(&Scratch::new(), &format!("query t --store '{}'", folder.path().display()))
+    rows(&z, &format!("query t {flags}"))
 }
 
 struct Job<'a> {
@@ -192,17 +192,20 @@ fn keep_for_ten_nights(mut db: Database, copy: Database) {
         let rotating = format!("t{}", night % PLAIN);
         for name in [&rotating, "t2", "events", "items"] {
             let as_of = format!("as-of {name} '2024-05-{night:02} 03:00:00'");
-            assert_eq!(rows(&z, &as_of), rows_in(&db.url, name), "{name} on night {night}");
+            assert_eq!(rows(&z, &as_of), rows_in(&db.url, name, ""), "{name} on night {night}");
             past.extend(["t2", "items"].contains(&name).then(|| (rows(&z, &as_of), as_of)));
         }
     }
     past.iter().for_each(|(then, as_of)| assert_eq!(rows(&z, as_of), *then, "{as_of}"));
     for line in z.run("tables").lines().skip(1) {
         let name = line.split(',').next().unwrap();
-        assert_eq!(rows(&z, &format!("as-of {name} now")), rows_in(&db.url, name), "{name}");
+        assert_eq!(rows(&z, &format!("as-of {name} now")), rows_in(&db.url, name, ""), "{name}");
+        // A column that was added later is the target's last.
+        let header = z.run(&format!("query {name} --limit 1"));
+        let columns = format!("--columns {}", header.lines().next().unwrap());
         assert_eq!(
             rows(&z, &format!("query {name}")),
-            rows_in(&copy.url, name),
+            rows_in(&copy.url, name, &columns),
             "the mirror of {name}"
         );
     }

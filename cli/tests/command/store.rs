@@ -132,7 +132,7 @@ fn json_keeps_its_names() {
         ("gaps p --every 1d", "from to slots"),
         ("fill p --every 1d", "commit filled unfilled"),
         ("partitions p", "day rows bytes commit"),
-        ("export p lake", "commit rows files"),
+        ("export p lake", "commit at_commit rows files"),
         ("truncate p", "commit rows partitions"),
         ("drop p --partition day=D1", "commit rows partitions"),
         ("drop p", "commit"),

@@ -115,7 +115,7 @@ fn a_bad_insert_changes_nothing() {
         (Refused, "INSERT OVERWRITE p PARTITION (pt='a') SELECT * FROM p", "takes 2 columns"),
         (Refused, "INSERT OVERWRITE p PARTITION (id=1) SELECT 'a', 1", "partitioned by (pt, n)"),
         (Refused, "INSERT OVERWRITE p (w) SELECT 1", "no column `w`"),
-        (Refused, "INSERT OVERWRITE p SELECT 1.5, 'a', 1", "1.5"),
+        (Refused, "INSERT OVERWRITE p SELECT 'seven', 'a', 1", "seven"),
         (Refused, "INSERT OVERWRITE p SELECT 1 / (id - 3), pt, n FROM p", "zero"),
         (Usage, "INSERT OVERWRITE p PARTITION (pt='a', PT='b') SELECT 1, 1", "twice"),
         (Usage, "INSERT OVERWRITE p PARTITION (n=1+1) SELECT 1, 'a'", "plain values"),

@@ -1,5 +1,6 @@
 //! The passes of a default fill: over what is new, and back over what new readings have changed.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -26,7 +27,7 @@ impl Pass {
     }
 }
 
-/// What is left to do of the window `whole`, in the order of time, which chained donors need.
+/// What is left to do of the window `whole`, in the order that chained donors need.
 pub(super) fn remaining(
     cursor: &Cursor,
     whole: &Window,
@@ -91,8 +92,11 @@ pub(super) fn remaining(
         // A late row may be the side that a gap was waiting for.
         late.ranges().for_each(|times| repeat(times, None));
     }
-    // A pass that reaches back fills earlier gaps too, which the others may take as donors.
-    passes.sort_by_key(|pass| (needs.reaches_back && pass.only.is_some(), pass.window.from));
+    match needs.reaches_back {
+        // A reading fills the whole run before it, in order. No other pass may take a slot of that first.
+        true => passes.sort_by_key(|pass| (pass.only.is_some(), Reverse(pass.window.from))),
+        false => passes.sort_by_key(|pass| pass.window.from),
+    }
     Ok(passes)
 }
 
