@@ -18,7 +18,7 @@ The target remembers the commit that it holds, so a repeat writes only what has 
 see all of a run or none of it.
 
 Example:
-  zstore mirror customers mysql://etl@warehouse/shop --target-table dim_customers
+  zstore mirror customers mysql://etl@dw/shop --target-table dim_customers
   zstore mirror customers lake/customers")]
     pub struct MirrorRequest {
         /// The table
