@@ -28,6 +28,8 @@ def endless(interrupt_at: int | None = None) -> Any:
 
 
 def test_ctrl_c_stops_a_load(store: zstore.Store) -> None:
+    # A shell starts a job in the background with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         store.load("t", endless(interrupt_at=5), date="2024-05-04")
     assert store.load("t", [{"id": 9, "tier": "new"}], date="2024-05-04").commit == 3
