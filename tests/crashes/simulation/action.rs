@@ -58,7 +58,7 @@ impl Action {
             7..9 => Self::Erase(chance.draw(0..KEYS)),
             9..11 => Self::Vacuum,
             11 => Self::Backup,
-            20..26 => Self::Put(chance.draw(lines(KEYS, 1))[0]),
+            20..26 => Self::Put(Line { is_before_image: false, ..chance.draw(lines(KEYS, 1))[0] }),
             26..29 => Self::Apply,
             29 => Self::DiscardInbox,
             _ => Self::Write(operation),
