@@ -1,0 +1,1 @@
+//! S3 and its kin as a place for a store.
