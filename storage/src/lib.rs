@@ -1,6 +1,7 @@
 //! Bytes for zstore: the file-system seam, encodings, segments and the external sorter.
 //! This crate knows nothing of time or tables, and has no stable interface: use `zstore`.
 
+pub mod bucket;
 mod encoding;
 mod error;
 pub mod format;
