@@ -20,8 +20,8 @@ use crate::{Error, Filter, Input, Key, Message, Reason, Result, Store};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EraseSummary {
-    /// The commit, or `None` if no segment held anything to erase. A table that has been renamed
-    /// takes one for each of its names, and this is the last.
+    /// The commit, or `None` if no commit, retained or forgotten, can have held anything to erase.
+    /// A table that has been renamed takes one for each of its names, and this is the last.
     pub commit: Option<u64>,
     /// The segment files that were written again.
     pub segments: u64,
@@ -83,7 +83,9 @@ impl Store {
     fn run_erase(&self, table: &str, keys: Keys, is_exact: bool) -> Result<EraseSummary> {
         check_table_name(table)?;
         let mut summary = EraseSummary::default();
-        let Some(mut keys) = self.keys_to_erase(table, keys, is_exact)? else { return Ok(summary) };
+        let Some(mut keys) = self.keys_to_erase(table, keys, is_exact)? else {
+            return self.tell_copies(table, summary);
+        };
         for (name, origins) in self.names_of(table)? {
             // The inbox comes first, and without the table's lock, for which an apply may be
             // waiting. Whatever is applied meanwhile is in the table by the survey.
@@ -92,7 +94,7 @@ impl Store {
             let replacements = survey.histories.rewrite(&mut keys)?;
             survey.finish(&replacements, &mut summary)?;
         }
-        Ok(summary)
+        self.tell_copies(table, summary)
     }
 
     /// `None` where nothing is left of the table but an inbox in which nothing waits.
@@ -137,6 +139,15 @@ impl Store {
             let survey = own.take().map_or_else(|| self.survey(&name, origins.as_ref()), Ok)?;
             let replacements = survey.pieces.rewrite(&rows, ids_in_common)?;
             survey.finish(&replacements, &mut summary)?;
+        }
+        self.tell_copies(table, summary)
+    }
+
+    /// Mirrors learn of an erase from its commit, and may hold what the store has forgotten.
+    fn tell_copies(&self, table: &str, mut summary: EraseSummary) -> Result<EraseSummary> {
+        if summary.commit.is_none() {
+            let note = note("erase", [("segments", 0)]);
+            summary.commit = self.log.record_blind_erasure(table, self.wait, note)?;
         }
         Ok(summary)
     }

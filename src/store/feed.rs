@@ -1,9 +1,13 @@
 //! What a copy of a table needs in order to follow it: where it stands, and how to go on.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::changes::{Difference, counterparts, difference, earlier};
+use super::rename::aliases;
 use crate::history::History;
+use crate::inbox::own_origin;
 use crate::table::{Kind, StoredTable};
 use crate::{Column, Error, ErrorKind, Reason, Result, Store, View};
 
@@ -14,6 +18,8 @@ pub struct Position {
     pub store: String,
     /// The table's name.
     pub table: String,
+    /// Tells apart the tables that have had that name.
+    pub origin: u64,
     /// The commit.
     pub commit: u64,
     /// Of the commit's record. A store that was put back from a backup gives numbers again.
@@ -25,6 +31,8 @@ pub struct Position {
 pub struct Feed {
     store: Store,
     view: View,
+    /// Each name that the table has had, with its origin there.
+    aliases: Vec<(String, u64)>,
     /// What a copy holds once it has followed.
     pub position: Position,
     /// Those of a read: for a history table, with start and end.
@@ -48,6 +56,13 @@ pub enum Course {
     },
     /// It must take the whole table again, for this reason.
     Restart(&'static str),
+    /// The same, for [this reason](Self::DIVERGED). No erase can tell what such a copy holds.
+    Diverged,
+}
+
+impl Course {
+    /// As when the store has been put back from a backup.
+    pub const DIVERGED: &str = "the store has not made the commit that it held";
 }
 
 impl Feed {
@@ -59,10 +74,12 @@ impl Feed {
         let position = Position {
             store: view.commits().store_identity()?,
             table: table.into(),
+            origin: own_origin(&stored.entries),
             commit: view.commit(),
             checksum: view.commits().checksum(),
         };
-        Ok(Self { store: store.clone(), view, position, columns, identity, has_versions })
+        let aliases = aliases(view.commits(), table, position.origin)?;
+        Ok(Self { store: store.clone(), view, aliases, position, columns, identity, has_versions })
     }
 
     /// The commit that it reads.
@@ -75,21 +92,35 @@ impl Feed {
         difference(None, self.view.stored(&self.position.table)?, true)
     }
 
-    /// Whether a copy at `held` may have a key that has been erased.
+    /// The names that the table has had, and that no table has now.
+    pub fn former_names(&self) -> BTreeSet<&str> {
+        let names = self.aliases.iter().map(|(name, _)| name.as_str());
+        names.filter(|name| self.view.commits().changed_in(name).is_none()).collect()
+    }
+
+    /// Whether `held` is of this very table, under one of its [former names](Self::former_names).
+    pub fn was_renamed_from(&self, held: &Position) -> bool {
+        held.store == self.position.store
+            && self.former_names().contains(&*held.table)
+            && self.aliases.contains(&(held.table.clone(), held.origin))
+    }
+
+    /// Whether the states that a copy has had, up to `held`, may have a key that has been erased.
     pub fn has_erased_since(&self, held: &Position) -> Result<bool> {
         let newest = self.store.view()?;
-        let erased_in = |table| newest.commits().erased_in(table);
-        Ok(erased_in(&held.table)?.max(erased_in(&self.position.table)?) > held.commit)
+        for (name, _) in &self.aliases {
+            if newest.commits().last_erasure(name)? > held.commit {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The way from `held`, a position in this store.
     pub fn course(&self, held: &Position) -> Result<Course> {
         let table = &self.position.table;
-        let other_past = Course::Restart("the store has not made the commit that it held");
-        if held.table != *table {
-            return Ok(Course::Restart("the table has another name"));
-        } else if held.commit == 0 || held.commit > self.position.commit {
-            return Ok(other_past);
+        if held.commit == 0 || held.commit > self.position.commit {
+            return Ok(Course::Diverged);
         }
         let then = match self.store.view_at(held.commit) {
             Err(error) if is(&error, Reason::NotFound) => {
@@ -97,14 +128,16 @@ impl Feed {
             }
             then => then?,
         };
+        if then.commits().checksum() != held.checksum {
+            return Ok(Course::Diverged);
+        } else if held.table != *table {
+            return Ok(Course::Restart("the table has another name"));
+        }
         // This comes after the view is opened, which hides the keys that are erased by then.
-        if self.has_erased_since(held)? {
+        if self.store.view()?.commits().erased_in(table)? > held.commit {
             return Ok(Course::Restart("a key was erased"));
         }
-        let old = earlier(table, &then, &self.view)?;
-        let Some(old) = old.filter(|_| then.commits().checksum() == held.checksum) else {
-            return Ok(other_past);
-        };
+        let Some(old) = earlier(table, &then, &self.view)? else { return Ok(Course::Diverged) };
         let new = self.view.stored(table)?;
         let other_columns = Course::Restart("a column was dropped or has another type");
         let Some(places) = self.places(&old, &new)? else { return Ok(other_columns) };

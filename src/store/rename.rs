@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zstore_storage::message;
 use zstore_txn::remedies::WAIT;
-use zstore_txn::{Edit, Entry, Note, Table};
+use zstore_txn::{Edit, Entry, Note, Table, View};
 
 use super::any_table::in_table;
 use super::transaction::note;
@@ -123,15 +123,11 @@ impl Store {
         let living = |name: &str| Ok::<_, Error>(view.table(name)?.map(|own| own_origin(&own)));
         let (present, mut others) = (living(table)?, BTreeMap::<String, Origins>::new());
         for start in Origins::from_iter(links(&*view.entries(table)?).map(|(own, _)| own)) {
-            let (mut found, mut next) = (vec![(table.to_owned(), start)], 0);
+            let found = aliases(&view, table, start)?;
             let (mut lives, mut is_present) = (false, false);
-            while let Some((name, origin)) = found.get(next).cloned() {
-                lives |= living(&name)? == Some(origin);
-                is_present |= name == table && present == Some(origin);
-                for (own, other) in links(&*view.entries(&name)?) {
-                    found.extend((own == origin && !found.contains(&other)).then_some(other));
-                }
-                next += 1;
+            for (name, origin) in &found {
+                lives |= living(name)? == Some(*origin);
+                is_present |= name == table && present == Some(*origin);
             }
             if is_present || present.is_none() || !lives {
                 for (name, origin) in found.into_iter().filter(|(name, _)| name != table) {
@@ -142,6 +138,18 @@ impl Store {
         let others = others.into_iter().map(|(name, origins)| (name, Some(origins)));
         Ok([(table.to_owned(), None)].into_iter().chain(others).collect())
     }
+}
+
+/// Each name that one table has had, with its origin there, starting with the given one.
+pub(super) fn aliases(view: &View, name: &str, origin: u64) -> Result<Vec<(String, u64)>> {
+    let (mut found, mut next) = (vec![(name.to_owned(), origin)], 0);
+    while let Some((name, origin)) = found.get(next).cloned() {
+        for (own, other) in links(&*view.entries(&name)?) {
+            found.extend((own == origin && !found.contains(&other)).then_some(other));
+        }
+        next += 1;
+    }
+    Ok(found)
 }
 
 /// The edits that give `new` the entries of `old`, with copies of their files.

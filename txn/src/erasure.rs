@@ -11,6 +11,7 @@ use zstore_storage::fs::Lock;
 use zstore_storage::{Error, Reason, Result};
 
 use crate::folder::{SEGMENTS, TableTag};
+use crate::lasting::BLIND_ERASURES;
 use crate::locks::busy;
 use crate::manifest::Manifest;
 use crate::needed::Needed;
@@ -47,6 +48,27 @@ impl Log {
         let mut writer = self.begin(wait);
         writer.lock(table)?;
         Ok(Erasure { log: self.clone(), table: table.to_owned(), wait, writer, _vacuum })
+    }
+
+    /// Commits the fact of an erasure that replaced nothing, since a copy may still have the rows
+    /// from a forgotten commit. A copy drops its past at every erasure, so none is needed while all
+    /// commits since the last one are retained.
+    pub fn record_blind_erasure(
+        &self,
+        table: &str,
+        wait: Duration,
+        note: Note,
+    ) -> Result<Option<u64>> {
+        let floor = Manifest::read(&self.folder)?.floor;
+        if floor <= self.view()?.last_erasure(table)?.max(1) {
+            return Ok(None);
+        }
+        let mut writer = self.begin(wait);
+        writer.lock(table)?;
+        let entries = writer.entries(table);
+        let edit = entries.raise(BLIND_ERASURES, entries.counter(BLIND_ERASURES) + 1);
+        writer.apply(table, Change { edits: Vec::from_iter(edit), note, upkeep: true });
+        writer.commit()
     }
 
     /// Finishes an erasure that was cut short, if nothing is in the way. The caller holds the

@@ -11,6 +11,9 @@ const COUNTER: &[u8] = b"#";
 /// Before a segment's id. Alone, it is the key of an empty entry that every erasure puts.
 const REPLACEMENT: &[u8] = b"!";
 
+/// The counter of the erasures that replaced nothing, and whose keys forgotten commits may have had.
+pub(crate) const BLIND_ERASURES: &str = "blind erasures";
+
 pub(crate) fn is_lasting(key: &[u8]) -> bool {
     key.starts_with(COUNTER) || key.starts_with(REPLACEMENT)
 }
@@ -105,6 +108,12 @@ impl Table {
     /// The last commit that replaced a segment, or 0.
     pub(crate) fn erased_in(&self) -> u64 {
         self.written_in(REPLACEMENT).unwrap_or(0)
+    }
+
+    /// The last commit of any erasure, or 0.
+    pub(crate) fn last_erasure(&self) -> u64 {
+        let blind = self.written_in(&[COUNTER, BLIND_ERASURES.as_bytes()].concat());
+        self.erased_in().max(blind.unwrap_or(0))
     }
 
     /// The edits that record `replacements`, and forget those of segments that are not needed.

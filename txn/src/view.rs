@@ -47,9 +47,14 @@ impl View {
         Ok(Manifest::read(&self.folder)?.identity.to_string())
     }
 
-    /// The last commit up to this one that erased a key of a table, or 0.
+    /// The last commit up to this one that replaced erased segments of a table, or 0.
     pub fn erased_in(&self, table: &str) -> Result<u64> {
         Ok(self.entries(table)?.erased_in())
+    }
+
+    /// The same, or a later [blind erasure](crate::Log::record_blind_erasure).
+    pub fn last_erasure(&self, table: &str) -> Result<u64> {
+        Ok(self.entries(table)?.last_erasure())
     }
 
     /// A table, if it exists.

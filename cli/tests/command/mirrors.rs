@@ -129,6 +129,118 @@ fn a_wrong_password_is_not_shown() {
     }
 }
 
+fn lake_holds(z: &Scratch, word: &str) -> bool {
+    let mut files = zstore_testkit::files(&z.path("lake")).into_iter();
+    files.any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(word))
+}
+
+#[test]
+fn an_erase_reaches_a_key_that_only_the_delta_table_still_has() {
+    let forget = ["unload t --date D2", "compact t", "mirror t lake", "vacuum --keep 0s"];
+    let rename = ["unload t --date D2", "compact t", "alter t --rename-to u", "mirror u lake"];
+    for (steps, table) in [(&forget, "t"), (&rename, "u")] {
+        let z = Scratch::new();
+        z.write("load t {} --key id --date D1", "id,v|b,2");
+        z.write("load t {} --date D2", "id,v|Zyxwv,1");
+        z.write("mirror t lake", "");
+        steps.iter().for_each(|step| drop(z.run(step)));
+        assert!(lake_holds(&z, "Zyxwv"));
+        let erase = format!("erase {table} Zyxwv --yes");
+        assert!(z.write(&erase, "")["commit"].is_u64());
+        assert_eq!(counts(&z.write(&format!("mirror {table} lake"), "")), [1, 0, 1]);
+        assert!(!lake_holds(&z, "Zyxwv"));
+        assert_eq!(z.write(&format!("mirror {table} lake"), "")["rewritten"], false);
+    }
+}
+
+#[test]
+fn a_delta_table_keeps_nothing_of_commits_that_the_store_has_lost() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id,v|b,2");
+    z.run("backup saved");
+    z.write("load t {} --date D2", "id,v|Zyxwv,1");
+    z.write("mirror t lake", "");
+    assert_eq!(counts(&z.write("--store saved mirror t lake", "")), [1, 0, 2]);
+    assert!(!lake_holds(&z, "Zyxwv"));
+}
+
+#[test]
+fn a_database_follows_a_rename_unless_its_table_is_named() {
+    on_each_database(|z, url| {
+        z.write("load r {} --key id --date D1", "id|1");
+        z.write(&format!("mirror r {url}"), "");
+        z.write(&format!("mirror r {url} --target-table kept"), "");
+        z.run("alter r --rename-to s");
+        z.run("alter s --rename-to t");
+        mirror(z, url, "id", [1, 0, 1]);
+        mirror(z, url, "id", [0, 0, 0]);
+        assert!(!z.attempt(&format!("append old {url} --source-table r"), "").status.success());
+        assert_eq!(counts(&z.write(&format!("mirror t {url} --target-table kept"), "")), [1, 0, 1]);
+
+        // A new table under the old name keeps that name's mirror.
+        z.run("alter t --rename-to u");
+        z.write("load t {} --key id --date D1", "id|2");
+        assert_eq!(counts(&z.write(&format!("mirror u {url}"), "")), [1, 0, 0]);
+        mirror(z, url, "id", [1, 0, 1]);
+    });
+}
+
+#[test]
+fn a_rename_that_a_killed_run_left_half_done_is_finished() {
+    let z = Scratch::new();
+    z.write("load s {} --key id --date D1", "id|1");
+    z.write("mirror s sqlite://copy.db", "");
+    z.run("alter s --rename-to t");
+    let copy = rusqlite::Connection::open(z.path("copy.db")).unwrap();
+    copy.execute_batch("ALTER TABLE s RENAME TO t").unwrap();
+    mirror(&z, "sqlite://copy.db", "id", [1, 0, 1]);
+}
+
+#[test]
+fn the_mirror_of_a_dropped_table_is_not_taken_over() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id|1");
+    z.run("alter t --rename-to once_t");
+    z.write("load t {} --key id --date D1", "id|2");
+    z.write("load u {} --key id --date D1", "id|3");
+    let targets = ["lake", "sqlite://copy.db --target-table t"];
+    targets.iter().for_each(|target| drop(z.run(&format!("mirror t {target}"))));
+    z.run("drop t");
+    for target in targets {
+        for table in ["u", "once_t"] {
+            z.fails(REFUSED, &format!("mirror {table} {target}"), "", &["`t` of this store"]);
+        }
+    }
+    assert_eq!(counts(&z.write("mirror once_t sqlite://copy.db", "")), [1, 0, 0]);
+}
+
+#[test]
+fn a_mistyped_target_makes_nothing() {
+    let z = Scratch::with_two_days();
+    let names = || std::fs::read_dir(z.path("")).unwrap().count();
+    let before = names();
+    let doubts = [
+        ("out.db", "sqlite://"),
+        ("new/out.SQLITE", "sqlite://"),
+        ("out.parquet", "a file"),
+        ("out.csv.gz", "a file"),
+        ("etl@127.0.0.1/shop", "mysql://"),
+    ];
+    for (target, mention) in doubts {
+        z.fails(USAGE, &format!("mirror t {target}"), "", &[mention, "end it with /"]);
+    }
+    for rest in ["x.db?password=hunter2", "x.db;Password=hunter2", "me:hunter2@x.db"] {
+        for command in ["mirror t sqlite://URL", "append u sqlite://URL --source-table t"] {
+            let output = z.attempt(&command.replace("URL", rest), "");
+            let said = String::from_utf8_lossy(&output.stderr);
+            assert!(said.contains("sqlite://PATH") && !said.contains("hunter2"), "{said}");
+        }
+    }
+    assert_eq!(names(), before);
+    z.write("mirror t out.db/", "");
+    assert_eq!(counts(&z.write("mirror t out.db", "")), [0, 0, 0]);
+}
+
 #[test]
 fn an_erased_key_is_in_no_file_of_a_delta_table() {
     let z = Scratch::new();
@@ -138,16 +250,10 @@ fn an_erased_key_is_in_no_file_of_a_delta_table() {
         z.write(&format!("load t {{}} --date D{day}"), &format!("id,v|Zyxwv,1{day}"));
         assert_eq!(counts(&z.write("mirror t lake --deletion-vectors", "")), [1, 1, 0]);
     }
-    let holds = |word: &str| {
-        let files = zstore_testkit::files(&z.path("lake")).into_iter();
-        files
-            .map(|file| std::fs::read(file).unwrap())
-            .any(|bytes| String::from_utf8_lossy(&bytes).contains(word))
-    };
-    assert!(holds("Zyxwv") && holds("5a79787776"));
+    assert!(lake_holds(&z, "Zyxwv") && lake_holds(&z, "5a79787776"));
     z.run("erase t Zyxwv --yes");
     assert_eq!(counts(&z.write("mirror t lake", "")), [2, 0, 11]);
-    assert!(!holds("Zyxwv") && !holds("5a79787776"));
+    assert!(!lake_holds(&z, "Zyxwv") && !lake_holds(&z, "5a79787776"));
     z.write("load t {} --date D2", "id,v|b,5");
     assert_eq!(counts(&z.write("mirror t lake", "")), [1, 1, 0]);
 }

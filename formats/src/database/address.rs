@@ -80,10 +80,23 @@ impl Address {
                 Server::new(&Settings::for_postgres(rest)?, Dialect::Postgres).map(Self::Postgres)
             }
             Some((Dialect::Sqlite, "")) => Err(invalid_url("names no file; write sqlite://PATH")),
+            Some((Dialect::Sqlite, path)) if has_settings(path) => Err(invalid_url(
+                "takes no user, password or parameter for SQLite; write sqlite://PATH",
+            )),
             Some((Dialect::Sqlite, path)) => Ok(Self::Sqlite(path.into())),
             None => Err(invalid_url("must start with mysql://, postgres:// or sqlite://")),
         }
     }
+}
+
+/// Whether `?NAME=`, `;NAME=` or `USER:PASSWORD@` stands where only a file's name should.
+fn has_settings(path: &str) -> bool {
+    let has_parameter = path.split_once(['?', ';']).is_some_and(|(_, rest)| rest.contains('='));
+    let has_login = path.split_once(':').is_some_and(|(user, rest)| {
+        let is_drive = user.len() == 1 && rest.starts_with(['/', '\\']);
+        !is_drive && !user.contains('/') && rest.contains('@')
+    });
+    has_parameter || has_login
 }
 
 /// The URL without its user, password and parameters.

@@ -19,7 +19,11 @@ use zstore::plumbing::{Feed, Position, Presence};
 use zstore::{Error, ErrorKind, Message, Result, Store};
 use zstore_storage::message;
 
+use crate::Format;
 use crate::remedies::{TARGET_TABLE, WAIT};
+
+/// Extensions that no [`Format`] has.
+const FILE_ENDS: [&str; 9] = ["duckdb", "sql", "txt", "gz", "zst", "zip", "xls", "orc", "avro"];
 
 /// How to keep a copy of a table.
 ///
@@ -77,7 +81,8 @@ impl Mirror {
         Self::default()
     }
 
-    /// The table in a database, as `name` or `schema.name`. By default it has the table's own name.
+    /// The table in a database, as `name` or `schema.name`. By default it has the table's own name,
+    /// and is renamed with it.
     pub fn target_table(mut self, name: impl Into<String>) -> Self {
         self.target_table = Some(name.into());
         self
@@ -121,6 +126,7 @@ impl Mirror {
         }
         let folder = Path::new(target);
         zstore::plumbing::refuse_url(folder)?;
+        check_means_folder(target)?;
         if self.target_table.is_some() {
             return Err(Error::usage(message!(
                 TARGET_TABLE,
@@ -168,15 +174,41 @@ pub(crate) fn instants_in(column: &ArrayRef, zone: Option<&str>) -> ArrayRef {
     }
 }
 
-/// Refuses a target that follows another table. One whose table is gone, as after a rename, is free.
+/// Refuses a target that follows neither the table's name nor the table from before a rename.
 pub(crate) fn check_follows(feed: &Feed, held: &Position, remedy: Message) -> Result<()> {
     let (own, table) = (&feed.position, &held.table);
     let whose = match held.store == own.store {
         false => "another store",
-        true if *table != own.table && feed.view().tables().contains(table) => "this store",
-        true => return Ok(()),
+        true if *table == own.table || feed.was_renamed_from(held) => return Ok(()),
+        true => "this store",
     };
     Err(Error::refused(message!("it is a mirror of table `{table}` of {whose}; ", remedy)))
+}
+
+/// Refuses to make a folder of what was meant as a file or a server. A last `/` settles the doubt.
+fn check_means_folder(target: &str) -> Result<()> {
+    let path = Path::new(target);
+    if target.ends_with(std::path::is_separator) || path.is_dir() {
+        return Ok(());
+    }
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let first = target.split(std::path::is_separator).next().unwrap_or_default();
+    let has_port = first.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let doubt = match &*extension {
+        "db" | "db3" | "sqlite" | "sqlite3" => "a database file, whose URL starts with sqlite://",
+        _ if first.contains('@') || has_port => {
+            "a server, whose URL starts with mysql:// or postgres://"
+        }
+        other
+            if FILE_ENDS.contains(&other) || Format::from_path(path).is_some() || target == "-" =>
+        {
+            "a file, and a mirror is a database's table or a folder"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::usage(format!(
+        "the target looks like {doubt}; for a Delta Lake folder of that name, end it with /"
+    )))
 }
 
 pub(crate) fn busy() -> Error {

@@ -91,7 +91,8 @@ impl MirrorSection {
                 "its name cannot be a folder's; give it a mirror of its own, with `table`",
             ));
         } else {
-            Path::new(&own.target).join(table).display().to_string()
+            // With a separator at its end, it is a folder whatever the table is called.
+            Path::new(&own.target).join(table).join("").display().to_string()
         };
         let target_table = own.target_table.as_ref().map(|name| name.replace("{table}", table));
         Ok(MirrorRequest { table: table.into(), target, target_table, ..own.clone() })

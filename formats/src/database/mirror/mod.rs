@@ -38,8 +38,11 @@ trait Target {
         String::new()
     }
 
-    /// Keeps other runs away from `table`, and starts the transaction.
-    fn begin(&mut self, table: &TableName, wait: Duration) -> Result<()>;
+    /// Starts the transaction.
+    fn begin(&mut self, wait: Duration) -> Result<()>;
+
+    /// Keeps other runs away from `table`.
+    fn lock(&mut self, table: &TableName, wait: Duration) -> Result<()>;
 
     /// What has this name, if anything has.
     fn find(&mut self, table: &TableName) -> Result<Option<Found>>;
@@ -84,9 +87,15 @@ pub(crate) fn mirror(
             Address::Postgres(server) => Box::new(in_time(server, postgres::connect)?),
             Address::Sqlite(path) => Box::new(sqlite::open(path, store.folder())?),
         };
-        target.begin(&name, options.wait)?;
+        target.begin(options.wait)?;
+        target.lock(&name, options.wait)?;
         // Only now, so that a run that waited does not take the target back to an older commit.
-        run::run(&mut *target, &Feed::new(store, table)?, &name)
+        let feed = Feed::new(store, table)?;
+        let former = feed.former_names().into_iter().filter(|_| options.target_table.is_none());
+        let former =
+            Vec::from_iter(former.map(|old| TableName { schema: None, table: old.into() }));
+        former.iter().try_for_each(|old| target.lock(old, options.wait))?;
+        run::run(&mut *target, &feed, &name, &former)
     };
     run().map_err(|error: Error| {
         let place = format!("{address} (table {})", name.table);

@@ -104,6 +104,10 @@ impl Mysql {
     }
 }
 
+fn seconds(wait: Duration) -> u32 {
+    wait.as_secs_f64().ceil().min(31_536_000.0) as u32
+}
+
 struct Destination<'a> {
     table: &'a str,
     columns: &'a [String],
@@ -119,8 +123,13 @@ impl Target for Mysql {
         format!(" ENGINE=InnoDB ROW_FORMAT=DYNAMIC COLLATE={}", self.collation)
     }
 
-    fn begin(&mut self, table: &TableName, wait: Duration) -> Result<()> {
-        let seconds = wait.as_secs_f64().ceil().min(31_536_000.0) as u32;
+    fn begin(&mut self, wait: Duration) -> Result<()> {
+        let sql = format!("SET SESSION lock_wait_timeout = {}", seconds(wait).max(1));
+        self.execute(&sql, &[]).map(drop)
+    }
+
+    fn lock(&mut self, table: &TableName, wait: Duration) -> Result<()> {
+        let seconds = seconds(wait);
         let sql = format!(
             "SELECT CAST(COALESCE(GET_LOCK(CONCAT('zstore ', MD5(LOWER(CONCAT_WS('.', \
              COALESCE(NULLIF(?, ''), DATABASE()), ?)))), {seconds}), 0) AS CHAR)"
@@ -129,7 +138,7 @@ impl Target for Mysql {
         if self.texts(&sql, &[schema, &table.table])? != ["1"] {
             return Err(busy());
         }
-        self.execute(&format!("SET SESSION lock_wait_timeout = {}", seconds.max(1)), &[]).map(drop)
+        Ok(())
     }
 
     fn find(&mut self, table: &TableName) -> Result<Option<Found>> {

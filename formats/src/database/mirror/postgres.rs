@@ -38,14 +38,17 @@ impl Target for Postgres {
         Dialect::Postgres
     }
 
-    fn begin(&mut self, table: &TableName, wait: Duration) -> Result<()> {
+    fn begin(&mut self, wait: Duration) -> Result<()> {
         // At a higher level, a run that waited for the lock would not see what the other wrote.
         let begin = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL TIME ZONE 'UTC'; \
              SET LOCAL lock_timeout = {}",
             wait.as_millis().clamp(1, i32::MAX as u128)
         );
-        self.0.batch_execute(&begin).map_err(failure)?;
+        self.0.batch_execute(&begin).map_err(failure)
+    }
+
+    fn lock(&mut self, table: &TableName, _: Duration) -> Result<()> {
         let lock = "SELECT pg_advisory_xact_lock(hashtext('zstore'), hashtext($1))";
         match self.0.execute(lock, &[&table.table]) {
             Err(error) if error.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => Err(busy()),

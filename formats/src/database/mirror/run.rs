@@ -35,14 +35,17 @@ struct Run<'a> {
     summary: MirrorSummary,
 }
 
+/// `former` are the names under which a mirror of the table is renamed to `table`.
 pub(super) fn run(
     target: &mut dyn Target,
     feed: &Feed,
     table: &TableName,
+    former: &[TableName],
 ) -> Result<MirrorSummary> {
     let sql = Statements::new(target, feed, table)?;
     let summary = MirrorSummary { commit: feed.position.commit, ..Default::default() };
     let mut run = Run { target, feed, sql, table, summary };
+    former.iter().try_for_each(|old| run.follow_rename(old))?;
     match run.target.find(table)? {
         Some(found) => run.refresh(&found)?,
         None => run.replace(None)?,
@@ -55,11 +58,31 @@ fn remedy() -> Message {
 }
 
 impl Run<'_> {
+    /// Gives the table's name to its mirror under the name `old`, unless both names are taken.
+    fn follow_rename(&mut self, old: &TableName) -> Result<()> {
+        let (found, is_renamed) = match (self.target.find(old)?, self.target.find(self.table)?) {
+            (Some(found), None) => (found, false),
+            // MySQL commits the new name at once, so a killed run may have left it.
+            (None, Some(found)) => (found, true),
+            _ => return Ok(()),
+        };
+        if let Some((token, State { position, .. })) = self.held(&found, old)?
+            && position.table == old.table
+            && self.feed.was_renamed_from(&position)
+        {
+            if !is_renamed {
+                let (old, new) = (self.sql.name(old), self.sql.name(self.table));
+                self.target.execute(&format!("ALTER TABLE {old} RENAME TO {new}"), &[])?;
+            }
+            let (states, [one, two]) = (self.states(), [1, 2].map(|n| self.sql.parameter(n)));
+            let sql = format!("UPDATE {states} SET name = {one} WHERE token = {two}");
+            self.target.execute(&sql, &[&self.table.table, token])?;
+        }
+        Ok(())
+    }
+
     fn refresh(&mut self, found: &Found) -> Result<()> {
-        let token = found.comment.split_once(MARK).and_then(|(_, rest)| rest.get(..32));
-        let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let held = token.map(|token| self.held(token)).transpose()?.flatten();
-        let Some((token, held)) = token.zip(held) else {
+        let Some((token, held)) = self.held(found, self.table)? else {
             let problem = message!("the table exists, and no mirror made it; ", remedy());
             return Err(Error::refused(problem).because(Reason::Duplicate));
         };
@@ -70,6 +93,7 @@ impl Run<'_> {
         let why = match self.feed.course(&held.position)? {
             _ if !is_intact => "its columns were changed",
             Course::Restart(why) => why,
+            Course::Diverged => Course::DIVERGED,
             Course::Continue { difference, places } => {
                 if self.alter(&held, &places)? {
                     if self.apply(*difference)? {
@@ -86,15 +110,18 @@ impl Run<'_> {
         if is_intact && is_alike { self.refill(token) } else { self.replace(Some(token)) }
     }
 
-    /// A copy of a mirror under another name has the comment too, but the row is not its own.
-    fn held(&mut self, token: &str) -> Result<Option<State>> {
+    /// A mirror's token and state. A copy under another name has the token too, but not the row.
+    fn held<'f>(&mut self, found: &'f Found, name: &TableName) -> Result<Option<(&'f str, State)>> {
+        let token = found.comment.split_once(MARK).and_then(|(_, rest)| rest.get(..32));
+        let token = token.filter(|token| token.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let Some(token) = token else { return Ok(None) };
         if self.target.find(&self.beside(STATES))?.is_none() {
             return Ok(None);
         }
         let (states, [one, two]) = (self.states(), [1, 2].map(|n| self.sql.parameter(n)));
         let sql = format!("SELECT state FROM {states} WHERE token = {one} AND name = {two}");
-        let state = self.target.texts(&sql, &[token, &self.table.table])?.pop();
-        Ok(state.and_then(|state| serde_json::from_str(&state).ok()))
+        let state = self.target.texts(&sql, &[token, &name.table])?.pop();
+        Ok(state.and_then(|state| Some((token, serde_json::from_str(&state).ok()?))))
     }
 
     /// Renames and adds columns, unless a new name is still another column's.

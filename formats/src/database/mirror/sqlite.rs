@@ -41,15 +41,20 @@ impl Target for Sqlite {
         Dialect::Sqlite
     }
 
-    fn begin(&mut self, table: &TableName, wait: Duration) -> Result<()> {
-        if table.schema.is_some() {
-            let problem = "SQLite has no schemas; put a name with a dot in double quotes in ";
-            return Err(Error::usage(message!(problem, TARGET_TABLE)));
-        }
+    fn begin(&mut self, wait: Duration) -> Result<()> {
         self.0.busy_timeout(wait.min(Duration::from_millis(i32::MAX as u64))).map_err(failure)?;
         // The first keeps erased keys out of free pages. The second lets views outlast a new table.
         let begin = "PRAGMA secure_delete = ON; PRAGMA legacy_alter_table = ON; BEGIN IMMEDIATE";
         self.0.execute_batch(begin).map_err(failure)
+    }
+
+    /// The transaction holds the whole file.
+    fn lock(&mut self, table: &TableName, _: Duration) -> Result<()> {
+        if table.schema.is_some() {
+            let problem = "SQLite has no schemas; put a name with a dot in double quotes in ";
+            return Err(Error::usage(message!(problem, TARGET_TABLE)));
+        }
+        Ok(())
     }
 
     fn find(&mut self, table: &TableName) -> Result<Option<Found>> {

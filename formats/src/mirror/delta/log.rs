@@ -18,6 +18,7 @@ pub(super) const STORE_PROPERTY: &str = "zstore.store";
 pub(super) const TABLE_PROPERTY: &str = "zstore.table";
 
 const COMMIT: &str = "zstore";
+const ORIGIN: &str = "zstore.origin";
 const CHECKSUM: &str = "zstore.checksum";
 /// The last version that a mirror wrote.
 const VERSION: &str = "zstore.version";
@@ -119,6 +120,7 @@ impl Log {
         Some(Position {
             store: property(STORE_PROPERTY)?,
             table: property(TABLE_PROPERTY)?,
+            origin: self.number(ORIGIN)?,
             commit: self.number(COMMIT)?,
             checksum: self.number(CHECKSUM)? as u32,
         })
@@ -149,8 +151,12 @@ impl Log {
             "engineInfo": concat!("zstore/", env!("CARGO_PKG_VERSION")),
         }))];
         actions.extend(edits);
-        let numbers =
-            [(COMMIT, position.commit), (CHECKSUM, position.checksum.into()), (VERSION, version)];
+        let numbers = [
+            (COMMIT, position.commit),
+            (ORIGIN, position.origin),
+            (CHECKSUM, position.checksum.into()),
+            (VERSION, version),
+        ];
         for (name, number) in numbers.into_iter().chain(erases.then_some((ERASED, version))) {
             actions.push(Action::Txn { app_id: name.into(), version: number.cast_signed() });
         }

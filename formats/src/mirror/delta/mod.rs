@@ -98,6 +98,7 @@ fn course(feed: &Feed, log: &Log) -> Result<(Option<Course>, bool)> {
     check_follows(feed, &held, REMEDY.into())?;
     let (course, is_erased) = (feed.course(&held)?, feed.has_erased_since(&held)?);
     let course = match course {
+        Course::Diverged => return Ok((Some(Course::Restart(Course::DIVERGED)), true)),
         _ if is_erased => Course::Restart("a key was erased"),
         _ if !log.is_own() => Course::Restart("another program has written to it"),
         // To rename a column in place would take column mapping, which fewer readers have.
