@@ -3,6 +3,7 @@
 //! Every file operation goes through the trait [`FileSystem`]. `os` implements it for the real
 //! disk, and `memory` for one that tests can make fail, or lose power, at any operation.
 
+mod growing;
 #[cfg(feature = "simulation")]
 mod memory;
 mod os;

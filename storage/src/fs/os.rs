@@ -11,6 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 
+use super::growing::GrowingFile;
 use super::{FileSystem, Lock, NewFile, OpenFile, Opening, ScratchFile, platform};
 
 /// The system offers no lock with a time limit, so a waiter asks again this often.
@@ -55,7 +56,7 @@ pub fn private_scratch_folder() -> io::Result<tempfile::TempDir> {
 
 impl<Disk: RealDisk> FileSystem for Disk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>> {
-        Ok(Box::new(self.writing().create_new(true).open(path)?))
+        Ok(Box::new(GrowingFile::new(self.writing().create_new(true).open(path)?)))
     }
 
     fn open(&self, path: &Path, opening: Opening) -> io::Result<Arc<dyn OpenFile>> {
@@ -237,12 +238,6 @@ fn lock_within(file: &File, wait: Duration) -> io::Result<bool> {
             Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_POLL),
             Err(TryLockError::Error(error)) => return Err(error),
         }
-    }
-}
-
-impl NewFile for File {
-    fn sync(&mut self) -> io::Result<()> {
-        self.sync_all()
     }
 }
 
