@@ -47,7 +47,7 @@ impl Csv {
             splitter.split_block()?;
             let rows = splitter.cells.chunks_exact(width);
             for (builder, &column) in builders.iter_mut().zip(columns) {
-                builder.extend(text, rows.clone().map(|row| row[column]), |cell| {
+                builder.extend(text, rows.clone().map(move |row| row[column]), |cell| {
                     self.is_null(text, cell)
                 });
                 if is_first_block {
@@ -84,14 +84,12 @@ impl Csv {
         Ok(Chunk { batch, line_count: records.line, repeated_header, backslashes })
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_null(&self, text: &[u8], cell: CellSpan) -> bool {
-        match cell.kind {
-            CellKind::Plain => self.null.is_null(cell.bytes(text)),
-            CellKind::Quoted => cell.start == cell.end && !self.has_empty_strings(),
-            CellKind::Escaped => false,
-            CellKind::Missing => true,
+        if cell.kind == CellKind::Plain {
+            return self.null.is_null(cell.bytes(text));
         }
+        cell.start == cell.end && (cell.kind == CellKind::Missing || !self.has_empty_strings())
     }
 
     /// Whether `""` is the empty string, and not NULL.
@@ -171,7 +169,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn split_block(&mut self) -> Result<(), Fault> {
         let (csv, text, records, cells) = (self.csv, self.text, &mut self.records, &mut self.cells);
         let width = csv.columns.len();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, StringArray};
-use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer, bit_util};
 use arrow_schema::ArrowError;
 
 use super::records::{CellKind, CellSpan};
@@ -14,14 +14,12 @@ const SHORT_CELL: usize = 32;
 pub(super) struct ColumnBuilder {
     values: Vec<u8>,
     offsets: Vec<i32>,
-    /// One bit for each row, and the bits of the rows after the last whole word.
-    validity: Vec<u64>,
-    pending_validity: u64,
+    validity: BooleanBufferBuilder,
 }
 
 impl ColumnBuilder {
     pub fn new() -> Self {
-        Self { values: Vec::new(), offsets: vec![0], validity: Vec::new(), pending_validity: 0 }
+        Self { values: Vec::new(), offsets: vec![0], validity: BooleanBufferBuilder::new(0) }
     }
 
     /// Makes room for `factor` times what is there.
@@ -30,41 +28,54 @@ impl ColumnBuilder {
         self.offsets.reserve((self.offsets.len() as f64 * factor) as usize);
     }
 
+    /// Out of line, so that its loop has the registers to itself.
+    #[inline(never)]
     pub fn extend(
         &mut self,
         text: &[u8],
-        cells: impl Iterator<Item = CellSpan>,
+        cells: impl ExactSizeIterator<Item = CellSpan> + Clone,
         is_null: impl Fn(CellSpan) -> bool,
     ) {
-        for cell in cells {
+        let most_bytes: usize = cells.clone().map(|cell| (cell.end - cell.start) as usize).sum();
+        let (mut end, first_row) = (self.values.len(), self.validity.len());
+        self.values.resize(end + most_bytes + SHORT_CELL, 0);
+        self.offsets.resize(1 + first_row + cells.len(), 0);
+        self.validity.append_n(cells.len(), true);
+        let (values, validity) = (&mut self.values[..], self.validity.as_slice_mut());
+        let mut unescaped = Vec::new();
+        for ((cell, offset), row) in cells.zip(&mut self.offsets[1 + first_row..]).zip(first_row..)
+        {
             let length = (cell.end - cell.start) as usize;
-            let is_valid = !is_null(cell);
-            let length = if is_valid { length } else { 0 };
             match text[cell.start as usize..].first_chunk::<SHORT_CELL>() {
+                _ if is_null(cell) => bit_util::unset_bit(validity, row),
                 Some(padded) if length <= SHORT_CELL && cell.kind != CellKind::Escaped => {
-                    let end = self.values.len() + length;
-                    self.values.extend_from_slice(padded);
-                    self.values.truncate(end);
+                    values[end..][..SHORT_CELL].copy_from_slice(padded);
+                    end += length;
                 }
-                _ if is_valid => cell.unescape(text, &mut self.values),
-                _ => {}
+                _ => end += copy_any(text, cell, &mut unescaped, &mut values[end..]),
             }
-            let bit = (self.offsets.len() - 1) % 64;
-            self.pending_validity |= u64::from(is_valid) << bit;
-            if bit == 63 {
-                self.validity.push(std::mem::take(&mut self.pending_validity).to_le());
-            }
-            self.offsets.push(self.values.len() as i32);
+            *offset = end as i32;
         }
+        self.values.truncate(end);
     }
 
     pub fn finish(mut self) -> Result<ArrayRef, ArrowError> {
-        self.validity.push(self.pending_validity.to_le());
-        let bits = arrow_buffer::Buffer::from_vec(self.validity);
-        let nulls =
-            NullBuffer::new(arrow_buffer::BooleanBuffer::new(bits, 0, self.offsets.len() - 1));
+        let nulls = NullBuffer::new(self.validity.finish());
         let nulls = (nulls.null_count() > 0).then_some(nulls);
         let offsets = OffsetBuffer::new(self.offsets.into());
         Ok(Arc::new(StringArray::try_new(offsets, self.values.into(), nulls)?))
     }
+}
+
+/// Puts a cell's content at the start of `to`, and returns its length.
+#[inline(never)]
+fn copy_any(text: &[u8], cell: CellSpan, unescaped: &mut Vec<u8>, to: &mut [u8]) -> usize {
+    let mut content = cell.bytes(text);
+    if cell.kind == CellKind::Escaped {
+        unescaped.clear();
+        cell.unescape(text, unescaped);
+        content = unescaped;
+    }
+    to[..content.len()].copy_from_slice(content);
+    content.len()
 }

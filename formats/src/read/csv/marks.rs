@@ -6,7 +6,7 @@ const BLOCK: usize = 64;
 
 /// Finds delimiters, quotes and line ends 64 bytes at a time. Cells are too short for a search
 /// that starts afresh for each.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Marks<'a> {
     text: &'a [u8],
     delimiter: u8,
@@ -36,7 +36,7 @@ impl<'a> Marks<'a> {
     }
 }
 
-#[inline]
+#[inline(never)]
 fn block_marks(text: &[u8], delimiter: u8) -> u64 {
     let Some(block) = text.first_chunk::<BLOCK>() else { return last_marks(text, delimiter) };
     let mut marks = 0;

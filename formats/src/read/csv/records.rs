@@ -120,7 +120,7 @@ impl<'a> Records<'a> {
     pub fn read(&mut self, cells: &mut Vec<CellSpan>) -> Result<(), Fault> {
         let mut start = self.position;
         loop {
-            let mut end = self.marks.advance();
+            let mut end = self.plain_cells(&mut start, cells);
             if self.byte(end) != b'"' {
                 cells.push(CellSpan::new(start, end, CellKind::Plain));
             } else if self.syntax.has_quoting && is_padding(&self.text[start..end]) {
@@ -139,6 +139,22 @@ impl<'a> Records<'a> {
                 self.line += 1;
                 return Ok(());
             }
+        }
+    }
+
+    /// Appends the cells that end at the next marks for as long as those are delimiters, and
+    /// returns the first other mark. Its state is copied, so that it stays in registers.
+    #[inline(always)]
+    fn plain_cells(&mut self, start: &mut usize, cells: &mut Vec<CellSpan>) -> usize {
+        let (mut marks, text, delimiter) = (self.marks, self.text, self.syntax.delimiter);
+        loop {
+            let end = marks.advance();
+            if text.get(end) != Some(&delimiter) {
+                self.marks = marks;
+                return end;
+            }
+            cells.push(CellSpan::new(*start, end, CellKind::Plain));
+            *start = end + 1;
         }
     }
 
