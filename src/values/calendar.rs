@@ -15,6 +15,8 @@ pub(super) const MICROS: RangeInclusive<i64> =
     *DAYS.start() * MICROS_PER_DAY..=(*DAYS.end() + 1) * MICROS_PER_DAY - 1;
 
 const EPOCH: civil::Date = civil::date(1970, 1, 1);
+/// The number of that day, where 1 March of the year -10000 is day 1.
+const EPOCH_FROM_MARCH: i64 = 25 * 146_097 + 719_469;
 
 /// A reading of a clock, of any year: inputs bring years that no column and no jiff type holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +113,12 @@ pub(super) fn year_month_day(days: i64) -> (i64, i8, i8) {
 impl From<civil::Date> for Moment {
     #[inline]
     fn from(date: civil::Date) -> Self {
-        Self { seconds: date.duration_since(EPOCH).as_secs(), nanos: 0 }
+        // Years that start in March have their leap day last. Whole cycles keep them above zero.
+        let (year, month) = (i32::from(date.year()) + 10_000, date.month() as u32);
+        let (year, month) =
+            if month > 2 { (year as u32, month - 3) } else { (year as u32 - 1, month + 9) };
+        let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+        Self::from_days(i64::from(days) + i64::from(date.day()) - EPOCH_FROM_MARCH)
     }
 }
 

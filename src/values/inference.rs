@@ -236,11 +236,12 @@ pub(crate) fn doubts_points(text: &dyn Array, setting: Setting) -> bool {
 /// Whether an array of text may have values that fit `to`, but would give a new column a wider
 /// type: `10.0`, or a date with the time `00:00`.
 pub(crate) fn may_spell_wider(text: &dyn Array, to: ColumnType) -> bool {
-    let has_mark = |bytes: &[u8]| match to {
-        ColumnType::Int => b".,eE".iter().any(|mark| bytes.contains(mark)),
-        ColumnType::Date => bytes.contains(&b':'),
-        _ => false,
+    let marks: &[u8] = match to {
+        ColumnType::Int => b".,eE",
+        ColumnType::Date => b":",
+        _ => return false,
     };
+    let has_mark = |bytes: &[u8]| marks.iter().any(|&mark| memchr::memchr(mark, bytes).is_some());
     if let Some(text) = text.as_string_opt::<i32>() {
         return has_mark(text.value_data());
     }

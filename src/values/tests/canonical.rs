@@ -59,3 +59,12 @@ fn the_usual_spellings_are_canonical() {
         assert!(fitted.is_some_and(|vector| vector.is_null(1)), "{value}");
     }
 }
+
+#[test]
+fn days_are_counted_as_jiff_counts_them() {
+    use jiff::civil::{Date, date};
+    for day in Date::MIN.series(jiff::Span::new().days(97)).chain([Date::MAX, date(2000, 2, 29)]) {
+        let expected = day.duration_since(date(1970, 1, 1)).as_secs();
+        assert_eq!(crate::values::calendar::Moment::from(day).seconds, expected, "{day}");
+    }
+}
