@@ -82,9 +82,11 @@ impl<'a> Pages<'a> {
         let mut sink = 0;
         for page in offsets.filter(|&offset| offset < self.data.len()).map(|at| at / PAGE_BYTES) {
             if !self.is_checked(page) {
-                let lines = self.data[page * PAGE_BYTES..].iter().take(PAGE_BYTES).step_by(64);
-                sink = lines
-                    .fold(sink ^ self.checksums[page * CHECKSUM_BYTES], |sink, byte| sink ^ byte);
+                sink ^= self.checksums[page * CHECKSUM_BYTES];
+                // A page seldom starts where a cache line does, so it lies on five of them.
+                if let Some(bytes) = self.data[page * PAGE_BYTES..].first_chunk::<PAGE_BYTES>() {
+                    sink ^= bytes[0] ^ bytes[64] ^ bytes[128] ^ bytes[192] ^ bytes[255];
+                }
             }
         }
         std::hint::black_box(sink);
