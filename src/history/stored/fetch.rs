@@ -35,15 +35,7 @@ impl Fetch {
             }
             rows[listed as usize] = distinct.len() as u32 - 1;
         }
-        let (mut selections, mut rest) = (Vec::new(), &mut distinct[..]);
-        while let Some(&first) = rest.first() {
-            let Versions { part, base, .. } = &stack.versions[stack.locate(first)];
-            let inside;
-            (inside, rest) = rest.split_at_mut(rest.partition_point(|&a| a < base + part.rows()));
-            inside.iter_mut().for_each(|address| *address -= base);
-            selections.push(part.select(inside));
-        }
-        Self { selections, rows: Some(rows) }
+        Self { selections: stack.select_blocks(&distinct), rows: Some(rows) }
     }
 
     /// One column of the decoded versions.
@@ -81,6 +73,19 @@ impl Fetch {
 }
 
 impl Stack {
+    /// The versions at `addresses`, which rise strictly, as one selection for each block.
+    pub fn select_blocks(&self, mut addresses: &[u64]) -> Vec<Selection> {
+        let mut selections = Vec::new();
+        while let Some(&first) = addresses.first() {
+            let Versions { part, base, .. } = &self.versions[self.locate(first)];
+            let end = base + part.block_span(part.block_of(first - base)).end;
+            let inside;
+            (inside, addresses) = addresses.split_at(addresses.partition_point(|&at| at < end));
+            selections.push(part.select(&inside.iter().map(|at| at - base).collect::<Vec<_>>()));
+        }
+        selections
+    }
+
     /// Cuts a list of rows into one or more runs whose `fields` take `limit_bytes` at most, unless
     /// one row does. A row is the version at an address, or else has no strings to fetch.
     pub fn cut_by_size(

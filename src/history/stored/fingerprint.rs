@@ -12,6 +12,15 @@ pub(in crate::history) fn fingerprints(
     columns: &[Vector],
     rows: impl ExactSizeIterator<Item = usize> + Clone,
 ) -> Vec<u8> {
+    row_hashes(fields, columns, rows).iter().map(|hash| (hash >> 56) as u8).collect()
+}
+
+/// The hashes of which fingerprints are the first byte.
+pub(in crate::history) fn row_hashes(
+    fields: &[Field],
+    columns: &[Vector],
+    rows: impl ExactSizeIterator<Item = usize> + Clone,
+) -> Vec<u64> {
     let mut sums = vec![0u64; rows.len()];
     for (field, column) in fields.iter().zip(columns) {
         let seed = mix(MULTIPLIER, field.id.into());
@@ -33,7 +42,7 @@ pub(in crate::history) fn fingerprints(
             },
         }
     }
-    sums.into_iter().map(|sum| (mix(0, sum) >> 56) as u8).collect()
+    sums.into_iter().map(|sum| mix(0, sum)).collect()
 }
 
 #[inline]
@@ -43,8 +52,12 @@ fn add(
     column: &Vector,
     hash: impl Fn(usize) -> u64,
 ) {
-    for (sum, row) in sums.iter_mut().zip(rows) {
-        *sum = sum.wrapping_add(if column.is_null(row) { 0 } else { hash(row) });
+    let sums = sums.iter_mut().zip(rows);
+    match column.nulls() {
+        None => sums.for_each(|(sum, row)| *sum = sum.wrapping_add(hash(row))),
+        Some(nulls) => sums
+            .filter(|&(_, row)| nulls.is_valid(row))
+            .for_each(|(sum, row)| *sum = sum.wrapping_add(hash(row))),
     }
 }
 

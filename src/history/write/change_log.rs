@@ -13,6 +13,7 @@ use super::plan::Statement;
 use super::scoping::Scoping;
 use super::sequencer::{Sequencer, Sequences};
 use super::steps::Step;
+use super::unchanged::ChangeSorter;
 use crate::history::History;
 use crate::history::scopes::ScopeValues;
 use crate::history::sequences::{SequenceKind, SequenceSpan};
@@ -52,12 +53,14 @@ impl FactReader<'_> {
         let (load, wanted, time) = (self.load, self.wanted(history), step.units());
         // A snapshot's time of day is kept once, with the table.
         let is_timed = wanted.sequence.is_empty() && !load.is_snapshot && step.instant().is_some();
-        let (columns, mut sorter) =
-            InputColumns::new(history, &self.extras(&wanted, is_timed), time);
+        let (columns, sorter) = InputColumns::new(history, &self.extras(&wanted, is_timed), time);
         let (sources, row) = (step.sources(), &wanted.columns[..wanted.row]);
         if wanted.operation.is_none() {
             sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
         }
+        let is_whole = load.is_snapshot && self.scoping.is_none() && !load.is_messages;
+        let mut sorter =
+            ChangeSorter::new(history, &columns, sorter, is_whole.then_some(&withdrawn))?;
 
         let mut entries =
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
@@ -117,15 +120,16 @@ impl FactReader<'_> {
             }))
         })?;
 
-        let kind = self.sequencer.kind();
+        let (kind, (rows, unchanged)) = (self.sequencer.kind(), sorter.finish()?);
         let sorted = SortedWrite {
+            unchanged,
             earliest,
             withdrawn,
             snapshot: load.is_snapshot.then_some(time),
             scopes,
             read_at: load.read_time(history)?,
             has_time_sequences: kind == SequenceKind::Time && sequenced.is_some(),
-            ..SortedWrite::whole(sorter.finish()?, row_count, columns, self.statement())
+            ..SortedWrite::whole(rows, row_count, columns, self.statement())
         };
         Ok(StepRows {
             sorted,

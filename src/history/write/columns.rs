@@ -75,6 +75,11 @@ impl InputColumns {
         Batch::new(row)
     }
 
+    /// Whether the rows are whole, all of one time, and have only their place after their values.
+    pub fn are_plain(&self) -> bool {
+        matches!(self.extras[..], [(Extra::Place, _)])
+    }
+
     /// Whether the rows may bring more than a word to their marks.
     pub fn has_details(&self) -> bool {
         self.extras.iter().any(|(extra, _)| extra.layout() == Layout::Bytes)

@@ -7,6 +7,9 @@
 //! and the rule says what changes. The `output` of all windows goes into one new segment, and
 //! their `tally` tells the `guard` whether the write has deleted too much. `sync` adds the steps that
 //! keep a table in step with a database's.
+//!
+//! Two common cases take a shorter way to the same result: a `first_load` needs no rule, and the
+//! `unchanged` rows of a snapshot need no sort.
 
 mod alter;
 mod built;
@@ -19,12 +22,15 @@ mod duplicates;
 mod ends;
 mod expire;
 mod facts;
+mod first_load;
 mod guard;
 mod import;
 mod intervals;
+mod key_index;
 mod load;
 mod load_run;
 mod log_order;
+mod matching;
 mod messages;
 mod operation;
 mod output;
@@ -39,6 +45,7 @@ mod steps;
 mod sweep;
 mod sync;
 mod tally;
+mod unchanged;
 mod unload;
 mod window;
 

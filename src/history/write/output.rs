@@ -35,7 +35,7 @@ pub(super) struct Output {
     pub changes: Option<RowSet>,
     pub tally: Tally,
     /// How many versions wait for a surrogate number. They have -1, -2 and so on in its place.
-    unnumbered: i64,
+    pub unnumbered: i64,
 }
 
 fn words<T>(items: &[T], word: impl Fn(&T) -> i64) -> Vector {

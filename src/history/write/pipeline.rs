@@ -11,6 +11,7 @@ use super::guard::Watch;
 use super::output::Output;
 use super::plan::{LogOrder, Statement, WritePlan};
 use super::tally::Tally;
+use super::unchanged::Unchanged;
 use super::window::Outputs;
 use crate::Result;
 use crate::context::Phase;
@@ -27,6 +28,9 @@ pub(crate) type ChangeSink<'a, 'b> = Option<&'a mut (dyn FnMut(RecordBatch) -> R
 /// The sorted rows of a write, and what they say.
 pub(super) struct SortedWrite {
     pub rows: Sorted,
+    /// What stands for the rows that were not sorted.
+    pub unchanged: Unchanged,
+    /// Of both kinds.
     pub row_count: u64,
     pub columns: InputColumns,
     pub statement: Statement,
@@ -62,6 +66,7 @@ impl SortedWrite {
     ) -> Self {
         Self {
             rows,
+            unchanged: Unchanged::default(),
             row_count,
             columns,
             statement,
@@ -138,6 +143,7 @@ impl History {
     ) -> Result<Tally> {
         let SortedWrite {
             rows,
+            unchanged,
             row_count,
             columns,
             statement,
@@ -171,11 +177,13 @@ impl History {
         let with_order = |cells: Vector| (cells.clone(), sorted_order(&Batch::new(vec![cells])));
         let scope_cells = scopes.into_iter().map(with_order).collect();
         let (history, after, lists_changes) = (self.clone(), rule.after.clone(), changes.is_some());
+        let mut tally = Tally { unchanged: unchanged.count, ..Tally::default() };
         let plan = Arc::new(WritePlan {
             history,
             columns,
             statement,
             rule,
+            unchanged,
             scope_cells,
             since,
             lists_changes,
@@ -187,7 +195,8 @@ impl History {
 
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);
-        let (mut segment, mut tally) = (self.stored.new_segment(), Tally::default());
+        advance(tally.unchanged)?;
+        let mut segment = self.stored.new_segment();
         let outputs = self.workers().map(windows, move |window| plan.apply(&window));
         let failed = |error| -> Outputs { Box::new(std::iter::once(Err(error))) };
         for output in outputs.flat_map(|outputs| outputs.unwrap_or_else(failed)) {

@@ -99,7 +99,8 @@ impl WritePlan {
                     || times.contains(&start)
                     || times.contains(&end)
             };
-            let picked = versions.pick(window.span(&versions.part)?, None, may_keep, keep)?;
+            let mut picked = versions.pick(window.span(&versions.part)?, None, may_keep, keep)?;
+            picked.positions.retain(|position| !self.unchanged.has(versions.base + position));
             selections.push(versions.part.select(&picked.positions));
         }
         for marks in &stack.marks {

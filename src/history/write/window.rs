@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zstore_storage::Window;
+use zstore_storage::{Batch, Window};
 
 use super::compare::Comparer;
 use super::output::{Gathered, Output};
@@ -19,8 +19,16 @@ pub(super) type Outputs = Box<dyn Iterator<Item = Result<Output>> + Send>;
 
 impl WritePlan {
     pub fn apply(self: &Arc<Self>, window: &Window) -> Result<Outputs> {
+        let input = window.read()?;
+        match self.as_first_versions(&input) {
+            Some(output) => Ok(Box::new(std::iter::once(Ok(output)))),
+            None => self.apply_rule(window, input),
+        }
+    }
+
+    fn apply_rule(self: &Arc<Self>, window: &Window, input: Batch) -> Result<Outputs> {
         let (mut tally, mut details) = (Tally::default(), Details::default());
-        let mut stated = self.state(window.read()?, &mut details, &mut tally)?;
+        let mut stated = self.state(input, &mut details, &mut tally)?;
         if !self.rule.withdrawn.is_empty() {
             self.sweep(window, &mut stated)?;
         }

@@ -89,7 +89,7 @@ fn sort_by_digits(digits: &mut [u64], rows: &mut [u32]) {
     if max - min <= u32::MAX.into() {
         let mut packed: Vec<u64> =
             pairs.map(|(d, &row)| (d - min) << 32 | u64::from(row)).collect();
-        sort_high_halves(&mut packed, u64::BITS - (max - min).leading_zeros());
+        sort_by_high_halves(&mut packed, u64::BITS - (max - min).leading_zeros());
         for (at, pair) in packed.into_iter().enumerate() {
             (digits[at], rows[at]) = ((pair >> 32) + min, pair as u32);
         }
@@ -103,16 +103,16 @@ fn sort_by_digits(digits: &mut [u64], rows: &mut [u32]) {
     }
 }
 
-/// A radix sort on the `bits` bits above the low 32.
-fn sort_high_halves(values: &mut Vec<u64>, bits: u32) {
-    const RADIX_BITS: u32 = 11;
-    if values.len() < 1 << RADIX_BITS {
+/// Sorts `values`, whose low halves rise, and whose high halves have from 1 to `bits` bits.
+pub fn sort_by_high_halves(values: &mut Vec<u64>, bits: u32) {
+    const RADIX_BITS: u32 = 12;
+    if values.len() < 1 << (RADIX_BITS - 1) {
         return values.sort_unstable();
     }
     let width = bits.div_ceil(bits.div_ceil(RADIX_BITS));
     let mut moved = vec![0; values.len()];
     for shift in (32..32 + bits).step_by(width as usize) {
-        let bucket = |value: u64| (value >> shift) as usize & ((1 << width) - 1) & 0x7ff;
+        let bucket = |value: u64| (value >> shift) as usize & ((1 << width) - 1) & 0xfff;
         let mut next = [0u32; 1 << RADIX_BITS];
         values.iter().for_each(|&value| next[bucket(value)] += 1);
         next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));

@@ -179,6 +179,23 @@ pub(crate) fn total_length(spans: impl Iterator<Item = (i64, i64)>) -> usize {
     spans.map(|(start, end)| (end - start) as usize).sum()
 }
 
+/// Whether two strings differ, each given as a buffer and a span of it.
+#[inline]
+pub(super) fn spans_differ(a: &[u8], of_a: (i64, i64), b: &[u8], of_b: (i64, i64)) -> bool {
+    const MASKS: [[u8; STRIDE]; 2] = [[u8::MAX; STRIDE], [0; STRIDE]];
+    let (a, length) = (&a[of_a.0 as usize..], (of_a.1 - of_a.0) as usize);
+    let (b, other_length) = (&b[of_b.0 as usize..], (of_b.1 - of_b.0) as usize);
+    match (a.first_chunk::<STRIDE>(), b.first_chunk::<STRIDE>()) {
+        (Some(a), Some(b)) if length <= STRIDE => {
+            let mask = &MASKS.as_flattened()[STRIDE - length..][..STRIDE];
+            let word = |bytes: &[u8], at: usize| u64::from_ne_bytes(bytes.as_chunks().0[at]);
+            let unequal = (0..STRIDE / 8).map(|at| (word(a, at) ^ word(b, at)) & word(mask, at));
+            unequal.fold((length ^ other_length) as u64, |all, bits| all | bits) != 0
+        }
+        _ => a[..length] != b[..other_length],
+    }
+}
+
 /// Kept out of line, or the compiler joins it with the fixed-size copy into one call for both.
 #[inline(never)]
 fn copy_long(value: &[u8], to: &mut [u8]) {

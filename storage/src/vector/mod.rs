@@ -199,10 +199,9 @@ impl Vector {
 
     /// A copy of these rows, in this order.
     pub fn take(&self, rows: &[u32]) -> Self {
-        let at = rows.iter().map(|&row| row as usize);
         let values = match &self.values {
-            Values::Words(words) => Values::Words(at.map(|row| words[row]).collect()),
-            Values::Wides(wides) => Values::Wides(at.map(|row| wides[row]).collect()),
+            Values::Words(words) => Values::Words(gather(words, rows).into()),
+            Values::Wides(wides) => Values::Wides(gather(wides, rows).into()),
             Values::Bytes(strings) => Values::Bytes(strings.take(rows)),
         };
         let nulls = self.nulls.as_ref().map(|nulls| {
@@ -219,37 +218,38 @@ impl Vector {
 
     /// Sets each flag for which `rows` of this vector and `other_rows` of `other` differ.
     pub fn flag_unequal(&self, rows: &[u32], other: &Self, other_rows: &[u32], flags: &mut [bool]) {
-        let rows = [rows, other_rows];
+        let pairs = rows.iter().zip(other_rows).map(|(&a, &b)| (a as usize, b as usize));
         match (&self.values, &other.values) {
             (Values::Words(ours), Values::Words(theirs)) => {
-                self.flag(other, rows, flags, |a, b| ours[a] != theirs[b]);
+                let (ours, theirs) = (&ours[..], &theirs[..]);
+                self.flag(other, pairs.clone(), pairs.map(|(a, b)| ours[a] != theirs[b]), flags);
             }
-            (Values::Bytes(ours), Values::Bytes(theirs)) => match ours.codes_differ(theirs) {
-                Some(differ) => self.flag(other, rows, flags, differ),
-                None => self.flag(other, rows, flags, |a, b| ours.get(a) != theirs.get(b)),
-            },
-            _ => self.flag(other, rows, flags, |a, b| self.cell(a) != other.cell(b)),
+            (Values::Bytes(ours), Values::Bytes(theirs)) => {
+                self.flag(other, pairs, ours.differ(rows, theirs, other_rows), flags);
+            }
+            _ => {
+                let differ = pairs.clone().map(|(a, b)| self.cell(a) != other.cell(b));
+                self.flag(other, pairs, differ, flags);
+            }
         }
     }
 
+    /// `values_differ` says that of each pair of rows, and is wrong only where one is NULL.
     #[inline]
     fn flag(
         &self,
         other: &Self,
-        [rows, other_rows]: [&[u32]; 2],
+        pairs: impl Iterator<Item = (usize, usize)>,
+        values_differ: impl Iterator<Item = bool>,
         flags: &mut [bool],
-        mut values_differ: impl FnMut(usize, usize) -> bool,
     ) {
-        let pairs = flags.iter_mut().zip(rows.iter().zip(other_rows));
-        let pairs = pairs.map(|(flag, (&a, &b))| (flag, a as usize, b as usize));
+        let flags = flags.iter_mut().zip(values_differ);
         if self.nulls.is_none() && other.nulls.is_none() {
-            return pairs.for_each(|(flag, a, b)| *flag |= values_differ(a, b));
+            return flags.for_each(|(flag, differs)| *flag |= differs);
         }
-        for (flag, a, b) in pairs {
-            *flag |= match (self.is_null(a), other.is_null(b)) {
-                (false, false) => values_differ(a, b),
-                (ours, theirs) => ours != theirs,
-            };
+        for ((flag, differs), (a, b)) in flags.zip(pairs) {
+            let (ours, theirs) = (self.is_null(a), other.is_null(b));
+            *flag |= (ours != theirs) | (differs & !ours);
         }
     }
 
@@ -282,6 +282,10 @@ impl Vector {
             None => builder.append_n_non_nulls(self.len()),
         }
     }
+}
+
+fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(move |&row| values[row as usize]).collect()
 }
 
 impl From<Vec<i64>> for Vector {

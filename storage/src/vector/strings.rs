@@ -4,10 +4,12 @@
 //! into, so that sorting, comparing and encoding them is work on integers.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use arrow_buffer::{Buffer, ScalarBuffer};
 
-use super::flat::{FlatBuilder, FlatStrings, total_length};
+use super::flat::{FlatBuilder, FlatStrings, spans_differ, total_length};
+use super::gather;
 
 /// Byte strings. Cloning and slicing share the memory.
 #[derive(Clone, Debug)]
@@ -15,6 +17,8 @@ pub struct Strings {
     entries: FlatStrings,
     /// Each row's entry. Without codes, the entries are the rows.
     codes: Option<ScalarBuffer<u32>>,
+    /// Of coded rows. It takes a pass over them, and each buffer on their way asks for it.
+    total_bytes: Option<Arc<OnceLock<usize>>>,
 }
 
 impl Strings {
@@ -27,7 +31,7 @@ impl Strings {
     /// the entries are larger, so that the rows' size bounds the memory that they keep.
     pub fn coded(entries: FlatStrings, codes: ScalarBuffer<u32>) -> Self {
         match entries.is_no_larger_than(&codes) {
-            true => Self { entries: entries.padded(), codes: Some(codes) },
+            true => Self::from(entries.padded()).with_codes(codes),
             false => entries.take(&codes).into(),
         }
     }
@@ -57,8 +61,8 @@ impl Strings {
 
     /// The sum of the rows' lengths.
     pub(crate) fn total_bytes(&self) -> usize {
-        match &self.codes {
-            Some(codes) => total_length(self.entries.spans(codes)),
+        match self.codes.as_ref().zip(self.total_bytes.as_ref()) {
+            Some((codes, known)) => *known.get_or_init(|| total_length(self.entries.spans(codes))),
             None => self.entries.data().len(),
         }
     }
@@ -73,14 +77,15 @@ impl Strings {
 
     pub(super) fn slice(&self, rows: Range<usize>) -> Self {
         match &self.codes {
+            _ if rows == (0..self.len()) => self.clone(),
             Some(codes) => self.with_codes(codes.slice(rows.start, rows.len())),
             None => self.entries.slice(rows).into(),
         }
     }
 
     pub(super) fn take(&self, rows: &[u32]) -> Self {
-        let Some(codes) = &self.codes else { return self.entries.take(rows).into() };
-        Self::coded(self.entries.clone(), rows.iter().map(|&row| codes[row as usize]).collect())
+        let Some(codes) = self.codes.as_deref() else { return self.entries.take(rows).into() };
+        Self::coded(self.entries.clone(), gather(codes, rows).into())
     }
 
     /// The rows of `all`, one after another, if they are codes for the same entries.
@@ -91,32 +96,37 @@ impl Strings {
         Some(first.with_codes(codes.collect::<Option<Vec<_>>>()?.concat().into()))
     }
 
-    /// A test of whether a row differs from a row of `other`, if both are coded. Two entries that
-    /// were found equal are not compared again.
-    pub(super) fn codes_differ<'a>(
+    /// Whether each of `rows` differs from its like among the `other_rows` of `other`.
+    #[inline]
+    pub(super) fn differ<'a>(
         &'a self,
+        rows: &[u32],
         other: &'a Self,
-    ) -> Option<impl FnMut(usize, usize) -> bool + 'a> {
-        let (ours, theirs) = (self.codes.as_deref()?, other.codes.as_deref()?);
-        let mut equal_to = vec![u32::MAX; other.entries.len()];
-        Some(move |row: usize, other_row: usize| {
-            let (own, their) = (ours[row], theirs[other_row] as usize);
-            if equal_to[their] != own && self.entries.get(own as usize) == other.entries.get(their)
-            {
-                equal_to[their] = own;
-            }
-            equal_to[their] != own
-        })
+        other_rows: &[u32],
+    ) -> impl Iterator<Item = bool> + use<'a> {
+        let (ours, theirs) = (&self.entries.buffer()[..], &other.entries.buffer()[..]);
+        let spans = self.spans(rows).into_iter().zip(other.spans(other_rows));
+        spans.map(move |(own, their)| spans_differ(ours, own, theirs, their))
+    }
+
+    /// Where `rows` lie in the entries' buffer. In a loop of their own, the reads overlap.
+    fn spans(&self, rows: &[u32]) -> Vec<(i64, i64)> {
+        let Some(codes) = self.codes.as_deref() else { return self.entries.spans(rows).collect() };
+        self.entries.spans(&gather(codes, rows)).collect()
     }
 
     fn with_codes(&self, codes: ScalarBuffer<u32>) -> Self {
-        Self { entries: self.entries.clone(), codes: Some(codes) }
+        Self {
+            entries: self.entries.clone(),
+            codes: Some(codes),
+            total_bytes: Some(Arc::default()),
+        }
     }
 }
 
 impl From<FlatStrings> for Strings {
     fn from(entries: FlatStrings) -> Self {
-        Self { entries, codes: None }
+        Self { entries, codes: None, total_bytes: None }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::generate::{config, part};
 
 /// Coded rows, and the same rows flat. Entries repeat, and some are not used.
 fn both_ways() -> impl Strategy<Value = (Vector, Vector)> {
-    let entries = prop::collection::vec("[ab]{0,2}|c{40}", 1..12);
+    let entries = prop::collection::vec("[ab]{0,2}|c{40}|c{29,32}[ab]", 1..12);
     let rows = prop::collection::vec(prop::option::weighted(0.9, 0..100_u32), 1..80);
     (entries, rows).prop_map(|(entries, rows)| {
         let ends = entries.iter().scan(0, |end, entry| {

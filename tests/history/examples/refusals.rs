@@ -156,3 +156,16 @@ fn an_alteration_that_would_lose_anything_is_refused() {
         fixture.fails(Refused, &[words], |txn| txn.alter("t", alter));
     }
 }
+
+#[test]
+fn a_key_that_comes_again_after_its_unchanged_row_is_refused_with_both_places() {
+    for memory_bytes in [1_000_000_000, 100_000] {
+        let t = Fixture::with(Store::options().memory(memory_bytes), spec());
+        let rows = (0..1500).map(|id| format!(";{id},a")).collect::<String>();
+        t.load(Load::snapshot(may(1)), &format!("id,name{rows}"));
+        let words = ["id=6", "row 7 and", "row 1501"];
+        t.refuses(Load::snapshot(may(2)), &format!("id,name{rows};6,b"), &words);
+        let summary = t.load(Load::snapshot(may(2)), &format!("id,name{rows};6,a"));
+        assert_eq!((summary.unchanged, summary.updated, summary.deleted), (1500, 0, 0));
+    }
+}

@@ -6,6 +6,7 @@ mod corrections;
 mod expiry;
 mod import;
 mod invariants;
+mod nightly;
 mod parts;
 mod reads;
 mod rule;
