@@ -31,6 +31,7 @@
 //! | open, stage, vacuum or back up | [`Store`] |
 //! | write | [`Transaction`], with a [`Load`], [`Overwrite`], [`Append`] or [`Fill`] and an [`Input`] |
 //! | read, change and write single keys | [`Transaction::history`], [`Transaction::put`] and [`Store::ensure_table`] |
+//! | write from many processes, as one commit | [`SplitPlan`] |
 //! | collect single changes | [`Inbox`] |
 //! | read | [`View`], then [`HistoryTable`] or [`PartitionedTable`], then [`Scan`] |
 //! | read and write files, or read databases | the crate `zstore-formats` |
@@ -67,8 +68,9 @@ pub use partitions::{
 pub use scan::{Batches, Scan};
 pub use script::{Dialect, Script};
 pub use store::{
-    ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, Stage, StageConflict,
-    Store, StoreOptions, TableActivity, TableChange, Transaction, VacuumSummary, View,
+    ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, SplitPart, SplitPlan,
+    SplitSummary, SplitWrite, Stage, StageConflict, Store, StoreOptions, TableActivity,
+    TableChange, Transaction, VacuumSummary, View,
 };
 pub use table::{
     Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableOptions, TableSpec,

@@ -59,6 +59,7 @@ zstore_storage::remedies! {
     SEQUENCE_COLUMN = of_option("sequence_column", "Load::sequence_column");
     SERIES = of_option("series", "TableSpec::series");
     SERIES_TIME = of_option("series_time", "TableSpec::series_time");
+    SHARDS = of_option("shards", "TableSpec::shards");
     SINCE_COMMIT = of_option("since_commit", "since");
     SNAPSHOT = of_option("snapshot", "Load::snapshot");
     START_COLUMN = of_option("start_column", "Spelling::start_column");

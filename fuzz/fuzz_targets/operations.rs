@@ -50,6 +50,7 @@ fn moment(input: &mut Unstructured) -> Result<i64> {
 
 fn setup(input: &mut Unstructured) -> Result<Setup> {
     Ok(Setup {
+        shards: pick(input, &[1, 2, 5])?,
         time_type: pick(input, &TIME_TYPES)?,
         key: list(input, 1..=3, |input| pick(input, &TYPES))?,
         values: list(input, 0..=4, |input| Ok((pick(input, &TYPES)?, input.ratio(1, 4)?)))?,

@@ -25,6 +25,8 @@ pub struct Session {
     warn: Arc<Warn>,
     pub(crate) spell: fn(&Remedy) -> String,
     before_commit: Arc<Check>,
+    /// Which share of each table its reads give, and of how many.
+    pub(crate) share: Option<(u32, u32)>,
 }
 
 impl Session {
@@ -36,6 +38,7 @@ impl Session {
             warn: Arc::new(|_| ()),
             spell: Remedy::to_string,
             before_commit: Arc::new(|| Ok(())),
+            share: None,
         }
     }
 
@@ -60,6 +63,12 @@ impl Session {
     /// Gives the front end a last chance to cancel each commit.
     pub fn before_commit(self, check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
         Self { before_commit: Arc::new(check), ..self }
+    }
+
+    /// Makes its reads those of one of `count` [parallel readers](View::share). They must all ask
+    /// for one commit.
+    pub fn share(self, index: u32, count: u32) -> Self {
+        Self { share: Some((index, count)), ..self }
     }
 
     /// What it was made with.

@@ -126,3 +126,23 @@ fn writes_share_the_callers_transaction() {
     assert_eq!((loaded.commit(), loaded.count("inserted")), (Some(1), Some(2)));
     assert_eq!(["a", "b"].map(|table| count(&session, json!({ "table": table }))), [2, 1]);
 }
+
+#[test]
+fn a_plan_and_its_parts_travel_as_json() {
+    let (_folder, session) = session();
+    let load = json!({ "table": "t", "key": "id", "shards": 2, "date": "now", "snapshot": true });
+    let write: SplitRequest = from_value(json!({ "load": load })).unwrap();
+    let plan = from_value(json!(write.plan(&session, ids(&[]).unwrap(), 1).unwrap())).unwrap();
+    let route = write.clone().router(session.clone(), zstore::SplitPlan::clone(&plan)).unwrap();
+    let part = |part| {
+        let own =
+            Vec::from_iter((0..9).filter(|&id| route(ids(&[id]).unwrap()).unwrap() == [part]));
+        from_value(json!(write.prepare(&session, &plan, part, ids(&own).unwrap()).unwrap()))
+            .unwrap()
+    };
+    let summary = write.commit(&session, &plan, &[0, 1].map(part)).unwrap();
+    assert_eq!(summary.count("inserted"), Some(9));
+
+    let share = |index| count(&session.clone().share(index, 2), json!({ "table": "t" }));
+    assert!(share(0) > 0 && share(1) > 0 && share(0) + share(1) == 9);
+}

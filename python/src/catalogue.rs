@@ -88,6 +88,7 @@ fn fields(command: &Command) -> Vec<Field> {
 fn kind(option: &Arg) -> &'static str {
     let kinds = [
         (TypeId::of::<bool>(), "switch"),
+        (TypeId::of::<u32>(), "number"),
         (TypeId::of::<u64>(), "number"),
         (TypeId::of::<usize>(), "number"),
         (TypeId::of::<Threads>(), "number"),

@@ -4,7 +4,8 @@
 //! added. Deltas merge among themselves, about four of a size at a time. Once they outgrow the main
 //! segment they merge with it, and the closed versions and marks go to an archive, which is
 //! rewritten only when as much past has piled up again. Only the newest run of segments is ever
-//! merged, so the positions that closures name in older ones stay valid.
+//! merged, so the positions that closures name in older ones stay valid. All this goes for each
+//! shard by itself.
 
 use std::sync::Arc;
 
@@ -38,18 +39,24 @@ fn run_start(rows: &[u64], archives: usize) -> Option<usize> {
 
 impl History {
     pub(super) fn compact_if_due(&mut self) -> Result<()> {
-        let rows: Vec<u64> = self.segments.iter().map(HistorySegment::rows).collect();
-        run_start(&rows, self.archives()).map_or(Ok(()), |start| self.merge_from(start))
+        self.for_each_shard(|own, shard| {
+            let rows: Vec<u64> = own.segments.iter().map(HistorySegment::rows).collect();
+            run_start(&rows, own.archives()).map_or(Ok(()), |start| own.merge_from(start, shard))
+        })
     }
 
     pub fn compact_all(&mut self) -> Result<()> {
+        self.for_each_shard(Self::compact_shard)
+    }
+
+    fn compact_shard(&mut self, shard: u32) -> Result<()> {
         let is_main = |segment: &HistorySegment| {
             segment.segment.parts().iter().all(|part| part.tag() == OPEN_PART)
         };
         match &self.segments[self.archives().min(1)..] {
             [] => Ok(()),
             [only] if is_main(only) => Ok(()),
-            _ => self.merge_from(0),
+            _ => self.merge_from(0, shard),
         }
     }
 
@@ -57,7 +64,7 @@ impl History {
         self.segments.iter().take_while(|segment| segment.label.is_archive).count()
     }
 
-    fn merge_from(&mut self, start: usize) -> Result<()> {
+    fn merge_from(&mut self, start: usize, shard: u32) -> Result<()> {
         let mut archive = (start <= self.archives()).then(|| self.stored.new_segment());
         let mut merged = self.stored.new_segment();
         let run = Arc::new(Stack::new(&self.segments[start..]));
@@ -90,9 +97,10 @@ impl History {
         }
 
         self.segments.truncate(start);
+        archive.map_or(Ok(()), |archive| self.push_segment(archive, shard, true))?;
+        self.push_segment(merged, shard, false)?;
         self.restack();
-        archive.map_or(Ok(()), |archive| self.push_segment(archive, true))?;
-        self.push_segment(merged, false)
+        Ok(())
     }
 }
 

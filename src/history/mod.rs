@@ -15,6 +15,8 @@ mod rule;
 mod scan_source;
 mod scopes;
 mod sequences;
+mod shards;
+mod spool;
 mod stored;
 mod upstream;
 mod verify;
@@ -34,7 +36,7 @@ use sequences::SequenceSpans;
 use stored::{HistorySegment, Shape, Stack};
 use upstream::Upstream;
 pub(crate) use verify::Verified;
-pub(crate) use write::ChangeSink;
+pub(crate) use write::{ChangeSink, ShardPart, ShardsPlan};
 pub use write::{
     ExpireSummary, Import, ImportSummary, Load, LoadSummary, OnDuplicate, UnloadSummary,
 };
@@ -263,13 +265,14 @@ impl History {
         Ok(())
     }
 
-    /// Finishes `segment` and makes it the newest, unless it has no rows.
-    fn push_segment(&mut self, segment: NewSegment, is_archive: bool) -> Result<()> {
+    /// Finishes `segment` and makes it the newest of `shard`, unless it has no rows. The caller
+    /// then [restacks](Self::restack).
+    fn push_segment(&mut self, segment: NewSegment, shard: u32, is_archive: bool) -> Result<()> {
         let Some(file) = segment.finish()? else { return Ok(()) };
-        self.counters.segment += 1;
+        let (least, count) = (self.counters.segment + 1, u64::from(self.options.shard_count()));
+        self.counters.segment = least + (u64::from(shard) + count - least % count) % count;
         let label = stored::Label { number: self.counters.segment, is_archive };
         self.segments.push(HistorySegment::open(&self.stored, label, file)?);
-        self.restack();
         Ok(())
     }
 

@@ -22,9 +22,9 @@ const NEIGHBOURS_BYTES: usize = 512;
 pub(crate) struct Verified(HashMap<String, Sound>);
 
 struct Sound {
-    /// All else that the checks depend on: the columns, how many are tracked, the first start and
-    /// the horizon.
-    basis: (Vec<Field>, usize, Option<i64>, i64),
+    /// All else that the checks depend on: the columns, how many are tracked, the first start, the
+    /// horizon and the shards.
+    basis: (Vec<Field>, usize, Option<i64>, i64, Option<u32>),
     segments: Vec<(Label, SegmentFile)>,
 }
 
@@ -37,6 +37,7 @@ impl History {
             self.shape.tracked,
             self.options.first_start,
             self.kept_from(),
+            self.options.shards,
         );
         let segments: Vec<_> = self.segments.iter().map(|own| (own.label, own.file)).collect();
         let name = self.stored.name.clone();
@@ -46,6 +47,7 @@ impl History {
         let shared = pairs.take_while(|(a, b)| (a.0.number, a.1) == (b.0.number, b.1)).count();
         let added = Stack::new(&self.segments[shared..]);
         self.verify_parts(&added)?;
+        self.verify_shards(&self.segments[shared..])?;
         self.verify_horizon(&added)?;
         self.verify_partial_facts(&added)?;
         self.scope_cells(0..self.scopes.times.len() as u32)?;
@@ -297,6 +299,12 @@ impl History {
         let part = old.segment.part(super::stored::OPEN_PART).unwrap();
         let rows = part.select_range(0..part.rows()).batch(part.fields()).unwrap();
         new.push(part.tag(), part.fields(), rows).unwrap();
-        self.push_segment(new, false).unwrap();
+        self.push_segment(new, 0, false).unwrap();
+        self.restack();
+    }
+
+    /// Damages the table: it has another number of shards, and the same segments.
+    pub fn miscount_shards(&mut self, count: u32) {
+        self.options.shards = Some(count);
     }
 }

@@ -120,6 +120,10 @@ impl Header {
         self.by_source.iter().any(|source| source.index.contains_key(&name))
     }
 
+    pub fn is_sample(&self) -> bool {
+        self.input.share == Some(super::Share::Sample)
+    }
+
     pub fn warn(&self, message: impl Into<Message>) {
         self.input.warn(message);
     }

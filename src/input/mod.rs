@@ -48,9 +48,21 @@ pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub(crate) use types::Resolved;
 use zstore_storage::message;
 
+use crate::remedies::REJECTS;
 use crate::structs::RowWriter;
 use crate::values::{DecimalMark, clean_name, same_name};
 use crate::{Column, Error, Filter, Message, Reason, Remedy, Result, Time};
+
+/// How an input stands to all the rows of a write in two steps. Its values cannot speak for the
+/// others, so only the types of its columns count, as in a stream.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Share {
+    /// It is planned by, and not stored.
+    Sample,
+    /// Its rows are to be given their shards, even those that the filter drops.
+    Routed,
+    Part,
+}
 
 type WarningSink = dyn Fn(&str) + Send + Sync;
 
@@ -101,6 +113,7 @@ pub struct Input {
     pub(crate) field_types: Option<Vec<Column>>,
     /// Whether the rows are the caller's own Arrow batches.
     is_arrow: bool,
+    share: Option<Share>,
     date_format: Option<String>,
     /// Each with the name of its column.
     column_date_formats: Vec<(String, String)>,
@@ -231,6 +244,18 @@ impl Input {
     pub fn warnings(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.warnings = Some(Arc::new(sink));
         self
+    }
+
+    pub(crate) fn into_share(mut self, share: Share) -> Result<Self> {
+        if self.rejects.is_some() {
+            return Err(Error::usage(message!("a write in two steps takes no ", REJECTS)));
+        }
+        self.filter.take_if(|_| share == Share::Routed);
+        Ok(Self { share: Some(share), ..self })
+    }
+
+    pub(crate) fn has_filter(&self) -> bool {
+        self.filter.is_some()
     }
 
     pub(crate) fn warn(&self, message: impl Into<Message>) {

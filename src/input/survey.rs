@@ -202,7 +202,8 @@ impl Header {
     ) -> Option<Inspected> {
         let (source, column) = (&self.input.sources[number], self.index_or_excluded(number, name)?);
         let data_type = source.schema().field(column).data_type().clone();
-        let (natural, is_cheap) = (natural_type(&data_type), source.can_restart());
+        let natural = natural_type(&data_type);
+        let is_cheap = source.can_restart() && self.input.share.is_none();
         let is_string = natural == Some(ColumnType::String) && !data_type.is_nested();
         let is_dated = self.input.own_date_format(name).is_some();
         let dated = is_dated.then(|| self.dated_reading(name).type_of_digits()).flatten();

@@ -127,8 +127,13 @@ impl Header {
         if definition.is_none() {
             self.adopt(&key);
         }
+        Ok(self.with_key(&key))
+    }
+
+    /// The same input, for a table with this key or these partition columns.
+    pub fn with_key(mut self, key: &[String]) -> Self {
         self.key = Some(key.iter().map(|name| fold_name(name)).collect());
-        Ok(self)
+        self
     }
 
     /// Refuses offsets in the write that gives the machine's zone to a table with rows. Those may

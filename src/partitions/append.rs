@@ -11,7 +11,7 @@ use crate::{Input, Result};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Append {
-    partitions: PartitionSpec,
+    pub(super) partitions: PartitionSpec,
     pub(crate) write: WriteOptions,
 }
 

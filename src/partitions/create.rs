@@ -145,11 +145,13 @@ impl Partitioned {
         }
         let ids = schema.ids(&stored.name, partition_by)?;
         let kind = Kind::Partitioned(PartitionOptions { partition_by: ids, series });
-        let mut table = Self::new(
-            stored,
-            Definition { schema, zone: zone.map(|zone| zone.to_string()), kind },
-        )?;
-        if partition_by.is_empty() {
+        Self::empty(stored, Definition { schema, zone: zone.map(|zone| zone.to_string()), kind })
+    }
+
+    /// A new table.
+    pub(super) fn empty(stored: StoredTable, definition: Definition) -> Result<Self> {
+        let mut table = Self::new(stored, definition)?;
+        if table.options.partition_by.is_empty() {
             // A table with no partition columns is one partition, which always exists.
             table.changed.insert(PartitionKey::new([]), Some(Partition::default()));
         }

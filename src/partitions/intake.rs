@@ -33,7 +33,7 @@ impl Partitioned {
         let sources: Vec<usize> = header.sources().collect();
         sources.iter().try_for_each(|&source| header.check_missing(source, &needed))?;
         let mut day_doubt = None;
-        header.read(&sources, &columns, |mut fitted| {
+        header.read(if header.is_sample() { &[] } else { &sources }, &columns, |mut fitted| {
             fitted.check(|_, _| true)?;
             if let Some(series) = &series {
                 series.admit(&mut fitted)?;

@@ -16,6 +16,7 @@ mod listing;
 mod matching;
 mod overwrite;
 mod partition;
+mod parts;
 mod piece_files;
 mod plan;
 mod read;
@@ -35,6 +36,7 @@ pub use handle::PartitionedTable;
 pub(crate) use key::PartitionKey;
 pub use overwrite::{Overwrite, OverwriteSummary};
 pub(crate) use partition::{Partition, Piece};
+pub(crate) use parts::{PiecesPart, PiecesPlan};
 pub(crate) use piece_files::OpenPiece;
 pub use remove::RemovalSummary;
 pub use series::{Coverage, Fill, FillMethod, FillSummary, SeriesCoverage, SlotCounts, Slots};
@@ -100,13 +102,7 @@ impl Partitioned {
     /// `put` makes the edit for a partition that exists.
     pub fn edits(mut self, put: fn(Vec<u8>, zstore_txn::Entry) -> Edit) -> Result<Vec<Edit>> {
         self.find_same_series()?;
-        let kind = Kind::Partitioned(self.options.clone());
-        let definition = Definition {
-            schema: self.schema.clone(),
-            zone: self.reading.zone.map(|zone| zone.to_string()),
-            kind,
-        };
-        let definition = (Definition::KEY, Some(self.stored.definition_entry(&definition)));
+        let definition = (Definition::KEY, Some(self.stored.definition_entry(&self.definition())));
         let cursor = (Cursor::KEY, self.cursor.as_ref().map(|cursor| encode_entry(cursor, vec![])));
         let partitions = self.changed.iter();
         let partitions =
@@ -118,6 +114,14 @@ impl Partitioned {
             None => Edit::Delete(key.into()),
         };
         Ok(changed.map(edit).collect())
+    }
+
+    fn definition(&self) -> Definition {
+        Definition {
+            schema: self.schema.clone(),
+            zone: self.reading.zone.map(|zone| zone.to_string()),
+            kind: Kind::Partitioned(self.options.clone()),
+        }
     }
 
     /// The pieces that the write has made, in the order of the rows.

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use zstore_storage::message;
 
+use super::matching::Statics;
 use super::plan::{Fate, Situation, fate};
-use super::{Partition, PartitionKey, Partitioned, Piece};
-use crate::input::Guess;
+use super::{Partition, PartitionKey, Partitioned};
+use crate::input::{Guess, Header};
 use crate::remedies::ON_EMPTY;
 use crate::table::{PartitionSpec, StoredTable, WriteOptions, write_option_methods};
 use crate::{Error, Input, OnEmpty, Reason, Result};
@@ -34,9 +35,9 @@ use crate::{Error, Input, OnEmpty, Reason, Result};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Overwrite {
-    partitions: PartitionSpec,
-    on_empty: Option<OnEmpty>,
-    prune: bool,
+    pub(super) partitions: PartitionSpec,
+    pub(super) on_empty: Option<OnEmpty>,
+    pub(super) prune: bool,
     pub(crate) write: WriteOptions,
 }
 
@@ -130,19 +131,35 @@ impl Overwrite {
         if pieces.is_empty() && self.on_empty != Some(OnEmpty::Keep) {
             header.check_none_rejected()?;
         }
-        let mut others = table.matching(&statics)?;
-        others.retain(|key| !pieces.contains_key(key));
-        let reached = header.filter().map(|filter| table.within(&others, &filter)).transpose()?;
+        let alone = |(key, piece)| (key, Partition { pieces: vec![piece] });
+        let source = input.sources.first().map_or("the input", |source| source.name());
+        self.swap(table, &statics, pieces.into_iter().map(alone).collect(), Some(&header), source)
+    }
+
+    /// Puts the `new` partitions in, and decides on the others. The `header` tells of the input's
+    /// filter and rejects.
+    pub(super) fn swap(
+        &self,
+        mut table: Partitioned,
+        statics: &Statics,
+        new: BTreeMap<PartitionKey, Partition>,
+        header: Option<&Header>,
+        source: &str,
+    ) -> Result<(Option<Partitioned>, OverwriteSummary)> {
+        let mut others = table.matching(statics)?;
+        others.retain(|key| !new.contains_key(key));
+        let filter = header.and_then(Header::filter);
+        let reached = filter.map(|filter| table.within(&others, &filter)).transpose()?;
         let reached = reached.unwrap_or_else(|| others.clone());
-        let (has_rows, whole_key) = (!pieces.is_empty(), statics.whole_key());
+        let (has_rows, whole_key) = (!new.is_empty(), statics.whole_key());
         // The one partition of a table with no partition columns always exists.
         let prune = self.prune && !statics.0.is_empty();
         let situation =
             Situation { has_rows, is_static: whole_key.is_some(), on_empty: self.on_empty, prune };
 
-        let (rows, replaced) = (pieces.values().map(Piece::rows).sum(), pieces.len() as u64);
-        let mut summary =
-            OverwriteSummary { rows, replaced, rejected: header.rejected(), ..Default::default() };
+        let (rows, replaced) = (new.values().map(Partition::rows).sum(), new.len() as u64);
+        let rejected = header.map_or(0, Header::rejected);
+        let mut summary = OverwriteSummary { rows, replaced, rejected, ..Default::default() };
         match fate(situation) {
             Fate::Kept => summary.kept = others.len() as u64,
             Fate::KeptByDefault => {
@@ -162,7 +179,6 @@ impl Overwrite {
                 table.discard(reached)?;
             }
             Fate::Refused => {
-                let source = input.sources.first().map_or("the input", |source| source.name());
                 return Err(Error::refused(message!(
                     "{source} has no rows, and ",
                     ON_EMPTY,
@@ -172,20 +188,18 @@ impl Overwrite {
                 .in_source(source));
             }
         }
-        table.swap_in(pieces)?;
+        table.swap_in(new)?;
         let has_written = summary.replaced + summary.emptied + summary.dropped > 0;
         Ok((has_written.then_some(table), summary))
     }
 }
 
 impl Partitioned {
-    /// Makes each piece the whole of its partition.
-    fn swap_in(&mut self, pieces: BTreeMap<PartitionKey, Piece>) -> Result<()> {
+    fn swap_in(&mut self, new: BTreeMap<PartitionKey, Partition>) -> Result<()> {
         // The old rows go first, so that no filled row among them is looked for.
-        pieces.keys().try_for_each(|key| self.replace(key.clone(), Partition::default()))?;
-        self.supersede(pieces.values())?;
-        let mut pieces = pieces.into_iter();
-        pieces.try_for_each(|(key, piece)| self.replace(key, Partition { pieces: vec![piece] }))
+        new.keys().try_for_each(|key| self.replace(key.clone(), Partition::default()))?;
+        self.supersede(new.values().flat_map(|partition| &partition.pieces))?;
+        new.into_iter().try_for_each(|(key, partition)| self.replace(key, partition))
     }
 
     fn with_rows(&self, keys: Vec<PartitionKey>) -> Result<Vec<PartitionKey>> {

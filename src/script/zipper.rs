@@ -57,6 +57,7 @@ impl Zipper {
             spelling,
             max_deletes_percent,
             max_updates_percent: _,
+            shards: _,
         } = &history.options;
         let refused = [
             first_start.map(|_| {

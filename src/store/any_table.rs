@@ -62,6 +62,16 @@ impl StoredTable {
         }
     }
 
+    /// Every `count`th of its shards or partitions, from `index` on.
+    pub fn share(&self, index: u32, count: u32) -> Result<Self> {
+        match self.kind()? {
+            TableKind::History => self.with_shards(|shard| shard % count == index),
+            TableKind::Partitioned => {
+                Ok(self.with_partitions(|at| at % count as usize == index as usize))
+            }
+        }
+    }
+
     /// Checks the invariants of its kind.
     pub fn verify(self) -> Result<()> {
         match self.kind()? {
@@ -95,4 +105,11 @@ impl StoredTable {
 /// Gives an error its table. The folders below leave that to the store's entry points.
 pub(super) fn in_table(table: &str) -> impl FnOnce(Error) -> Error {
     move |error| error.in_table(table)
+}
+
+pub(super) fn check_share(index: u32, count: u32) -> Result<(u32, u32)> {
+    match index < count {
+        true => Ok((index, count)),
+        false => Err(Error::usage(format!("of {count} shares from 0, there is no share {index}"))),
+    }
 }

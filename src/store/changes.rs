@@ -2,12 +2,12 @@
 
 use zstore_storage::message;
 
-use super::any_table::in_table;
+use super::any_table::{check_share, in_table};
 use crate::history::History;
 use crate::inbox::{LINEAGE, own_origin, shared_ids};
 use crate::partitions::{ChangedPartitions, Partitioned};
 use crate::remedies::{AT_COMMIT, SINCE_COMMIT};
-use crate::table::{Counterparts, StoredTable, incomparable};
+use crate::table::{Counterparts, Definition, Kind, StoredTable, incomparable};
 use crate::{Error, HistoryTable, Result, Scan, Store, TableKind, View};
 
 /// What turns one state of a table into another.
@@ -45,6 +45,20 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn changes(&self, table: &str, since: u64, until: u64) -> Result<Scan> {
+        self.share_of_changes(table, since, until, 0, 1)
+    }
+
+    /// The [changes](Self::changes) of one of `count` readers, as in [`View::share`]. The first
+    /// gets them all where the table is partitioned, or its keys have moved between shards.
+    pub fn share_of_changes(
+        &self,
+        table: &str,
+        since: u64,
+        until: u64,
+        index: u32,
+        count: u32,
+    ) -> Result<Scan> {
+        check_share(index, count)?;
         let old = (since > 0).then(|| self.view_at(since)).transpose()?;
         if since > until {
             let problem = message!(SINCE_COMMIT, " must not be later than ", AT_COMMIT);
@@ -59,6 +73,7 @@ impl Store {
             None if until == 0 => Some(stored.clone()),
             old => old.map(|old| earlier(table, &old, &new)).transpose()?.flatten(),
         };
+        let (old, stored) = share(old, stored, index, count).map_err(in_table(table))?;
         Ok(match difference(old, stored, false).map_err(in_table(table))? {
             Difference::Versions(versions) => versions,
             Difference::Partitions(partitions) => partitions.listing(),
@@ -78,6 +93,33 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// One reader's share of two states of a table.
+fn share(
+    old: Option<StoredTable>,
+    new: StoredTable,
+    index: u32,
+    count: u32,
+) -> Result<(Option<StoredTable>, StoredTable)> {
+    if count == 1 {
+        return Ok((old, new));
+    }
+    let sharding = |table: &StoredTable| -> Result<_> {
+        let Definition { schema, kind: Kind::History(options), .. } = table.definition()? else {
+            return Ok(None);
+        };
+        let key = Vec::from_iter(options.key.iter().map(|&id| schema.by_id(id).column_type));
+        Ok(Some((options.shards, key)))
+    };
+    let (before, after) = (old.as_ref().map(sharding).transpose()?, sharding(&new)?);
+    if after.is_some() && before.is_none_or(|before| before == after) {
+        return Ok((old.map(|old| old.share(index, count)).transpose()?, new.share(index, count)?));
+    }
+    if index == 0 {
+        return Ok((old, new));
+    }
+    Ok((None, new.with_shards(|_| false)?.with_partitions(|_| false)))
 }
 
 /// The table at `old`, if it was there. Where only upkeep followed, its state at `new` stands for

@@ -23,6 +23,7 @@ mod rename;
 mod restore;
 mod salvage;
 mod single_keys;
+mod split;
 mod stage;
 mod streamed;
 #[cfg(test)]
@@ -49,6 +50,7 @@ pub use options::StoreOptions;
 pub use outline::Outline;
 pub use paths::refuse_url;
 pub use salvage::SalvageSummary;
+pub use split::{SplitPart, SplitPlan, SplitSummary, SplitWrite};
 pub use stage::{Stage, StageConflict};
 pub use transaction::Transaction;
 pub use vacuum::VacuumSummary;

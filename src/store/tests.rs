@@ -60,6 +60,19 @@ fn a_lost_closure_is_found_on_top_of_a_verified_table() {
 }
 
 #[test]
+fn a_key_in_another_shard_is_found() {
+    let mut txn = Store::temporary().unwrap().begin();
+    let load = Load::increment(date(2024, 5, 1)).table(TableSpec::new().key(["id"]).shards(2));
+    txn.load_rows("t", load, &Vec::from_iter((0..20).map(|id| Row { id, v: 1 }))).unwrap();
+    let mut history = History::open(txn.existing("t").unwrap()).unwrap();
+    history.clone().verify(&mut Verified::default()).unwrap();
+
+    history.miscount_shards(3);
+    let error = history.verify(&mut Verified::default()).unwrap_err();
+    assert!(error.to_string().contains("belongs to shard"), "{error}");
+}
+
+#[test]
 fn the_last_ten_thousand_ids_are_remembered_and_older_ones_forgotten() {
     let folder = tempfile::tempdir().unwrap();
     let mut txn = Store::open_or_create(&folder).unwrap().begin();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use zstore_txn::Writer;
 
-use super::any_table::in_table;
+use super::any_table::{check_share, in_table};
 use crate::context::Context;
 use crate::history::History;
 use crate::history::ScanSource;
@@ -22,11 +22,13 @@ pub struct View {
     context: Context,
     /// The tables that a transaction has locked, as it has left them. They hide the commit's.
     locked: Arc<BTreeMap<String, StoredTable>>,
+    /// Which share of each table it reads, and of how many.
+    share: Option<(u32, u32)>,
 }
 
 impl View {
     pub(super) fn new(view: zstore_txn::View, context: Context) -> Self {
-        Self { view, context, locked: Arc::default() }
+        Self { view, context, locked: Arc::default(), share: None }
     }
 
     /// What a write sees, for the source of its input.
@@ -40,12 +42,19 @@ impl View {
             let (entries, files) = (writer.entries(&name), writer.files(&name));
             (name.clone(), StoredTable::new(&name, entries, files, context.clone()))
         });
-        Ok(Self { locked: Arc::new(locked.collect()), view, context })
+        Ok(Self { locked: Arc::new(locked.collect()), view, context, share: None })
     }
 
     /// The commit's number, or 0 in a store with no commit.
     pub fn commit(&self) -> u64 {
         self.view.commit()
+    }
+
+    /// The same commit, for one of `count` readers that between them read each row once. This one
+    /// has every `count`th shard or partition from `index` on, and opens no other's files.
+    pub fn share(mut self, index: u32, count: u32) -> Result<Self> {
+        self.share = Some(check_share(index, count)?);
+        Ok(self)
     }
 
     /// Whether no commit has followed it, which costs far less to ask than a new view. For a store
@@ -147,7 +156,11 @@ impl View {
             return table.exists().then(|| table.clone()).ok_or_else(missing);
         }
         let entries = self.view.table(name).map_err(in_table(name))?.ok_or_else(missing)?;
-        Ok(StoredTable::new(name, entries, self.view.files(name), self.context.clone()))
+        let table = StoredTable::new(name, entries, self.view.files(name), self.context.clone());
+        match self.share {
+            Some((index, count)) => table.share(index, count).map_err(in_table(name)),
+            None => Ok(table),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use zstore_storage::message;
 
 use super::spec::check_zone;
 use super::{Defaults, Schema, Typing};
-use crate::remedies::{MAX_DELETES, MAX_UPDATES, UNTRACKED};
+use crate::remedies::{MAX_DELETES, MAX_UPDATES, SHARDS, UNTRACKED};
 use crate::{Column, ColumnType, Error, Reason, Result, Spelling, Value, Zone};
 
 /// Changes to a table, made in the order they were added.
@@ -19,6 +19,7 @@ pub struct Alter {
     pub(crate) spelling: Spelling,
     pub(crate) max_deletes: Option<f64>,
     pub(crate) max_updates: Option<f64>,
+    pub(crate) shards: Option<u32>,
     time_zone: Option<String>,
 }
 
@@ -97,6 +98,12 @@ impl Alter {
         self
     }
 
+    /// Rewrites the table into this many [shards](crate::TableSpec::shards).
+    pub fn shards(mut self, count: u32) -> Self {
+        self.shards = Some(count);
+        self
+    }
+
     /// Gives a zone to a table that has none, whose times stay as they are written. Where the zone
     /// has changed its offset, the table's starts and ends, or the times of its series, are rewritten
     /// as instants; for that, it may also be the zone that the table has.
@@ -119,6 +126,7 @@ impl Alter {
             && self.spelling == Spelling::new()
             && self.max_deletes.is_none()
             && self.max_updates.is_none()
+            && self.shards.is_none()
         {
             return Ok(());
         }
@@ -129,6 +137,8 @@ impl Alter {
             MAX_DELETES,
             ", ",
             MAX_UPDATES,
+            ", ",
+            SHARDS,
             " and the spelling of starts and ends are for history tables"
         );
         Err(Error::refused(message).because(Reason::SchemaMismatch).in_table(table))

@@ -1,12 +1,13 @@
 //! A table's definition, as it is stored.
 
 use bincode::{Decode, Encode};
-use zstore_storage::format;
+use zstore_storage::{format, message};
 use zstore_txn::Entry;
 
 use super::spelling::TableSpelling;
 use super::{HistoryOptions, Schema, SeriesOptions, Units};
-use crate::{Result, Zone};
+use crate::remedies::{SCHEMA, TIME_TYPE};
+use crate::{Error, Reason, Result, Zone};
 
 #[derive(Clone, Debug, PartialEq, Encode, Decode)]
 pub(crate) struct Definition {
@@ -90,6 +91,22 @@ impl Definition {
 
     pub fn zone(&self) -> Result<Option<Zone>> {
         self.zone.as_deref().map(str::parse).transpose()
+    }
+
+    /// Refuses the part of a write whose rows made this of the table, and not what was `planned`.
+    /// They may give it a zone, which is then UTC and changes no value.
+    pub fn check_planned(&self, planned: &Self) -> Result<()> {
+        if (&self.schema, &self.kind) == (&planned.schema, &planned.kind) {
+            return Ok(());
+        }
+        Err(Error::refused(message!(
+            "these rows need other columns or types than the write was planned with; give every \
+             part the columns of the sample, and declare the types of text with ",
+            SCHEMA,
+            " and ",
+            TIME_TYPE
+        ))
+        .because(Reason::SchemaMismatch))
     }
 
     /// It carries the format version of all the table's entries. That of the log's files cannot

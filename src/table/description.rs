@@ -74,6 +74,8 @@ pub struct TableOptions {
     pub max_deletes: Option<f64>,
     /// The percentage of them that it may update.
     pub max_updates: Option<f64>,
+    /// The number of its shards, if it has more than one.
+    pub shards: Option<u32>,
     /// The partition columns.
     pub partition_by: Vec<String>,
     /// A series table's column for the time of each reading.
@@ -102,6 +104,7 @@ impl TableOptions {
             ("inclusive_end", self.inclusive_end.then(|| "true".into())),
             ("max_deletes", self.max_deletes.map(|percent| format!("{percent}%"))),
             ("max_updates", self.max_updates.map(|percent| format!("{percent}%"))),
+            ("shards", self.shards.map(|count| count.to_string())),
             ("partition_by", list(&self.partition_by)),
             ("series_time", self.series_time.clone()),
             ("series", list(&self.series)),

@@ -5,8 +5,8 @@ use zstore_storage::message;
 
 use super::spelling::TableSpelling;
 use crate::remedies::{
-    END_COLUMN, FIRST_START, INCLUSIVE_END, KEY, MAX_DELETES, MAX_UPDATES, OPEN_END, START_COLUMN,
-    SURROGATE_KEY, TIME_TYPE, UNTRACKED,
+    END_COLUMN, FIRST_START, INCLUSIVE_END, KEY, MAX_DELETES, MAX_UPDATES, OPEN_END, SHARDS,
+    START_COLUMN, SURROGATE_KEY, TIME_TYPE, UNTRACKED,
 };
 use crate::table::Schema;
 use crate::values::Clock;
@@ -23,6 +23,8 @@ pub(crate) struct HistoryOptions {
     pub spelling: TableSpelling,
     pub max_deletes_percent: Option<f64>,
     pub max_updates_percent: Option<f64>,
+    /// How many there are, where that is more than one.
+    pub shards: Option<u32>,
 }
 
 /// What starts and ends count.
@@ -45,7 +47,21 @@ pub(crate) fn check_cap(option: Remedy, percent: f64) -> Result<f64> {
     }
 }
 
+const MOST_SHARDS: u32 = 65_536;
+
+/// A number of shards, as it is stored.
+pub(crate) fn check_shards(count: u32) -> Result<Option<u32>> {
+    match (1..=MOST_SHARDS).contains(&count) {
+        true => Ok((count > 1).then_some(count)),
+        false => Err(Error::usage(message!(SHARDS, " takes a number from 1 to {MOST_SHARDS}"))),
+    }
+}
+
 impl HistoryOptions {
+    pub fn shard_count(&self) -> u32 {
+        self.shards.unwrap_or(1).max(1)
+    }
+
     pub fn time_type(&self) -> TimeType {
         if self.units == Units::Days { TimeType::Date } else { TimeType::Timestamp }
     }
@@ -94,12 +110,16 @@ impl HistoryOptions {
         if let Some(percent) = spec.max_updates {
             self.max_updates_percent = Some(check_cap(MAX_UPDATES, percent)?);
         }
+        if let Some(count) = spec.shards {
+            self.shards = check_shards(count)?;
+        }
         self.spelling.update(&spec.spelling);
         Ok(())
     }
 
     /// Refuses options that contradict each other or the columns.
     pub fn check(&self, schema: &Schema) -> Result<()> {
+        self.shards.map(check_shards).transpose()?;
         let roles = || self.key.iter().chain(&self.untracked).chain(&self.surrogate);
         if self.key.is_empty() || !roles().all(|&id| schema.has(id)) {
             return Err(Error::usage(message!(
@@ -134,6 +154,7 @@ impl HistoryOptions {
             (INCLUSIVE_END, self.spelling.inclusive_end.then(|| "true".into())),
             (MAX_DELETES, self.max_deletes_percent.map(|percent| format!("{percent}%"))),
             (MAX_UPDATES, self.max_updates_percent.map(|percent| format!("{percent}%"))),
+            (SHARDS, self.shards.map(|count| count.to_string())),
         ]
     }
 }

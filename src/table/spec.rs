@@ -6,7 +6,7 @@ use zstore_storage::message;
 use super::{Schema, TableColumn, Typing};
 use crate::remedies::{
     ALTER, CREATE_KEY, DAY_COLUMN, FIRST_START, KEY, LOAD, MAX_DELETES, MAX_UPDATES, PARTITION_BY,
-    QUERY, SCHEMA, SERIES, SERIES_TIME, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
+    QUERY, SCHEMA, SERIES, SERIES_TIME, SHARDS, SURROGATE_KEY, TIME_TYPE, TIME_ZONE, UNTRACKED,
 };
 use crate::values::same_name;
 use crate::{
@@ -31,13 +31,14 @@ pub struct TableSpec {
     pub(crate) time_type: Option<TimeType>,
     pub(crate) time_zone: Option<String>,
     /// The zone that the write's own times need.
-    implied_zone: Option<Zone>,
+    pub(crate) implied_zone: Option<Zone>,
     pub(crate) untracked: Option<Vec<String>>,
     pub(crate) first_start: Option<Time>,
     pub(crate) surrogate_key: Option<String>,
     pub(crate) spelling: Spelling,
     pub(crate) max_deletes: Option<f64>,
     pub(crate) max_updates: Option<f64>,
+    pub(crate) shards: Option<u32>,
 }
 
 impl TableSpec {
@@ -163,9 +164,17 @@ impl TableSpec {
         self
     }
 
+    /// Keeps the keys in this many shards, which [separate processes](crate::SplitPlan) can write
+    /// and read. It changes no answer.
+    pub fn shards(mut self, count: u32) -> Self {
+        self.shards = Some(count);
+        self
+    }
+
     /// The same spec, for a write that has these times.
     pub(crate) fn for_times(mut self, times: impl IntoIterator<Item = Time>) -> Self {
-        self.implied_zone = times.into_iter().find_map(|time| time.implied_zone());
+        let implied = || times.into_iter().find_map(|time| time.implied_zone());
+        self.implied_zone = self.implied_zone.or_else(implied);
         self
     }
 
@@ -209,6 +218,7 @@ impl TableSpec {
             (SURROGATE_KEY, self.surrogate_key.is_some()),
             (MAX_DELETES, self.max_deletes.is_some()),
             (MAX_UPDATES, self.max_updates.is_some()),
+            (SHARDS, self.shards.is_some()),
         ];
         history_options
             .into_iter()

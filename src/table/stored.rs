@@ -19,6 +19,8 @@ pub(crate) struct StoredTable {
     pub name: String,
     pub entries: Arc<Table>,
     pub context: Context,
+    /// Set for a write of one shard, whose segments are then the only ones among the entries.
+    pub only_shard: Option<u32>,
     files: Files,
 }
 
@@ -28,12 +30,31 @@ pub(crate) fn encode_entry(value: impl Encode, segments: Vec<SegmentFile>) -> En
 
 impl StoredTable {
     pub fn new(name: &str, entries: Arc<Table>, files: Files, context: Context) -> Self {
-        Self { name: name.into(), entries, context, files }
+        Self { name: name.into(), entries, context, only_shard: None, files }
     }
 
     /// The table between two steps of one write.
     pub fn after(&self, edits: Vec<Edit>) -> Self {
         Self { entries: Arc::new(self.entries.after(edits)), ..self.clone() }
+    }
+
+    /// The table without those of its entries under `prefix` that are not `kept`, by their places
+    /// among these and the rest of their keys.
+    pub fn keeping(&self, prefix: &[u8], kept: impl Fn(usize, &[u8]) -> bool) -> Self {
+        let keys = self.entries.with_prefix(prefix).map(|(key, _)| key).enumerate();
+        let gone = keys.filter(|(at, key)| !kept(*at, &key[prefix.len()..]));
+        self.after(gone.map(|(_, key)| Edit::Delete(key.into())).collect())
+    }
+
+    /// Stands for all its entries, to tell whether it has changed.
+    pub fn digest(&self) -> u64 {
+        let entries = self.entries.with_prefix(&[]);
+        entries.fold(0, |before, entry| super::digest(&format::encode((before, entry))))
+    }
+
+    /// Takes on files that another process has written, for a writer's commit to name.
+    pub fn adopt(&self, files: impl IntoIterator<Item = SegmentFile>) -> Result<()> {
+        self.files.adopt(&Vec::from_iter(files))
     }
 
     /// No table yet, for working rows. Its files are deleted when the write ends.

@@ -3,6 +3,7 @@
 //! - The root has scratch stores, rows written as text, and the usual assertions.
 //! - [`history`] is a plain model of history tables, and what plays a script into it and a store.
 //! - [`specimen`] is a small store to do harm to.
+//! - [`split`] runs a write in two steps.
 
 mod assertions;
 pub mod history;
@@ -10,6 +11,7 @@ mod scratch;
 #[cfg(feature = "servers")]
 mod servers;
 pub mod specimen;
+pub mod split;
 mod text;
 
 pub use assertions::{assert_fails, assert_refused, assert_sound};

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use zstore::jiff::civil::{Date, DateTime, date};
 use zstore::{
     Alter, Append, Column, ColumnType, Error, ErrorKind, Fill, FillMethod, Filter, Import, Input,
-    Load, Overwrite, Result, Slots, Store, TableSpec, Transaction, Value, View,
+    Load, Overwrite, Result, Slots, SplitWrite, Store, TableSpec, Transaction, Value, View,
 };
 use zstore_storage::fs::Fault;
+use zstore_testkit::split::Split;
+use zstore_testkit::text_table;
 
 use crate::process::{COPY, Process, Rest, STORE, Work, options};
 use crate::state::{TABLE, rows};
@@ -168,6 +170,22 @@ pub const PUTS: Work = |p| {
         let v = txn.current::<Row>(TABLE, "a")?.map_or(0, |version| version.row.v + 1);
         txn.put(TABLE, may(5), &Row { id: "e".into(), v })
     })
+};
+
+pub const SPLIT_LOAD: Work = |p| {
+    let load = Load::snapshot(may(4)).table(TableSpec::new().key(["id"]));
+    let rows = text_table(["id,v", "a,7", "b,7", "c,7", "d,7"], "");
+    let split = Split::prepare(p.store()?, TABLE, SplitWrite::Load(load), &rows, 0)?;
+    write(p.store()?.begin(), |txn| split.add_to(txn))
+};
+
+pub const RESHARD: Work =
+    |p| write(p.store()?.begin(), |txn| txn.alter(TABLE, Alter::new().shards(2)));
+pub const SPLIT_APPEND: Work = |p| {
+    let (append, rows) =
+        (SplitWrite::Append(Append::default()), text_table(["id,v", "a,1", "b,2"], ""));
+    let split = Split::prepare(p.store()?, "landing", append, &rows, 0)?;
+    write(p.store()?.begin(), |txn| split.add_to(txn))
 };
 
 pub const UNLOAD: Work = |p| write(p.store()?.begin(), |txn| txn.unload(TABLE, may(3)));

@@ -2,4 +2,5 @@
 
 mod fixture;
 mod model;
+mod split;
 mod writes;

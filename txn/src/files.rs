@@ -56,7 +56,13 @@ impl Created {
 
 #[derive(Clone)]
 pub(crate) enum Owner {
-    View { _pins: Vec<Arc<dyn Lock>> },
+    View {
+        _pins: Vec<Arc<dyn Lock>>,
+    },
+    /// A view that may add files, which nobody deletes but vacuum.
+    Preparer {
+        _pins: Vec<Arc<dyn Lock>>,
+    },
     Writer(Arc<Created>),
 }
 
@@ -108,16 +114,22 @@ impl Files {
     /// Starts a segment, for a writer that holds the table's lock. The caller writes and syncs the
     /// contents. The writer deletes the file unless its commit refers to it.
     pub fn create(&self) -> Result<(FileId, PathBuf, Box<dyn NewFile>)> {
+        if let Owner::Preparer { .. } = self.owner {
+            return self.create_file();
+        }
         let unlocked = || Error::usage("only a writer that holds a table's lock can add files");
         let Owner::Writer(created) = &self.owner else { return Err(unlocked()) };
         // Held until the file exists, so that a writer that is ending cannot miss it.
         let mut tables = created.tables();
         let ids = tables.get_mut(&self.table).ok_or_else(unlocked)?;
+        self.create_file().inspect(|(id, ..)| ids.extend([*id]))
+    }
+
+    fn create_file(&self) -> Result<(FileId, PathBuf, Box<dyn NewFile>)> {
         let id = self.folder.new_id()?;
         let path = self.path(id);
         let file =
             self.folder.fs.create(&path).map_err(|error| Error::io("create", &path, error))?;
-        ids.insert(id);
         Ok((id, path, file))
     }
 
@@ -125,7 +137,7 @@ impl Files {
     /// view, which may have no write permission.
     pub fn scratch(&self) -> Result<Box<dyn ScratchFile>> {
         let place = match self.owner {
-            Owner::View { .. } => std::env::temp_dir(),
+            Owner::View { .. } | Owner::Preparer { .. } => std::env::temp_dir(),
             Owner::Writer(_) => self.folder.join(SEGMENTS),
         };
         let file = self.folder.fs.scratch(&place);

@@ -26,6 +26,7 @@ mod locks;
 mod log;
 mod manifest;
 mod needed;
+mod prepared;
 mod readable;
 mod record;
 #[doc(hidden)]

@@ -52,3 +52,13 @@ fn alter_makes_several_changes_in_one_commit() {
     z.write("load t {} --date D3 --allow-missing --add-columns", "id,city|4,Oslo");
     z.shows("history t 4 --columns city", "Oslo");
 }
+
+#[test]
+fn shards_are_an_option_that_alter_changes() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --shards 3 --date D1", "id,v|1,a|2,b|3,c");
+    assert_eq!(z.write("describe t", "")["options"]["shards"], "3");
+    z.prints("alter t --shards 2", "t: altered (commit 2)");
+    assert_eq!(z.write("describe t", "")["options"]["shards"], "2");
+    z.shows("query t --columns v", "a|b|c");
+}

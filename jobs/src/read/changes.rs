@@ -32,6 +32,8 @@ impl ChangesRequest {
         self.check()?;
         let since = self.since_commit.expect("the rules ask for it");
         let (store, view) = (session.store()?, self.read.scan.commit.view(session)?);
-        Ok(self.read.scan.narrow(store.changes(&self.table, since, view.commit())?))
+        let (index, count) = session.share.unwrap_or((0, 1));
+        let changes = store.share_of_changes(&self.table, since, view.commit(), index, count)?;
+        Ok(self.read.scan.narrow(changes))
     }
 }

@@ -120,7 +120,7 @@ macro_rules! written_as_text {
 }
 
 written_as_text! {
-    u64, usize, Time, TimeType, Filter, Format, Memory, Percent, Threads => str::parse;
+    u32, u64, usize, Time, TimeType, Filter, Format, Memory, Percent, Threads => str::parse;
     OnEmpty, OnDuplicate, FillMethod, Dialect, Backslashes, TotalsRow => parse::word;
     Duration => zstore::parse_duration;
     char => parse::delimiter;

@@ -23,7 +23,7 @@ request! {
 impl CommitSettings {
     /// The commit to read.
     pub fn view(&self, session: &Session) -> Result<View> {
-        match (self.at_commit, self.known_at) {
+        let view = match (self.at_commit, self.known_at) {
             (None, None) => session.view(),
             _ if session.settings().stage.is_some() => Err(Error::usage(message!(
                 "a stage has no earlier commits; leave out ",
@@ -35,6 +35,10 @@ impl CommitSettings {
             ))),
             (Some(commit), _) => session.store()?.view_at(commit),
             (_, Some(time)) => session.store()?.view_known_at(time.instant()?),
+        }?;
+        match session.share {
+            Some((index, count)) => view.share(index, count),
+            None => Ok(view),
         }
     }
 }

@@ -46,6 +46,9 @@ request! {
         /// Add a first column that numbers the versions
         #[arg(long, value_name = "NAME")]
         pub surrogate_key: Option<String>,
+        /// Keep the keys in this many shards, for a cluster
+        #[arg(long, value_name = "N")]
+        pub shards: Option<u32>,
         #[command(flatten)]
         pub spelling: SpellingSettings,
     }
@@ -58,6 +61,7 @@ impl TableSettings {
         let spec = set(spec, self.time_type, TableSpec::time_type);
         let spec = set(spec, self.untracked.as_ref(), TableSpec::untracked);
         let spec = set(spec, self.first_start, TableSpec::first_start);
+        let spec = set(spec, self.shards, TableSpec::shards);
         set(spec, self.surrogate_key.as_ref(), TableSpec::surrogate_key)
     }
 }

@@ -54,12 +54,17 @@ impl WriteSettings {
             rejects.check_spares("the store", store)?;
         }
         let prepared = Prepared::new(session, move |txn| {
-            let Written { summary, rejected, already_loaded } =
-                self.rejects.collect(store, input, |input| write(txn, input))?;
-            let note = message!("the table has seen this ", LOAD_ID, ", so nothing was read");
-            let summary = summary.counts(self.rejects.is_given().then_some(("rejected", rejected)));
-            Ok(summary.note("already_loaded", already_loaded, note))
+            Ok(self.summary(self.rejects.collect(store, input, |input| write(txn, input))?))
         });
         Ok(prepared.may_create_store().dry_run(&self.dry_run))
+    }
+
+    pub(crate) fn summary(
+        &self,
+        Written { summary, rejected, already_loaded }: Written,
+    ) -> Summary {
+        let note = message!("the table has seen this ", LOAD_ID, ", so nothing was read");
+        let summary = summary.counts(self.rejects.is_given().then_some(("rejected", rejected)));
+        summary.note("already_loaded", already_loaded, note)
     }
 }

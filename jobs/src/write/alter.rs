@@ -19,6 +19,7 @@ const CHANGES: &[&str] = &[
     "rename_to",
     "max_deletes",
     "max_updates",
+    "shards",
     "time_zone",
     "start_column",
     "end_column",
@@ -68,6 +69,9 @@ Example:
         /// Refuse any load that updates more of them than this
         #[arg(long, value_name = "PERCENT")]
         pub max_updates: Option<Percent>,
+        /// Rewrite the table into this many shards
+        #[arg(long, value_name = "N")]
+        pub shards: Option<u32>,
         /// Give the table its zone, and hold its own times as instants
         #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
         pub time_zone: Option<String>,
@@ -133,6 +137,7 @@ impl AlterRequest {
         let alter = self.added().zip(defaults).fold(alter, add);
         let alter = set(alter, self.max_deletes.map(f64::from), Alter::max_deletes);
         let alter = set(alter, self.max_updates.map(f64::from), Alter::max_updates);
+        let alter = set(alter, self.shards, Alter::shards);
         let alter = set(alter, self.time_zone.as_ref(), Alter::time_zone);
         alter.untrack(&self.untracked).spelling(self.spelling.spelling())
     }

@@ -1,6 +1,6 @@
 //! Adding rows to partitions.
 
-use zstore::{Append, Input, Result};
+use zstore::{Append, AppendSummary, Input, Result};
 
 use crate::request::request;
 use crate::settings::Written;
@@ -26,12 +26,20 @@ impl WriteRequest for AppendRequest {
     ) -> Result<Prepared<'a>> {
         self.check()?;
         let PartitionWriteSettings { table, write, .. } = &self.target;
-        let append = Append::new(self.target.partitions()).table(self.target.table_spec());
-        let append = set(append, write.load_id.as_ref(), Append::load_id);
         write.prepare(session, supplied, move |txn, input| {
-            let done = txn.append(table, append, input)?;
-            let summary = Summary::new(table).did("appended").counts(done.counts());
-            Ok(Written { summary, rejected: done.rejected, already_loaded: done.already_loaded })
+            Ok(self.written(&txn.append(table, self.append(), input)?))
         })
+    }
+}
+
+impl AppendRequest {
+    pub(super) fn append(&self) -> Append {
+        let append = Append::new(self.target.partitions()).table(self.target.table_spec());
+        set(append, self.target.write.load_id.as_ref(), Append::load_id)
+    }
+
+    pub(super) fn written(&self, done: &AppendSummary) -> Written {
+        let summary = Summary::new(&self.target.table).did("appended").counts(done.counts());
+        Written { summary, rejected: done.rejected, already_loaded: done.already_loaded }
     }
 }

@@ -1,6 +1,6 @@
 //! Adopting a zipper table.
 
-use zstore::{Import, Input, Result, Time};
+use zstore::{Import, ImportSummary, Input, Result, Time};
 
 use crate::request::request;
 use crate::settings::{TableSettings, WriteSourceSettings, set, switch};
@@ -35,13 +35,21 @@ impl WriteRequest for ImportRequest {
         supplied: Option<Input>,
     ) -> Result<Prepared<'a>> {
         self.check()?;
-        let import = set(Import::new(self.options.spec()), self.date, Import::exported_at);
-        let import = switch(import, self.repair, Import::repair);
         let input = self.input.open(session, &self.input.null, supplied)?;
         let prepared = Prepared::new(session, move |txn| {
-            let imported = txn.import(&self.table, import, input)?;
-            Ok(Summary::new(&self.table).did("imported").counts(imported.counts()))
+            Ok(self.summary(&txn.import(&self.table, self.import(), input)?))
         });
         Ok(prepared.may_create_store())
+    }
+}
+
+impl ImportRequest {
+    pub(super) fn import(&self) -> Import {
+        let import = set(Import::new(self.options.spec()), self.date, Import::exported_at);
+        switch(import, self.repair, Import::repair)
+    }
+
+    pub(super) fn summary(&self, imported: &ImportSummary) -> Summary {
+        Summary::new(&self.table).did("imported").counts(imported.counts())
     }
 }

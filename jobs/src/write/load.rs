@@ -187,7 +187,7 @@ impl LoadRequest {
     }
 
     /// Checks that the times come from either the options or the messages.
-    fn check_timing(&self) -> Result<()> {
+    pub(super) fn check_timing(&self) -> Result<()> {
         let fields = self.fields();
         let given = fields.iter().find(|own| own.is_given && NOT_FOR_MESSAGES.contains(&own.name));
         let has_time = self.date.is_some()
@@ -271,7 +271,7 @@ impl LoadRequest {
         Ok(loaded)
     }
 
-    fn written(&self, loaded: &LoadSummary) -> Written {
+    pub(super) fn written(&self, loaded: &LoadSummary) -> Written {
         let added = message!(
             "that time was loaded before, and this load adds to it; to take its place instead, use ",
             REPLACE

@@ -15,6 +15,7 @@ mod load;
 mod overwrite;
 mod prepared;
 mod restore;
+mod split;
 mod truncate;
 mod unload;
 
@@ -33,5 +34,6 @@ pub(crate) use overwrite::overwritten;
 pub(crate) use prepared::refuse_rows;
 pub use prepared::{Prepared, WriteRequest};
 pub use restore::RestoreRequest;
+pub use split::SplitRequest;
 pub use truncate::TruncateRequest;
 pub use unload::UnloadRequest;

@@ -43,15 +43,23 @@ impl WriteRequest for OverwriteRequest {
     ) -> Result<Prepared<'a>> {
         self.check()?;
         let PartitionWriteSettings { table, write, .. } = &self.target;
+        write.prepare(session, supplied, move |txn, input| {
+            Ok(self.written(&txn.overwrite(table, self.overwrite(), input)?))
+        })
+    }
+}
+
+impl OverwriteRequest {
+    pub(super) fn overwrite(&self) -> Overwrite {
         let overwrite = Overwrite::new(self.target.partitions()).table(self.target.table_spec());
         let overwrite = set(overwrite, self.on_empty, Overwrite::on_empty);
-        let overwrite = set(overwrite, write.load_id.as_ref(), Overwrite::load_id);
-        let overwrite = switch(overwrite, self.prune, Overwrite::prune);
-        write.prepare(session, supplied, move |txn, input| {
-            let done = txn.overwrite(table, overwrite, input)?;
-            let summary = overwritten(table, &done);
-            Ok(Written { summary, rejected: done.rejected, already_loaded: done.already_loaded })
-        })
+        let overwrite = set(overwrite, self.target.write.load_id.as_ref(), Overwrite::load_id);
+        switch(overwrite, self.prune, Overwrite::prune)
+    }
+
+    pub(super) fn written(&self, done: &OverwriteSummary) -> Written {
+        let summary = overwritten(&self.target.table, done);
+        Written { summary, rejected: done.rejected, already_loaded: done.already_loaded }
     }
 }
 

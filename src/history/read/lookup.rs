@@ -1,9 +1,10 @@
 //! One key at one time.
 
 use serde::{Deserialize, Serialize};
-use zstore_storage::{Batch, Part};
+use zstore_storage::{Batch, Cell, Part};
 
 use crate::history::History;
+use crate::history::shards::shard_of;
 use crate::history::stored::span_near;
 use crate::table::OPEN;
 use crate::values::{Reading, fit_value, to_value};
@@ -26,6 +27,16 @@ pub struct Version<T> {
 enum Sought {
     Word(i64),
     Row(Batch),
+}
+
+impl Sought {
+    fn shard(&self, count: u32) -> u32 {
+        let scratch = &mut Vec::new();
+        match self {
+            Self::Word(word) => shard_of([Cell::Word(*word)].into_iter(), count, scratch),
+            Self::Row(key) => shard_of(key.columns().iter().map(|own| own.cell(0)), count, scratch),
+        }
+    }
 }
 
 impl History {
@@ -68,8 +79,12 @@ impl History {
         };
         let (fields, time) = (&self.shape.key_fields, self.read_time(time)?);
         let first_start = self.options.first_start;
+        let shard = self.options.shards.map(|count| sought.shard(count));
         // The oldest parts are the largest, and so the likeliest.
         for versions in &self.stack.versions {
+            if shard.is_some_and(|own| own != self.options.shard_of_target(versions.target)) {
+                continue;
+            }
             if time >= versions.times.end || time < versions.times.start && first_start.is_none() {
                 continue;
             }

@@ -249,6 +249,7 @@ impl HistoryTable {
                 inclusive_end: options.spelling.inclusive_end,
                 max_deletes: options.max_deletes_percent,
                 max_updates: options.max_updates_percent,
+                shards: options.shards,
                 ..Default::default()
             },
             rows: self.versions().count()?,

@@ -62,7 +62,7 @@ fn add(
 }
 
 #[inline]
-fn mix(state: u64, word: u64) -> u64 {
+pub(in crate::history) fn mix(state: u64, word: u64) -> u64 {
     let product = u128::from(state ^ word) * u128::from(MULTIPLIER);
     product as u64 ^ (product >> 64) as u64
 }

@@ -13,7 +13,7 @@ use crate::context::Phase;
 use crate::history::History;
 use crate::history::stored::{add_column, is_live_mark, merge_marks};
 use crate::remedies::{MAX_UPDATES, TIME_ZONE};
-use crate::table::{Horizon, OPEN, TableColumn, Units, check_cap, check_percent};
+use crate::table::{Horizon, OPEN, TableColumn, Units, check_cap, check_percent, check_shards};
 use crate::values::Clock;
 use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
 
@@ -56,6 +56,7 @@ impl History {
         if let Some(percent) = alter.max_updates {
             options.max_updates_percent = Some(check_cap(MAX_UPDATES, percent)?);
         }
+        options.shards = alter.shards.map_or(Ok(options.shards), check_shards)?;
         if wants_instants && options.units == Units::WallClock {
             options.units = Units::Instants;
             options.first_start =
@@ -67,6 +68,7 @@ impl History {
         };
         let moved = self.sequence_clock(zone);
         let must_rewrite = options.units != self.options.units
+            || options.shards != self.options.shards
             || !defaults.is_empty()
             || !self.schema.columns.iter().all(reads_as_before)
             || moved.is_some() && self.sequences.has_times();

@@ -1,6 +1,6 @@
 //! The table that an input goes into: opened or created, with the input's new columns added.
 
-use zstore_storage::{Vector, message};
+use zstore_storage::{Batch, Vector, message};
 
 use crate::history::History;
 use crate::input::{Fitted, Header, Resolved};
@@ -125,9 +125,16 @@ impl History {
         self.shape.row().map(|column| column.column()).collect()
     }
 
-    /// Refuses a row whose whole key is NULL.
+    /// Refuses a row whose whole key is NULL, or which is not of the one shard that is written.
     pub(super) fn check_keys(&self, fitted: &Fitted) -> Result<()> {
         let key = &fitted.columns[..self.shape.key.len()];
+        if let Some(shard) = self.stored.only_shard
+            && let Some((row, own)) = self.stray(key, shard)
+        {
+            let key = self.shape.name_key(&Batch::new(key.to_vec()), row);
+            let problem = format!("key {key} belongs to shard {own}, not {shard}; send it there");
+            return Err(fitted.refuse(row, problem));
+        }
         if key.iter().any(|part| part.nulls().is_none()) {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use bincode::{Decode, Encode};
 use zstore_storage::{Cell, Layout, Vector, message};
 
 use super::columns::Extras;
@@ -24,7 +25,7 @@ const SQL_SERVER_TICK: i64 = 3 * MILLISECOND;
 const FAR_DAYS: i64 = 3_653;
 
 /// How much an end covers, beyond the day or microsecond that it names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
 pub(super) enum EndUnit {
     /// Nothing, for it is exclusive.
     None,
@@ -98,9 +99,12 @@ pub(super) struct EndReader {
     unit: EndUnit,
     has_only_midnight_starts: bool,
     first_far_day: i64,
-    /// The number of ends on each day of the far future.
-    far_ends: BTreeMap<i64, u64>,
+    pub far_ends: FarEnds,
 }
+
+/// The number of ends on each day of the far future.
+#[derive(Default, Encode, Decode)]
+pub(super) struct FarEnds(BTreeMap<i64, u64>);
 
 impl EndReader {
     pub fn new(history: &History) -> Result<Self> {
@@ -109,7 +113,7 @@ impl EndReader {
             unit: if history.options.spelling.inclusive_end { EndUnit::Day } else { EndUnit::None },
             has_only_midnight_starts: true,
             first_far_day: clock.day_of(clock.resolve(&"today".parse::<Time>()?)?) + FAR_DAYS,
-            far_ends: BTreeMap::new(),
+            far_ends: FarEnds::default(),
         })
     }
 
@@ -174,7 +178,7 @@ impl EndReader {
     fn note(&mut self, clock: &Clock, end: i64, text: &[u8]) -> i64 {
         let day = clock.day_of(end);
         if day >= self.first_far_day {
-            *self.far_ends.entry(day).or_default() += 1;
+            *self.far_ends.0.entry(day).or_default() += 1;
         }
         if self.unit == EndUnit::None {
             return end;
@@ -199,12 +203,18 @@ impl EndReader {
         self.unit = self.unit.min(written);
         end + 1
     }
+}
+
+impl FarEnds {
+    pub fn add(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(day, rows)| *self.0.entry(day).or_default() += rows);
+    }
 
     /// Refuses a day of the far future on which several rows end, unless other such days
     /// outnumber it by far, as the ends of long contracts do.
-    pub fn check_far_ends(&self, clock: &Clock) -> Result<()> {
-        let all: u64 = self.far_ends.values().sum();
-        match self.far_ends.iter().max_by_key(|&(_, rows)| rows) {
+    pub fn check(&self, clock: &Clock) -> Result<()> {
+        let all: u64 = self.0.values().sum();
+        match self.0.iter().max_by_key(|&(_, rows)| rows) {
             Some((&day, &rows)) if rows > 1 && rows * 4 >= all => {
                 let day = Clock::of(ColumnType::Date, clock.zone).time(day);
                 Err(Error::refused(message!(

@@ -6,6 +6,7 @@ use super::condition::Condition;
 use super::load::Load;
 use super::tally::Tally;
 use crate::history::History;
+use crate::history::rule::ScopeId;
 use crate::remedies::{MAX_DELETES, MAX_UPDATES, SCOPE, SNAPSHOT, WHERE};
 use crate::table::{OPEN, OnEmpty};
 use crate::{Error, Reason, Remedy, Result, Source};
@@ -77,8 +78,11 @@ impl History {
 
 /// One write of a load, as the guards see it.
 pub(super) struct Written<'a> {
-    pub before: &'a History,
-    pub after: &'a History,
+    /// For its options and its clock.
+    pub table: &'a History,
+    /// The number of keys that were present at a time, before the write.
+    pub keys_at: &'a dyn Fn(i64) -> Result<u64>,
+    pub name_scope: &'a dyn Fn(ScopeId) -> Result<String>,
     pub tally: &'a Tally,
     /// The time of its earliest fact.
     pub earliest: i64,
@@ -90,18 +94,17 @@ pub(super) struct Written<'a> {
 }
 
 impl Load {
-    /// `before` is the table as the write found it, and `name` that of its input.
-    pub(super) fn check_updates(
-        &self,
-        before: &History,
-        updated: u64,
-        earliest: i64,
-        name: &str,
-    ) -> Result<()> {
-        let cap = self.max_updates.or(before.options.max_updates_percent);
+    pub(super) fn check_guards(&self, written: &Written) -> Result<()> {
+        self.check_deletes(written).and_then(|()| self.check_updates(written))
+    }
+
+    fn check_updates(&self, written: &Written) -> Result<()> {
+        let &Written { table, keys_at, tally: &Tally { updated, .. }, earliest, name, .. } =
+            written;
+        let cap = self.max_updates.or(table.options.max_updates_percent);
         let Some(percent) = cap.filter(|_| updated > 0) else { return Ok(()) };
         // A change log may update one key many times, and keys that are newer than its first fact.
-        let keys = before.keys_at(earliest)?.max(before.keys_at(CURRENT)?);
+        let keys = keys_at(earliest)?.max(keys_at(CURRENT)?);
         let updated = updated.min(keys);
         if updated as f64 * 100.0 <= percent * keys as f64 {
             return Ok(());
@@ -116,9 +119,10 @@ impl Load {
     }
 
     pub(super) fn check_deletes(&self, written: &Written) -> Result<()> {
-        let &Written { before, after, tally, earliest, replaced, name, unended } = written;
+        let &Written { table, keys_at, name_scope, tally, earliest, replaced, name, unended } =
+            written;
         if tally.deleted_unseen > 0 {
-            let (lost, keys) = (tally.held_keys_deleted, before.keys_at(earliest)?);
+            let (lost, keys) = (tally.held_keys_deleted, keys_at(earliest)?);
             let excess = Excess { lost, keys: keys.max(lost), percent: 0.0 };
             return Err(Error::refused(message!(
                 "{name} would delete keys whose rows ",
@@ -149,16 +153,16 @@ impl Load {
             .iter()
             .map(|(&(scope, time), count)| (count.lost, time, default, Some((scope, count.keys))));
         for (lost, time, default, scope) in whole.chain(scoped) {
-            let keys = || scope.map_or_else(|| before.keys_at(time), |(_, keys)| Ok(keys));
+            let keys = || scope.map_or_else(|| keys_at(time), |(_, keys)| Ok(keys));
             // A table's cap speaks of whole inputs, so a loose one does not excuse a cut one.
             let is_cut = unended.is_some() && self.max_deletes.is_none();
             let cut = excess(lost, keys, None, default.filter(|_| is_cut))?;
-            let cap = self.max_deletes.or(before.options.max_deletes_percent);
+            let cap = self.max_deletes.or(table.options.max_deletes_percent);
             let Some(excess) = cut.or(excess(lost, keys, cap, default)?) else {
                 continue;
             };
             let Excess { keys, percent, .. } = excess;
-            let scope = scope.map(|(scope, _)| after.name_scope(scope)).transpose()?;
+            let scope = scope.map(|(scope, _)| name_scope(scope)).transpose()?;
             let scope = scope.map_or_else(String::new, |scope| format!(" of {scope}"));
             let doubt = unended.map_or_else(String::new, |source| {
                 format!(", and the last line of {} has no end, as if cut short", source.name())
@@ -167,7 +171,7 @@ impl Load {
                 format!(
                     "{name} would delete {lost} of {keys} keys{scope} at {}, which is more than \
                      {percent}%{doubt}; check that the input is whole, or allow it with ",
-                    before.clock.time(time)
+                    table.clock.time(time)
                 ),
                 excess.allowance()
             ))

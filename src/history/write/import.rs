@@ -4,9 +4,10 @@ use zstore_storage::{Batch, Sorter, Vector, message};
 
 use super::columns::{Extra, InputColumns};
 use super::destination::Destination;
-use super::ends::EndReader;
+use super::ends::{EndReader, EndUnit, FarEnds};
 use super::pipeline::SortedWrite;
 use super::plan::Statement;
+use super::tally::Tally;
 use crate::history::History;
 use crate::history::stored::word;
 use crate::input::{Fitted, Header};
@@ -25,9 +26,9 @@ const MAX_SURROGATE: i64 = i64::MAX / 2;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Import {
-    spec: TableSpec,
-    exported_at: Option<Time>,
-    repair: bool,
+    pub(crate) spec: TableSpec,
+    pub(super) exported_at: Option<Time>,
+    pub(super) repair: bool,
 }
 
 /// What became of an import's rows.
@@ -88,13 +89,30 @@ impl Import {
         input: &Input,
     ) -> Result<(History, ImportSummary)> {
         let (mut history, header) = self.prepare(stored, input)?;
-        let exported_at = self.exported_at.map(|time| history.fact_time(&time)).transpose()?;
-        let (sorted, unnumbered) = self.read(&mut history, &header)?;
-        history.clock.zone = header.zone();
-        header.record_typing(&mut history.schema);
-        let tally = history.write_whole(sorted, Vec::from_iter(exported_at))?;
-        let instant = self.exported_at.map(|time| history.instant(&time)).transpose()?;
-        history.snapshot_instants.extend(exported_at.zip(instant.flatten()));
+        let exported = self.exported(&history)?;
+        let (sorted, found) = self.read(&mut history, &header, EndUnit::Day)?;
+        self.check_far_ends(&history, &found.far_ends)?;
+        let summary = self.judge(&history.write_imported(&header, sorted, exported)?)?;
+        warn_of_new_numbers(&history, &header, found.unnumbered);
+        Ok((history, summary))
+    }
+
+    /// The time of the export's snapshot, with its instant.
+    pub(super) fn exported(&self, history: &History) -> Result<Option<(i64, Option<i64>)>> {
+        let resolve = |time: Time| Ok((history.fact_time(&time)?, history.instant(&time)?));
+        self.exported_at.map(resolve).transpose()
+    }
+
+    pub(super) fn check_far_ends(&self, history: &History, far_ends: &FarEnds) -> Result<()> {
+        let asked = &self.spec.spelling;
+        match history.options.spelling.open_end.is_none() && *asked != asked.clone().open_end("") {
+            true => far_ends.check(&history.clock),
+            false => Ok(()),
+        }
+    }
+
+    /// Refuses an input that is not what the caller has said, or is no sound zipper table.
+    pub(super) fn judge(&self, tally: &Tally) -> Result<ImportSummary> {
         let spelling = &self.spec.spelling;
         let says_exclusive = *spelling == spelling.clone().inclusive_end(false);
         if tally.inclusive_ends > tally.exclusive_ends && !says_exclusive {
@@ -126,26 +144,12 @@ impl Import {
                  starts wins, and a row that ends before it starts is dropped"
             )));
         }
-        if let Some(id) = history.options.surrogate.filter(|_| unnumbered > 0) {
-            let name = &history.schema.by_id(id).name;
-            header.warn(match header.has(name) {
-                true => {
-                    message!("rows with no number in `{name}`, which get new ones: {unnumbered}")
-                }
-                false => message!(
-                    "the input has no column `{name}`, so every version gets a new number; to \
-                     keep old numbers, name their column with ",
-                    SURROGATE_KEY,
-                    format!(" (the input has {})", header.names().collect::<Vec<_>>().join(", "))
-                ),
-            });
-        }
         let (versions, dropped) = (tally.versions, tally.dropped);
         let merged = tally.rows - dropped - versions;
-        Ok((history, ImportSummary { versions, dropped, merged, repaired: tally.flaw_count }))
+        Ok(ImportSummary { versions, dropped, merged, repaired: tally.flaw_count })
     }
 
-    fn prepare(&self, stored: StoredTable, input: &Input) -> Result<(History, Header)> {
+    pub(super) fn prepare(&self, stored: StoredTable, input: &Input) -> Result<(History, Header)> {
         if input.rejects.is_some() {
             return Err(Error::usage(
                 "an import takes no rejects: a lost row would become a delete",
@@ -200,8 +204,13 @@ impl Import {
         Ok((history, header))
     }
 
-    /// Also returns the number of rows that lack the table's surrogate number.
-    fn read(&self, history: &mut History, header: &Header) -> Result<(SortedWrite, u64)> {
+    /// Inclusive ends are taken to be in no coarser a unit than `coarsest`.
+    pub(super) fn read(
+        &self,
+        history: &mut History,
+        header: &Header,
+        coarsest: EndUnit,
+    ) -> Result<(SortedWrite, Findings)> {
         let spelling = &history.options.spelling;
         let mut wanted = history.row_columns();
         let (start_at, end_at, surrogate_at) = (wanted.len(), wanted.len() + 1, wanted.len() + 2);
@@ -235,16 +244,52 @@ impl Import {
                 _ => fitted.places.clone().into(),
             }))
         })?;
-        let asked = &self.spec.spelling;
-        if spelling.open_end.is_none() && *asked != asked.clone().open_end("") {
-            end_reader.check_far_ends(&history.clock)?;
-        }
         history.counters.surrogate =
             highest_number(numbers, header)?.max(history.counters.surrogate);
-        let (end_unit, places) = (end_reader.unit(), header.places.clone());
+        let (end_unit, places) = (end_reader.unit().min(coarsest), header.places.clone());
         let statement = Statement::Intervals { repair: self.repair, end_unit, places };
         let sorted = SortedWrite::whole(sorter.finish()?, row_count, columns, statement);
-        Ok((sorted, unnumbered))
+        Ok((sorted, Findings { unnumbered, end_unit, far_ends: end_reader.far_ends }))
+    }
+}
+
+/// What reading an import's rows has shown.
+pub(super) struct Findings {
+    /// The rows that lack the table's surrogate number.
+    pub unnumbered: u64,
+    pub end_unit: EndUnit,
+    pub far_ends: FarEnds,
+}
+
+impl History {
+    pub(super) fn write_imported(
+        &mut self,
+        header: &Header,
+        sorted: SortedWrite,
+        exported: Option<(i64, Option<i64>)>,
+    ) -> Result<Tally> {
+        self.clock.zone = header.zone();
+        header.record_typing(&mut self.schema);
+        let tally = self.write_whole(sorted, Vec::from_iter(exported.map(|(time, _)| time)))?;
+        self.snapshot_instants.extend(exported.and_then(|(time, instant)| Some((time, instant?))));
+        Ok(tally)
+    }
+}
+
+pub(super) fn warn_of_new_numbers(history: &History, header: &Header, unnumbered: u64) {
+    if let Some(id) = history.options.surrogate.filter(|_| unnumbered > 0) {
+        let name = &history.schema.by_id(id).name;
+        header.warn(match header.has(name) {
+            true => {
+                message!("rows with no number in `{name}`, which get new ones: {unnumbered}")
+            }
+            false => message!(
+                "the input has no column `{name}`, so every version gets a new number; to \
+                     keep old numbers, name their column with ",
+                SURROGATE_KEY,
+                format!(" (the input has {})", header.names().collect::<Vec<_>>().join(", "))
+            ),
+        });
     }
 }
 

@@ -290,7 +290,7 @@ impl Load {
     }
 
     /// The scope columns that the load gives a value, and so the input may lack.
-    pub(super) fn constants(&self) -> Vec<(String, Value)> {
+    pub(crate) fn constants(&self) -> Vec<(String, Value)> {
         self.scope.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
     }
 

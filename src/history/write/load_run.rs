@@ -9,7 +9,7 @@ use super::destination::Destination;
 use super::guard::{Watch, Written};
 use super::load::{Load, LoadSummary, Timing};
 use super::messages::LogRun;
-use super::pipeline::ChangeSink;
+use super::pipeline::{ChangeSink, SortedWrite};
 use super::scoping::Scoping;
 use super::sequencer::Sequencer;
 use super::steps::Step;
@@ -51,7 +51,7 @@ impl Load {
             Destination::open(stored, self.constants(), &spec, input, |_| Vec::new())?;
         destination.header.guess = guess;
         if destination.existing.is_none() && destination.header.names().next().is_none() {
-            self.skips_empty(input, None)?;
+            self.skips_empty(source_name(input, None))?;
             return Ok((None, summary));
         }
         // A part whose writer died would turn into deletes. Where all are so, there are no rows.
@@ -67,22 +67,7 @@ impl Load {
             sink(no_changes(&history)?)?;
         }
 
-        let condition = Condition::new(&history, self, &header);
-        let scoping = Scoping::new(&mut history, self, &header)?;
-        let may_order =
-            history.has_dates() && self.op_column.is_some() && !self.sequence_columns.is_empty();
-        let orders_before_images = match self.time_column().filter(|_| may_order) {
-            Some(name) => header.has_timestamps(name)?,
-            None => false,
-        };
-        let reader = FactReader {
-            load: self,
-            header: &header,
-            sequencer,
-            orders_before_images,
-            scoping,
-            condition,
-        };
+        let reader = self.fact_reader(&mut history, &header, sequencer)?;
         let (mut has_written, mut latest) = (self.sync.is_on(), None);
         let mut period =
             self.replaced_period.as_ref().map(|p| p.resolve(&history.clock)).transpose()?;
@@ -102,7 +87,7 @@ impl Load {
             if is_empty && self.replaces {
                 header.check_none_rejected()?;
             }
-            if is_empty && self.skips_empty(input, source)? {
+            if is_empty && self.skips_empty(source_name(input, source))? {
                 rows.entries.map(|entries| entries.check(&history, &header.places)).transpose()?;
                 continue;
             }
@@ -132,8 +117,42 @@ impl Load {
         Ok((has_written.then_some(history), summary))
     }
 
+    pub(super) fn fact_reader<'a>(
+        &'a self,
+        history: &mut History,
+        header: &'a Header,
+        sequencer: Sequencer,
+    ) -> Result<FactReader<'a>> {
+        let condition = Condition::new(history, self, header);
+        let scoping = Scoping::new(history, self, header)?;
+        let may_order =
+            history.has_dates() && self.op_column.is_some() && !self.sequence_columns.is_empty();
+        let orders_before_images = match self.time_column().filter(|_| may_order) {
+            Some(name) => header.has_timestamps(name)?,
+            None => false,
+        };
+        Ok(FactReader { load: self, header, sequencer, orders_before_images, scoping, condition })
+    }
+
+    /// Tells `sorted` how it meets the day's other loads, and what to count for the guards. Returns
+    /// the last time that it replaces.
+    pub(super) fn complete(
+        &self,
+        sorted: &mut SortedWrite,
+        reader: &FactReader,
+        step: &Step,
+    ) -> Option<i64> {
+        sorted.instant = step.instant().filter(|_| self.is_snapshot);
+        sorted.spares_later = !self.replaces;
+        let replaced = self.replaces.then(|| sorted.withdrawn.end - 1);
+        let is_doubted = self.is_snapshot && self.max_deletes.is_none();
+        let condition = reader.condition.clone().filter(|_| is_doubted);
+        sorted.watch = Watch { time: replaced, condition };
+        replaced
+    }
+
     /// Whether a step is a snapshot for a day that has a later one.
-    fn is_superseded(&self, history: &History, step: &Step) -> bool {
+    pub(super) fn is_superseded(&self, history: &History, step: &Step) -> bool {
         let instants = step.instant().zip(history.snapshot_instants.get(&step.units()));
         self.is_snapshot && !self.replaces && instants.is_some_and(|(ours, &theirs)| ours < theirs)
     }
@@ -149,13 +168,7 @@ impl Load {
         changes: ChangeSink,
     ) -> Result<Tally> {
         let (before, earliest) = (history.clone(), sorted.earliest);
-        sorted.instant = step.instant().filter(|_| self.is_snapshot);
-        sorted.spares_later = !self.replaces;
-        let replaced = self.replaces.then(|| sorted.withdrawn.end - 1);
-        let is_doubted = self.is_snapshot && self.max_deletes.is_none();
-        let condition = reader.condition.clone().filter(|_| is_doubted);
-        sorted.watch = Watch { time: replaced, condition };
-
+        let replaced = self.complete(&mut sorted, reader, step);
         let tally = history.write(sorted, changes)?;
         let sources = step.sources();
         let name = source_name(input, sources.first().copied());
@@ -163,22 +176,22 @@ impl Load {
         entries.map(|entries| entries.check(history, &reader.header.places)).transpose()?;
         let unended =
             sources.iter().map(|&at| &*input.sources[at]).find(|s| s.ends_within_a_line());
-        self.check_deletes(&Written {
-            before: &before,
-            after: history,
+        self.check_guards(&Written {
+            table: &before,
+            keys_at: &|time| before.keys_at(time),
+            name_scope: &|scope| history.name_scope(scope),
             tally: &tally,
             earliest,
             replaced,
             name,
             unended,
         })?;
-        self.check_updates(&before, tally.updated, earliest, name)?;
         history.compact_if_due()?;
         Ok(tally)
     }
 
     /// The table, the input's columns, and those to read as the sequence.
-    fn prepare(
+    pub(super) fn prepare(
         &self,
         mut destination: Destination,
         input: &Input,
@@ -239,9 +252,8 @@ impl Load {
         Ok((history, header, sequencer))
     }
 
-    /// Whether a step with no rows is left out. Fails where it is refused. It has no `source`
-    /// where none has even a header.
-    fn skips_empty(&self, input: &Input, source: Option<usize>) -> Result<bool> {
+    /// Whether a step with no rows is left out. Fails where it is refused.
+    pub(super) fn skips_empty(&self, source: &str) -> Result<bool> {
         let would = match (self.on_empty, self.is_snapshot) {
             (Some(OnEmpty::Keep), _) => return Ok(true),
             (Some(OnEmpty::Clear), _) => return Ok(false),
@@ -251,16 +263,13 @@ impl Load {
             (_, false) => "only withdraw what it replaces",
         };
         Err(Error::refused(message!(
-            format!(
-                "{} has no rows, so the load would {would}; if that is meant use ",
-                source_name(input, source)
-            ),
+            "{source} has no rows, so the load would {would}; if that is meant use ",
             ON_EMPTY.to("clear"),
             ", or change nothing with ",
             ON_EMPTY.to("keep")
         ))
         .because(Reason::Guard)
-        .in_source(source_name(input, source)))
+        .in_source(source))
     }
 }
 
@@ -272,7 +281,7 @@ fn no_changes(history: &History) -> Result<RecordBatch> {
 }
 
 impl LoadSummary {
-    fn count(&mut self, tally: &Tally) {
+    pub(super) fn count(&mut self, tally: &Tally) {
         self.inserted += tally.inserted;
         self.updated += tally.updated;
         self.deleted += tally.deleted;
@@ -280,7 +289,7 @@ impl LoadSummary {
     }
 }
 
-fn superseded(source: &str, day: Time) -> Message {
+pub(super) fn superseded(source: &str, day: Time) -> Message {
     message!(
         "{source} changes nothing, since the table has a later snapshot for {day}; to take \
          its place, use ",
@@ -288,6 +297,6 @@ fn superseded(source: &str, day: Time) -> Message {
     )
 }
 
-fn source_name(input: &Input, source: Option<usize>) -> &str {
+pub(super) fn source_name(input: &Input, source: Option<usize>) -> &str {
     input.sources.get(source.unwrap_or(0)).map_or("the input", |source| source.name())
 }

@@ -138,8 +138,9 @@ impl<'a> LogRun<'a> {
         let guard =
             Load { max_deletes: self.load.max_deletes, ..Load::snapshot(history.clock.time(time)) };
         guard.on_empty(OnEmpty::Clear).check_deletes(&Written {
-            before: &before,
-            after: history,
+            table: &before,
+            keys_at: &|time| before.keys_at(time),
+            name_scope: &|scope| history.name_scope(scope),
             tally: &tally,
             earliest: time,
             replaced: None,

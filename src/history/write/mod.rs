@@ -6,7 +6,7 @@
 //! once. In each `window` the rows become `facts`, the table is asked what it holds for those keys,
 //! and the rule says what changes. The `output` of all windows goes into one new segment, and
 //! their `tally` tells the `guard` whether the write has deleted too much. `sync` adds the steps that
-//! keep a table in step with a database's.
+//! keep a table in step with a database's, and `split` runs a write one shard at a time.
 //!
 //! Two common cases take a shorter way to the same result: a `first_load` needs no rule, and the
 //! `unchanged` rows of a snapshot need no sort.
@@ -40,6 +40,7 @@ mod plan;
 mod same_day;
 mod scoping;
 mod sequencer;
+mod split;
 mod stated;
 mod steps;
 mod sweep;
@@ -54,4 +55,5 @@ pub(crate) use guard::{GUARDED_KEYS, GUARDED_PERCENT};
 pub use import::{Import, ImportSummary};
 pub use load::{Load, LoadSummary, OnDuplicate};
 pub(crate) use pipeline::ChangeSink;
+pub(crate) use split::{ShardPart, ShardsPlan};
 pub use unload::UnloadSummary;

@@ -297,16 +297,16 @@ impl RowSources<'_> {
 }
 
 impl Output {
-    /// Replaces the placeholders with the numbers after `last`, and advances it.
-    pub fn number_versions(&mut self, shape: &Shape, last: &mut i64) {
+    /// Replaces the placeholders with the numbers that follow `last` by `step`, and advances it.
+    pub fn number_versions(&mut self, shape: &Shape, last: &mut i64, step: i64) {
         let Some(at) = shape.version_fields.iter().position(|&f| Some(f) == shape.surrogate) else {
             return;
         };
         for versions in [&mut self.open, &mut self.closed] {
             let mut columns = versions.columns().to_vec();
-            columns[at] = words(columns[at].words(), |&n| if n < 0 { *last - n } else { n });
+            columns[at] = words(columns[at].words(), |&n| if n < 0 { *last - n * step } else { n });
             *versions = Batch::new(columns);
         }
-        *last += self.unnumbered;
+        *last += self.unnumbered * step;
     }
 }

@@ -18,8 +18,8 @@ use crate::context::Phase;
 use crate::history::History;
 use crate::history::rule::{Snapshots, Write};
 use crate::history::scopes::ScopeValues;
+use crate::history::spool::Spool;
 use crate::history::stored::{CLOSED_PART, CLOSURE_FIELDS, CLOSURES_KIND, MARKS_PART, OPEN_PART};
-use crate::table::NewSegment;
 use crate::values::to_record_batch;
 
 /// Where a load sends the rows that it changes.
@@ -196,12 +196,12 @@ impl History {
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);
         advance(tally.unchanged)?;
-        let mut segment = self.stored.new_segment();
+        let (mut segment, (mut number, step)) = (Spool::new(self), self.numbering());
         let outputs = self.workers().map(windows, move |window| plan.apply(&window));
         let failed = |error| -> Outputs { Box::new(std::iter::once(Err(error))) };
         for output in outputs.flat_map(|outputs| outputs.unwrap_or_else(failed)) {
             let mut output = output?;
-            output.number_versions(&self.shape, &mut self.counters.surrogate);
+            output.number_versions(&self.shape, &mut number, step);
             if let Some((sink, rows)) = changes.as_mut().zip(output.changes.take()) {
                 sink(to_record_batch(&self.diff_columns(false), &rows)?)?;
             }
@@ -209,7 +209,8 @@ impl History {
             tally.add(std::mem::take(&mut output.tally));
             self.push_output(&mut segment, output)?;
         }
-        self.push_segment(segment, false)?;
+        segment.finish(self)?;
+        self.counters.surrogate = number.max(self.counters.surrogate);
         Snapshots {
             whole: self.snapshots,
             instants: self.snapshot_instants,
@@ -218,12 +219,12 @@ impl History {
         Ok(tally)
     }
 
-    fn push_output(&self, segment: &mut NewSegment, output: Output) -> Result<()> {
-        segment.push(OPEN_PART, &self.shape.version_fields, output.open)?;
-        segment.push(CLOSED_PART, &self.shape.version_fields, output.closed)?;
-        segment.push(MARKS_PART, &self.shape.mark_fields, output.marks)?;
+    fn push_output(&self, segment: &mut Spool, output: Output) -> Result<()> {
+        segment.push(self, OPEN_PART, &self.shape.version_fields, output.open)?;
+        segment.push(self, CLOSED_PART, &self.shape.version_fields, output.closed)?;
+        segment.push(self, MARKS_PART, &self.shape.mark_fields, output.marks)?;
         for (number, closures) in output.closures {
-            segment.push(Tag { kind: CLOSURES_KIND, number }, &CLOSURE_FIELDS, closures)?;
+            segment.push(self, Tag { kind: CLOSURES_KIND, number }, &CLOSURE_FIELDS, closures)?;
         }
         Ok(())
     }

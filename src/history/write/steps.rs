@@ -29,6 +29,13 @@ impl Step {
         self.time.map_or(0, |(units, _)| units)
     }
 
+    /// Takes the time that another process has found: `now` is later here.
+    pub fn move_to(&mut self, units: i64, instant: Option<i64>) {
+        self.time.iter_mut().for_each(|(own, _)| *own = units);
+        self.sources.values_mut().for_each(|own| *own = instant);
+        self.instant = instant;
+    }
+
     pub fn sources(&self) -> Vec<usize> {
         self.sources.keys().copied().collect()
     }

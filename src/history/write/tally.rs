@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use bincode::{Decode, Encode};
+
 use crate::history::rule::ScopeId;
 
 /// The keys that a scope had at some time, and how many of them a write makes absent then.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Encode, Decode)]
 pub(super) struct ScopeCount {
     pub keys: u64,
     pub lost: u64,
 }
 
 /// What a write found and did.
-#[derive(Default)]
+#[derive(Default, Encode, Decode)]
 pub(super) struct Tally {
     pub rows: u64,
     pub inserted: u64,

@@ -54,6 +54,7 @@ impl Columns {
             .columns(self.values.iter().chain(&self.key).map(TestColumn::column))
             .key(self.key.iter().map(|column| &column.name))
             .untracked(untracked.map(|(column, _)| &column.name))
+            .shards(setup.shards)
             .time_type(setup.time_type);
         if let Some(first_start) = setup.first_start {
             spec = spec.first_start(time(first_start));
@@ -106,6 +107,7 @@ impl Columns {
         let all = values + self.key.len();
         Some(match alteration {
             Alteration::Add(column_type) => alter.add_column(self.add(column_type, model)),
+            Alteration::Reshard(count) => alter.shards(count),
             Alteration::Rename(pick) => {
                 let column = self.values.iter_mut().chain(&mut self.key).nth(pick % all)?;
                 let old = column.name.clone();

@@ -5,14 +5,18 @@ use std::path::Path;
 use tempfile::TempDir;
 use zstore::arrow_array::RecordBatch;
 use zstore::{
-    ErrorKind, HistoryTable, Import, LoadSummary, Spelling, Store, TableSpec, Transaction,
+    ErrorKind, HistoryTable, Import, LoadSummary, Spelling, SplitSummary, SplitWrite, Store,
+    TableSpec, Transaction,
 };
 
 use super::answers::{batches, versions_in};
 use super::columns::Columns;
 use super::loads::Plan;
 use super::model::{Counts, Model, Version};
-use super::script::{Loading, Operation, Script, Setup, Then, floor, period, time, time_of_day};
+use super::script::{
+    Loading, Operation, Script, Setup, Shape, Then, floor, period, time, time_of_day,
+};
+use crate::split::Split;
 
 pub struct Run {
     pub setup: Setup,
@@ -22,6 +26,8 @@ pub struct Run {
     pub table: String,
     /// For each load, what the store reported and what the model counted.
     pub counts: Vec<(Counts, Counts)>,
+    /// Whether loads and imports go in two steps, where they can.
+    pub splits: bool,
     transaction: Option<Transaction>,
     pub store: Store,
     pub folder: TempDir,
@@ -42,6 +48,7 @@ impl Run {
             model: Model::new(is_untracked, setup.first_start),
             table: "t".into(),
             counts: Vec::new(),
+            splits: false,
             transaction: None,
             store: open(folder.path(), setup.memory_bytes),
             folder,
@@ -110,7 +117,14 @@ impl Run {
         added_column.map(|column_type| columns.add(column_type, &mut model));
         let plan = Plan { loading, columns: &columns, time_type: self.setup.time_type };
         let (load, input) = plan.call();
-        let result = self.write(|txn, table| txn.load(table, load, input));
+        let is_dated = matches!(loading.shape, Shape::DatedIncrements | Shape::DatedSnapshots);
+        let result = match self.splits && !is_dated {
+            true => self.split(SplitWrite::Load(load), &plan.batch(&loading.lines)).map(|done| {
+                let SplitSummary::Load(summary) = done else { panic!("a load gave {done:?}") };
+                summary
+            }),
+            false => self.write(|txn, table| txn.load(table, load, input)),
+        };
         if let Some((summary, expected)) = agree(result, plan.apply(&mut model)) {
             let LoadSummary { inserted, updated, deleted, unchanged, .. } = summary;
             self.counts.push((Counts { inserted, updated, deleted, unchanged }, expected));
@@ -125,7 +139,20 @@ impl Run {
         rows: Vec<RecordBatch>,
     ) -> zstore::Result<zstore::ImportSummary> {
         self.table.push('+');
-        self.write(|txn, table| txn.import(table, import, rows))
+        let Some(first) = rows.first().filter(|_| self.splits) else {
+            return self.write(|txn, table| txn.import(table, import, rows));
+        };
+        let rows = arrow_select::concat::concat_batches(first.schema_ref(), &rows).unwrap();
+        self.split(SplitWrite::Import(import), &rows).map(|done| {
+            let SplitSummary::Import(summary) = done else { panic!("an import gave {done:?}") };
+            summary
+        })
+    }
+
+    fn split(&mut self, write: SplitWrite, rows: &RecordBatch) -> zstore::Result<SplitSummary> {
+        self.commit();
+        let split = Split::prepare(&self.store, &self.table, write, rows, 0)?;
+        self.write(|txn, _| split.add_to(txn))
     }
 
     pub fn spec(&self) -> TableSpec {

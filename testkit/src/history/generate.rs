@@ -40,17 +40,22 @@ pub fn memory() -> impl Strategy<Value = usize> {
     select(&[1_000_000_000, 100_000, 10_000, 2_000][..])
 }
 
+pub fn shards() -> impl Strategy<Value = u32> {
+    select(&[1, 1, 2, 5][..])
+}
+
 pub fn setups() -> impl Strategy<Value = Setup> {
     let key = prop_oneof![vec(types(), 1), vec(types(), 2..4)];
     let values = vec((types(), prop::bool::weighted(0.2)), 0..5);
     let first_start = option::weighted(0.25, select(&[-25_567 * DAY, 0][..]));
-    (time_types(), key, values, first_start, any::<bool>(), memory()).prop_map(
-        |(time_type, key, values, first_start, has_surrogate, memory_bytes)| Setup {
+    (time_types(), key, values, first_start, any::<bool>(), shards(), memory()).prop_map(
+        |(time_type, key, values, first_start, has_surrogate, shards, memory_bytes)| Setup {
             time_type,
             key,
             values,
             first_start,
             has_surrogate,
+            shards,
             memory_bytes,
         },
     )
@@ -128,6 +133,7 @@ pub fn steps(
             .prop_map(|(column, to_string)| Alteration::Widen { column, to_string }),
         (0..8usize).prop_map(Alteration::Drop),
         (0..8usize).prop_map(Alteration::Untrack),
+        shards().prop_map(Alteration::Reshard),
     ];
     let operation = prop_oneof![
         20 => loadings.prop_map(Operation::Load),

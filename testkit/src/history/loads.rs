@@ -182,7 +182,7 @@ impl Plan<'_> {
         Some(times.clone().min()? - before * DAY..times.max()? + unit + after * DAY)
     }
 
-    fn batch(&self, lines: &[Line]) -> RecordBatch {
+    pub fn batch(&self, lines: &[Line]) -> RecordBatch {
         let mut arrays = self.columns.arrays(lines);
         let mut add = |name: &str, array| arrays.push((name.into(), array));
         if let Shape::ChangeLog(time_type) = self.loading.shape {

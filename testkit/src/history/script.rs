@@ -28,6 +28,7 @@ pub struct Setup {
     pub values: Vec<(ColumnType, bool)>,
     pub first_start: Option<i64>,
     pub has_surrogate: bool,
+    pub shards: u32,
     pub memory_bytes: usize,
 }
 
@@ -102,9 +103,14 @@ pub struct Line {
 pub enum Alteration {
     Add(ColumnType),
     Rename(usize),
-    Widen { column: usize, to_string: bool },
+    Widen {
+        column: usize,
+        to_string: bool,
+    },
     Drop(usize),
     Untrack(usize),
+    /// Into this many shards.
+    Reshard(u32),
 }
 
 /// A midnight is given as a bare date.

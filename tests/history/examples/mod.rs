@@ -6,5 +6,6 @@ mod import;
 mod library;
 mod refusals;
 mod rule;
+mod split;
 mod transactions;
 mod zones;

@@ -10,6 +10,7 @@ mod nightly;
 mod parts;
 mod reads;
 mod rule;
+mod shards;
 mod single_keys;
 mod surrogates;
 mod widening;

@@ -7,11 +7,14 @@ use proptest::collection::{btree_map, vec};
 use proptest::option;
 use proptest::prelude::*;
 use zstore::arrow_array::{ArrayRef, RecordBatch, StringArray};
-use zstore::{Alter, Column, ColumnType, Load, OnEmpty, Store, TableSpec, Transaction, Value};
+use zstore::{
+    Alter, Column, ColumnType, Load, OnEmpty, SplitWrite, Store, TableSpec, Transaction, Value,
+};
 use zstore_testkit::history::answers::{Record, assert_same, records};
 use zstore_testkit::history::cells::{ModelValue, datetime};
-use zstore_testkit::history::generate::{config, memory};
+use zstore_testkit::history::generate::{config, memory, shards};
 use zstore_testkit::history::parts::{Fact, Model, Row, Version};
+use zstore_testkit::split::Split;
 use zstore_testkit::{commit, may, scratch_store};
 
 const COLUMNS: [&str; 3] = ["a", "b", "c"];
@@ -89,18 +92,23 @@ fn batch(facts: &[(i8, u8, Fact)], is_log: bool) -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()
 }
 
+/// Runs a load, in one step or in two.
+type Loader<'a> = &'a dyn Fn(&mut Transaction, Load, RecordBatch) -> zstore::Result<()>;
+
 fn snapshot(
     txn: &mut Transaction,
+    run: Loader,
     load: Load,
     day: i8,
     rows: &BTreeMap<u8, Row>,
 ) -> zstore::Result<()> {
     let facts = Vec::from_iter(rows.iter().map(|(&key, &row)| (day, key, Fact::whole(row))));
-    txn.load("t", load.on_empty(OnEmpty::Clear), batch(&facts, false)).map(drop)
+    run(txn, load.on_empty(OnEmpty::Clear), batch(&facts, false))
 }
 
 fn log(
     txn: &mut Transaction,
+    run: Loader,
     model: &mut Model,
     mut facts: Vec<(i8, u8, Fact)>,
     replaced: Option<i8>,
@@ -117,15 +125,15 @@ fn log(
     let mut grouped: BTreeMap<_, Vec<_>> = BTreeMap::new();
     facts.iter().for_each(|&(day, key, fact)| grouped.entry((day, key)).or_default().push(fact));
     grouped.into_iter().for_each(|((day, key), facts)| model.state(day, key, facts));
-    txn.load("t", load, batch(&facts, true)).map(drop)
+    run(txn, load, batch(&facts, true))
 }
 
-fn apply(txn: &mut Transaction, model: &mut Model, step: Step) -> zstore::Result<()> {
+fn apply(txn: &mut Transaction, run: Loader, model: &mut Model, step: Step) -> zstore::Result<()> {
     match step {
-        Step::Log(facts, replaced) => log(txn, model, facts, replaced),
+        Step::Log(facts, replaced) => log(txn, run, model, facts, replaced),
         Step::Snapshot(day, rows) => {
             model.snapshot(day, &rows);
-            snapshot(txn, Load::snapshot(may(day)), day, &rows)
+            snapshot(txn, run, Load::snapshot(may(day)), day, &rows)
         }
         Step::Scoped(_, None, rows) if rows.is_empty() => Ok(()),
         Step::Scoped(day, scope, mut rows) => {
@@ -138,7 +146,7 @@ fn apply(txn: &mut Transaction, model: &mut Model, step: Step) -> zstore::Result
                 }
                 None => Load::snapshot(may(day)).scope_by("a"),
             };
-            snapshot(txn, load, day, &rows)
+            snapshot(txn, run, load, day, &rows)
         }
         Step::Unload(day) => {
             assert_eq!(txn.unload("t", may(day)).is_ok(), model.unload(day));
@@ -169,13 +177,20 @@ fn versions(store: &Store) -> Vec<Version> {
     records(store.view().unwrap().history("t").unwrap().versions()).iter().map(version).collect()
 }
 
-fn play(steps: Vec<Step>, memory_bytes: usize) {
+fn play(steps: Vec<Step>, memory_bytes: usize, (shards, splits): (u32, bool)) {
     let (store, _folder) = scratch_store(Store::options().memory(memory_bytes).threads(2));
     let columns = Column::parse_list("id:int,a:string,b:string,c:string").unwrap();
-    commit(&store, |txn| txn.create_table("t", TableSpec::new().columns(columns).key(["id"])));
+    let spec = TableSpec::new().columns(columns).key(["id"]).shards(shards);
+    commit(&store, |txn| txn.create_table("t", spec));
+    let run = |txn: &mut Transaction, load, rows: RecordBatch| match splits {
+        true => Split::prepare(&store, "t", SplitWrite::Load(load), &rows, rows.num_rows())?
+            .add_to(txn)
+            .map(drop),
+        false => txn.load("t", load, rows).map(drop),
+    };
     let mut model = Model::default();
     for step in steps {
-        commit(&store, |txn| apply(txn, &mut model, step));
+        commit(&store, |txn| apply(txn, &run, &mut model, step));
         assert_same(&versions(&store), &model.versions());
     }
     let flaws = store.verify().unwrap();
@@ -189,23 +204,26 @@ proptest! {
     fn a_scoped_snapshot_ends_just_the_rows_of_its_scope_that_it_lacks(
         steps in steps(Kinds { scopes: true, partial: true, sequences: false }),
         memory in memory(),
+        sharding in (shards(), any::<bool>()),
     ) {
-        play(steps, memory);
+        play(steps, memory, sharding);
     }
 
     #[test]
     fn a_late_fact_flows_through_what_later_ones_leave_unstated(
         steps in steps(Kinds { partial: true, ..Kinds::default() }),
         memory in memory(),
+        sharding in (shards(), any::<bool>()),
     ) {
-        play(steps, memory);
+        play(steps, memory, sharding);
     }
 
     #[test]
     fn a_lower_sequence_of_several_columns_only_fills_what_is_unstated(
         steps in steps(Kinds { partial: true, sequences: true, scopes: false }),
         memory in memory(),
+        sharding in (shards(), any::<bool>()),
     ) {
-        play(steps, memory);
+        play(steps, memory, sharding);
     }
 }

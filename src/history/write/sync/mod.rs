@@ -140,7 +140,7 @@ impl Load {
         }
     }
 
-    fn check_sync(&self) -> Result<()> {
+    pub(super) fn check_sync(&self) -> Result<()> {
         let SyncOptions { is_incremental, lookback, deletes_at, .. } = self.sync;
         Err(Error::usage(match is_incremental {
             true if self.replaces => {
