@@ -57,8 +57,8 @@ mod values;
 pub use context::{Phase, Progress};
 pub use filter::{Filter, Term};
 pub use history::{
-    ExpireSummary, HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay, LoadedScope,
-    OnDuplicate, Period, UnloadSummary, Version,
+    ExpireSummary, HistoryJoin, HistoryTable, Import, ImportSummary, Load, LoadSummary, LoadedDay,
+    LoadedScope, OnDuplicate, Period, UnloadSummary, Version,
 };
 pub use input::{Input, Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub use partitions::{

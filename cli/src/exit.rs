@@ -8,7 +8,7 @@ use std::{io, iter, panic};
 use zstore::{Error, ErrorKind, Remedy, Result};
 use zstore_jobs::text::is_unsafe;
 
-use crate::show::{error, terminal};
+use crate::show::{error, pager, terminal};
 
 /// What any Rust program exits with after a panic.
 const BUG: u8 = 101;
@@ -23,9 +23,15 @@ pub fn after(json: bool, command: impl FnOnce() -> Result<()>) -> u8 {
             *panics += &format!("\n{panic}");
         }
     }));
-    match panic::catch_unwind(panic::AssertUnwindSafe(command)) {
+    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(command));
+    // An error comes after the rows, and must not be drawn over the pager.
+    let shown = pager::finish();
+    let outcome = outcome.map(|done| match done {
+        Err(error) if !is_closed_pipe(&error) => Err(error),
+        _ => shown,
+    });
+    match outcome {
         Ok(Ok(())) => 0,
-        Ok(Err(error)) if is_closed_pipe(&error) => 0,
         Ok(Err(error)) => report(json, &error),
         Err(_) => {
             let panics = PANICS.lock().map(|text| text.clone()).unwrap_or_default();

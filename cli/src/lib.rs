@@ -5,13 +5,15 @@
 
 mod app;
 mod commands;
+mod complete;
 mod exit;
+mod help;
 mod interrupt;
 mod show;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 #[derive(Parser)]
 #[command(
@@ -37,7 +39,8 @@ struct CommandLine {
 fn parse(arguments: &[OsString]) -> Result<CommandLine, clap::Error> {
     CommandLine::try_parse_from(arguments).map_err(|error| {
         // The message repeats arguments, whole or in pieces, so it is made again without passwords.
-        let masked = CommandLine::try_parse_from(arguments.iter().map(show::passwords::masked));
+        let masked = help::grouped(CommandLine::command())
+            .try_get_matches_from(arguments.iter().map(show::passwords::masked));
         masked.err().unwrap_or_else(|| clap::Error::new(error.kind()))
     })
 }
@@ -49,6 +52,9 @@ fn parse(arguments: &[OsString]) -> Result<CommandLine, clap::Error> {
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     show::passwords::remember(&arguments);
+    if let Some(shell) = std::env::var_os(complete::VARIABLE).filter(|name| !name.is_empty()) {
+        return exit::after(false, || complete::answer(&shell, &arguments));
+    }
     // A commit keeps a file open for each table that it locks. Most work needs only a few.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
     match parse(&arguments) {
@@ -61,8 +67,6 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     /// Three screens, on a terminal of the narrowest usual width.

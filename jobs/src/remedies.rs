@@ -4,6 +4,7 @@
 
 zstore::plumbing::remedies! {
     AT_COMMIT = of_option("at_commit", "at_commit");
+    COALESCE = of_option("coalesce", "coalesce");
     CONFIG = of_option("config", "config");
     CURRENT = of_option("current", "current");
     DATE = of_option("date", "date");

@@ -86,6 +86,11 @@ impl Session {
         self.options().open_or_create(&self.settings.store)
     }
 
+    /// The same, for a write that may be refused: a new store goes again if it gets nothing.
+    pub fn open_for_write(&self) -> Result<Store> {
+        self.options().provisional().open_or_create(&self.settings.store)
+    }
+
     /// The newest commit, or the stage that was named.
     pub fn view(&self) -> Result<View> {
         let store = self.open()?;

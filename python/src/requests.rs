@@ -31,6 +31,8 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         other("query", jobs::QueryRequest::run),
         other("history", jobs::HistoryRequest::run),
         other("diff", jobs::DiffRequest::run),
+        other("transitions", jobs::TransitionsRequest::run),
+        other("join-history", jobs::JoinHistoryRequest::run),
         entry("join", |request, job| join::run(request, job.session, job.supplied)),
         other("sql", sql),
         other("changes", jobs::ChangesRequest::run),

@@ -28,7 +28,7 @@ impl Transaction {
     #[new]
     fn new(py: Python<'_>, call: &Call) -> PyResult<Self> {
         let session = call.session.clone();
-        let txn = call.attend(py, true, move || session.begin(&session.open_or_create()?))?;
+        let txn = call.attend(py, true, move || session.begin(&session.open_for_write()?))?;
         Ok(Self { call: call.clone(), open: Owned::new(Mutex::new(Some((txn, Vec::new())))) })
     }
 

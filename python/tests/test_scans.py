@@ -121,3 +121,12 @@ def test_it_shows_its_first_rows_as_text(store: zstore.Store) -> None:
     assert repr(scan).splitlines()[3:5] == ["2   NULL", "3   <b>\\x1b"]
     assert scan._repr_html_().count("<tr>") == 12
     assert "<b>" not in store.table("t")._repr_html_()
+
+
+def test_analysts_questions(store: zstore.Store) -> None:
+    table = store.table("t")
+    assert table.query(columns=["id"], coalesce=True).to_dicts() == [{"id": 1}, {"id": 2}]
+    (change,) = table.transitions("tier", from_="2024-05-02").to_dicts()
+    assert (change["old_tier"], change["new_tier"]) == ("basic", "pro")
+    store.load("fees", [{"tier": "pro", "fee": 20}], key="tier", date="2024-05-01")
+    assert [row["fee"] for row in table.join_history("fees").to_dicts()] == [None, 20, None]

@@ -23,8 +23,8 @@ def command(*arguments: str) -> str:
 
 
 def commands(*path: str) -> list[str]:
-    listed = command(*path, "--help").partition("Commands:\n")[2].partition("\n\n")[0]
-    names = set(re.findall(r"^  (\S+)", listed, re.MULTILINE)) - {"help", "completions"}
+    listed = command(*path, "--help").partition("\nOptions:")[0]
+    names = set(re.findall(r"^  ([a-z]\S*)", listed, re.MULTILINE)) - {"help", "completions"}
     return [own for name in names for own in commands(*path, name)] or [" ".join(path)]
 
 

@@ -27,6 +27,8 @@ pub(crate) struct Context {
     /// Writes a remedy as the caller would.
     pub spell: fn(&Remedy) -> String,
     pub is_silent: bool,
+    /// Where the store had no commit when it was opened.
+    pub _hold: Option<Arc<zstore_txn::FolderHold>>,
     /// Deletes a temporary store, once nothing works on it.
     pub _temporary: Option<Arc<tempfile::TempDir>>,
 }

@@ -29,7 +29,7 @@ use std::sync::Arc;
 pub(crate) use erase::Past;
 pub(crate) use erased_keys::{ErasedKeys, GivenKeys};
 pub use period::Period;
-pub use read::{HistoryTable, LoadedDay, LoadedScope, Presence, Version};
+pub use read::{HistoryJoin, HistoryTable, LoadedDay, LoadedScope, Presence, Version};
 pub(crate) use scan_source::ScanSource;
 use scopes::{SCOPE_COLUMNS_KEY, SCOPE_PREFIX, Scopes};
 use sequences::SequenceSpans;

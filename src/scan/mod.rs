@@ -69,6 +69,12 @@ pub(crate) trait Reader: Send + Sync {
         ))
     }
 
+    /// The same read, with neighbouring versions merged where the `compared` columns are equal.
+    fn coalesced(&self, compared: &[usize]) -> Result<Arc<dyn Reader>> {
+        let _ = compared;
+        Err(Error::usage("only a read of a history table's versions can be coalesced"))
+    }
+
     /// The work of reading the `wanted` columns, in the order of the rows.
     fn tasks(&self, wanted: Vec<usize>, ordered: bool) -> Result<Tasks>;
 
@@ -113,6 +119,7 @@ pub struct Scan {
     context: Context,
     intervals: Option<Intervals>,
     columns: Option<Vec<String>>,
+    coalesced: Option<Vec<String>>,
     filter: Option<Filter>,
     key_limits: Vec<KeyLimit>,
     limit: Option<u64>,
@@ -142,6 +149,7 @@ impl Scan {
             context,
             intervals,
             columns: None,
+            coalesced: None,
             filter: None,
             key_limits: Vec::new(),
             limit: None,
@@ -158,6 +166,14 @@ impl Scan {
     /// Only these columns, in this order. Start and end may be named wherever rows are versions.
     pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.columns = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Merges each run of a key's versions that have no gap between them and are equal in these
+    /// columns. The rows then have only the key, these columns, start and end. A filter, and the
+    /// times that the read is for, choose among the merged versions.
+    pub fn coalesce(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.coalesced = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
@@ -237,8 +253,23 @@ impl Scan {
         self.limited(counts, |&count| count, |_, count| count).map(|n| Ok(n? as u64)).sum()
     }
 
+    /// The reader, with the limits on its keys, and coalesced.
+    fn narrowed_reader(&self) -> Result<Arc<dyn Reader>> {
+        let reader = match &self.key_limits[..] {
+            [] => self.reader.clone(),
+            limits => self.reader.within(limits)?,
+        };
+        let Some(names) = &self.coalesced else { return Ok(reader) };
+        let mut available = reader.columns();
+        if let Some(intervals) = &self.intervals {
+            available.extend(intervals.columns(&available)?.0);
+        }
+        reader.coalesced(&places(names, &available)?)
+    }
+
     fn plan(&self) -> Result<Plan> {
-        let mut available = self.reader.columns();
+        let reader = self.narrowed_reader()?;
+        let mut available = reader.columns();
         let (mut shown, mut end) = (available.len(), None);
         if let Some(intervals) = &self.intervals {
             let (columns, spelled_end) = intervals.columns(&available)?;
@@ -246,17 +277,11 @@ impl Scan {
             end = Some((available.len() - 1, spelled_end));
             shown += if intervals.shown { 2 } else { 0 };
         }
-        let find = |name: &String| {
-            let found = available.iter().position(|column| same_name(column.name(), name));
-            found.ok_or_else(|| {
-                no_such_column("the result", name, available.iter().map(Column::name))
-            })
-        };
         let wanted: Vec<usize> = match &self.columns {
             Some(names) if names.is_empty() => {
                 return Err(Error::usage("name at least one column"));
             }
-            Some(names) => names.iter().map(find).collect::<Result<_>>()?,
+            Some(names) => places(names, &available)?,
             None => (0..shown).collect(),
         };
         let zone = self.reader.zone();
@@ -267,10 +292,6 @@ impl Scan {
             None => (at, available[at].clone()),
         };
         let (wanted, columns) = wanted.into_iter().map(shown).unzip();
-        let reader = match &self.key_limits[..] {
-            [] => self.reader.clone(),
-            limits => self.reader.within(limits)?,
-        };
         Ok(Plan { reader, columns, wanted, end, row_filter })
     }
 
@@ -325,6 +346,14 @@ impl Scan {
             None
         })
     }
+}
+
+fn places(names: &[String], available: &[Column]) -> Result<Vec<usize>> {
+    let find = |name: &String| {
+        let found = available.iter().position(|column| same_name(column.name(), name));
+        found.ok_or_else(|| no_such_column("the result", name, available.iter().map(Column::name)))
+    };
+    names.iter().map(find).collect()
 }
 
 impl std::fmt::Debug for Scan {

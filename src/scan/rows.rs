@@ -59,7 +59,7 @@ impl Scan {
                 "cannot read a row as {name}: these rows are not versions; ask for a struct"
             )));
         };
-        let (start, sides) = (self.reader.columns().len(), self.reader.sides());
+        let (start, sides) = (plan.reader.columns().len(), plan.reader.sides());
         let own = sides.as_ref().map_or(start, |sides| sides.inputs);
         let shown = plan.wanted.iter().copied().zip(plan.columns.iter().cloned());
         let mut read: Vec<_> = shown.filter(|(at, _)| !(own..start + 2).contains(at)).collect();

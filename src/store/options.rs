@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use zstore_storage::Workers;
 use zstore_storage::fs::{FileSystem, OsFileSystem};
-use zstore_txn::Log;
+use zstore_txn::{FolderHold, Log};
 
 use super::{Store, refuse_url};
 use crate::context::{Callback, Context, Progress, default_memory_bytes};
@@ -22,6 +22,7 @@ pub struct StoreOptions {
     wait: Duration,
     progress: Option<Callback>,
     spell: fn(&Remedy) -> String,
+    is_provisional: bool,
     simulated: Option<Arc<dyn FileSystem>>,
 }
 
@@ -34,6 +35,7 @@ impl Default for StoreOptions {
             wait,
             progress: None,
             spell: Remedy::to_string,
+            is_provisional: false,
             simulated: None,
         }
     }
@@ -78,6 +80,13 @@ impl StoreOptions {
         self
     }
 
+    /// Has a store that [`open_or_create`](Self::open_or_create) creates removed again when its last
+    /// handle is dropped, if nothing was committed or staged, and nobody else has it open.
+    pub fn provisional(mut self) -> Self {
+        self.is_provisional = true;
+        self
+    }
+
     /// For tests: keeps the store on `disk`, and starts no worker threads. Inside a `rayon` pool
     /// of one thread, the same calls then make the same operations in the same order.
     #[doc(hidden)]
@@ -89,13 +98,13 @@ impl StoreOptions {
     /// As [`Store::open`].
     pub fn open(self, folder: impl AsRef<Path>) -> Result<Store> {
         refuse_url(folder.as_ref())?;
-        Log::open(self.fs(), folder.as_ref()).and_then(|log| self.store(log))
+        self.open_folder(folder.as_ref(), false)
     }
 
     /// As [`Store::open_or_create`].
     pub fn open_or_create(self, folder: impl AsRef<Path>) -> Result<Store> {
         refuse_url(folder.as_ref())?;
-        Log::open_or_create(self.fs(), folder.as_ref()).and_then(|log| self.store(log))
+        self.open_folder(folder.as_ref(), true)
     }
 
     /// As [`Store::temporary`].
@@ -104,6 +113,26 @@ impl StoreOptions {
             .map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), cause))?;
         let mut store = self.open_or_create(&folder)?;
         store.context._temporary = Some(Arc::new(folder));
+        Ok(store)
+    }
+
+    fn open_folder(self, folder: &Path, may_create: bool) -> Result<Store> {
+        let mut hold = None;
+        if self.simulated.is_none() {
+            match Log::open(self.fs(), folder) {
+                // A store that has a commit is never removed.
+                Ok(log) if log.newest_number().is_ok_and(|newest| newest > 0) => {
+                    return self.store(log);
+                }
+                _ => hold = FolderHold::take(folder, may_create),
+            }
+        }
+        if may_create && self.is_provisional {
+            hold.iter_mut().for_each(FolderHold::remove_if_unused);
+        }
+        let open = if may_create { Log::open_or_create } else { Log::open };
+        let mut store = open(self.fs(), folder).and_then(|log| self.store(log))?;
+        store.context._hold = hold.map(Arc::new);
         Ok(store)
     }
 
@@ -122,6 +151,7 @@ impl StoreOptions {
             spell: self.spell,
             is_silent: false,
             folder: folder.into(),
+            _hold: None,
             _temporary: None,
         })
     }

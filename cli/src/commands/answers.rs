@@ -6,16 +6,18 @@ use zstore_jobs::{
 };
 
 use crate::app::App;
-use crate::show::profile;
 use crate::show::rows::Destination;
+use crate::show::{pager, profile};
 
 pub fn describe(app: &App, request: &DescribeRequest) -> Result<()> {
     let profile = request.run(&app.session)?;
+    pager::allow();
     if app.json { app.print_json(&profile) } else { app.print(&profile::text(&profile)) }
 }
 
 pub fn script(app: &App, request: &ScriptRequest) -> Result<()> {
     let sql = request.run(&app.session)?;
+    pager::allow();
     match app.json {
         true => app.print_json(&serde_json::json!({ "sql": sql })),
         false => app.print(sql.trim_end()),

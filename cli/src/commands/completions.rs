@@ -1,10 +1,9 @@
 //! `zstore completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use zstore::Result;
 
-use crate::CommandLine;
+use crate::complete;
 use crate::show::terminal;
 
 /// Print a shell's completion script
@@ -19,9 +18,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(&self) -> Result<()> {
-        // The generator panics if its writer fails, as a closed pipe does.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut CommandLine::command(), "zstore", &mut script);
+        complete::shell(&self.shell.to_string())?
+            .write_registration(complete::VARIABLE, "zstore", "zstore", "zstore", &mut script)
+            .expect("memory takes every write");
         terminal::print(&script)
     }
 }

@@ -1,19 +1,20 @@
 //! The commands that print rows.
 
-use std::io;
+use std::{io, iter};
 
 use zstore::{Column, Result, Scan};
 use zstore_formats::Format;
 use zstore_jobs::settings::{ReadSettings, RowSettings};
 use zstore_jobs::{
-    GapsRequest, HistoryRequest, JoinRequest, KeyHistory, Listed, SqlPlan, SqlRequest,
+    DiffRequest, GapsRequest, HistoryRequest, JoinRequest, KeyHistory, Listed, SqlPlan, SqlRequest,
 };
 
 use crate::app::App;
+use crate::show::old_and_new::OldAndNew;
 use crate::show::rows::Destination;
 use crate::show::strips::Strips;
 use crate::show::terminal;
-use crate::show::timeline::{self, Timeline};
+use crate::show::timeline::{Survey, Timeline};
 
 /// Prints a table's rows, or their number.
 pub fn scan(app: &App, read: &ReadSettings, run: impl FnOnce() -> Result<Scan>) -> Result<()> {
@@ -45,11 +46,37 @@ pub fn history(app: &App, request: &HistoryRequest) -> Result<()> {
     if destination.format != Format::Table || !is_whole {
         return count_or_write(app, read, versions, &destination);
     }
-    let events = timeline::events(plain.batches()?)?;
+    let Survey { events, changing, constant, first } = Survey::of(plain.batches()?)?;
     let compared: Vec<&str> = loaded_columns.iter().map(Column::name).collect();
     let batches = versions.open_end_as_text().batches()?;
-    let timeline = Timeline::new(&batches.schema(), &compared, read.scan.columns.is_none());
-    timeline.write(destination.open(app, timeline.schema())?, batches, &events)
+    let count = batches.schema().fields().len();
+    // What changed comes first. A terminal gets the rest only once, below.
+    let (shown, rest) = match first.filter(|_| read.scan.columns.is_none()) {
+        None => (Vec::from_iter(0..count), None),
+        Some(first) if destination.is_screen() => {
+            let rest = first.project(&constant).expect("they are its columns");
+            ([vec![count - 2, count - 1], changing].concat(), Some(rest))
+        }
+        Some(_) => ([vec![count - 2, count - 1], changing, constant].concat(), None),
+    };
+    let timeline = Timeline::new(&batches.schema(), shown, &compared);
+    timeline.write(destination.open(app, timeline.schema())?, batches, &events)?;
+    let Some(rest) = rest else { return Ok(()) };
+    app.print("\nIn every version:")?;
+    destination.write_all(app, rest.schema(), iter::once(Ok(rest)))
+}
+
+pub fn diff(app: &App, request: &DiffRequest) -> Result<()> {
+    let (read, (changes, values)) = (&request.read, request.run_paired(&app.session)?);
+    let destination = Destination::new(app, &read.rows)?;
+    let is_whole = !read.scan.count && read.scan.columns.is_none();
+    if !(request.old && is_whole && destination.is_screen()) {
+        return count_or_write(app, read, changes, &destination);
+    }
+    let batches = changes.batches()?;
+    let null = destination.null.as_deref().unwrap_or("NULL");
+    let view = OldAndNew::new(&batches.schema(), values, null);
+    view.write(destination.open(app, view.schema())?, batches)
 }
 
 pub fn gaps(app: &App, request: &GapsRequest) -> Result<()> {

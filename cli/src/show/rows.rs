@@ -11,6 +11,7 @@ use zstore_formats::{Format, RowWriter, WriteOptions};
 use zstore_jobs::Listed;
 use zstore_jobs::settings::{OutputSettings, RowSettings};
 
+use super::pager::{self, Screen};
 use super::terminal;
 use crate::app::App;
 
@@ -26,7 +27,15 @@ pub struct Destination {
 impl Destination {
     pub fn new(app: &App, rows: &RowSettings) -> Result<Self> {
         let (file, null) = (rows.output.output.clone(), rows.null.written().map(String::from));
+        if file.is_none() {
+            pager::allow();
+        }
         Ok(Self { file, format: format(&rows.output, app.json)?, null, may_shorten: true })
+    }
+
+    /// Whether the rows are a table on a terminal.
+    pub fn is_screen(&self) -> bool {
+        self.format == Format::Table && self.file.is_none() && io::stdout().is_terminal()
     }
 
     pub fn open(&self, app: &App, schema: SchemaRef) -> Result<RowWriter<'static>> {
@@ -45,7 +54,7 @@ impl Destination {
         let width = terminal::width().filter(|_| self.may_shorten);
         let options = width.into_iter().fold(options, WriteOptions::width);
         let options = options.color(terminal::has_color(&io::stdout()));
-        RowWriter::new(io::stdout(), self.format, schema, &options)
+        RowWriter::new(Screen, self.format, schema, &options)
     }
 
     pub fn write_scan(&self, app: &App, scan: Scan) -> Result<()> {

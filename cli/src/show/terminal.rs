@@ -6,6 +6,8 @@ use std::io::{self, IsTerminal, Write};
 use zstore::{Error, ErrorKind, Result};
 use zstore_jobs::text::escape_except;
 
+use super::pager::Screen;
+
 /// Escapes text but for its line ends and tabs. Each write must hold whole characters.
 struct Escaping<W>(W);
 
@@ -23,7 +25,7 @@ impl<W: Write> Write for Escaping<W> {
 /// Standard output: exact bytes for a pipe or a file, and escaped text for a terminal.
 pub fn stdout() -> Box<dyn Write + Send> {
     match io::stdout() {
-        stdout if stdout.is_terminal() => Box::new(Escaping(stdout)),
+        stdout if stdout.is_terminal() => Box::new(Escaping(Screen)),
         stdout => unbuffered(stdout),
     }
 }
@@ -48,7 +50,7 @@ pub fn print(bytes: &[u8]) -> Result<()> {
 
 /// Prints a line whose colors must get through. Users' text in it must be escaped already.
 pub fn print_styled(line: &str) -> Result<()> {
-    write(io::stdout(), format!("{line}\n").as_bytes())
+    write(Screen, format!("{line}\n").as_bytes())
 }
 
 fn write(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {

@@ -31,22 +31,41 @@ impl Event {
     }
 }
 
-/// The last two columns of `versions` are their starts, and their exclusive ends or NULL.
-pub fn events(versions: impl Iterator<Item = Result<RecordBatch>>) -> Result<Vec<Event>> {
-    let mut events: Vec<Event> = Vec::new();
-    let mut last_end: Option<ArrayRef> = None;
-    for batch in versions {
-        let batch = batch?;
-        let [starts, ends] = batch.columns().last_chunk().expect("versions have intervals");
-        for row in 0..batch.num_rows() {
-            let is_update = last_end.replace(ends.slice(row, 1)) == Some(starts.slice(row, 1));
-            if let Some(before) = events.last_mut() {
-                before.is_deleted = !is_update;
+/// What all of a key's versions tell.
+#[derive(Default)]
+pub struct Survey {
+    pub events: Vec<Event>,
+    /// The columns that have more than one value, and those that have not.
+    pub changing: Vec<usize>,
+    pub constant: Vec<usize>,
+    pub first: Option<RecordBatch>,
+}
+
+impl Survey {
+    /// The last two columns of `versions` are their starts, and their exclusive ends or NULL.
+    pub fn of(versions: impl Iterator<Item = Result<RecordBatch>>) -> Result<Self> {
+        let (mut survey, mut last_end) = (Self::default(), None::<ArrayRef>);
+        for batch in versions {
+            let batch = batch?;
+            let (own, [starts, ends]) =
+                batch.columns().split_last_chunk().expect("versions have intervals");
+            let first = survey.first.get_or_insert_with(|| {
+                survey.constant.extend(0..own.len());
+                batch.slice(0, 1)
+            });
+            for row in 0..batch.num_rows() {
+                let is_update = last_end.replace(ends.slice(row, 1)) == Some(starts.slice(row, 1));
+                if let Some(before) = survey.events.last_mut() {
+                    before.is_deleted = !is_update;
+                }
+                survey.events.push(Event { is_update, is_deleted: ends.is_valid(row) });
+                let differs = |at: &mut usize| *own[*at].slice(row, 1) != **first.column(*at);
+                survey.changing.extend(survey.constant.extract_if(.., differs));
             }
-            events.push(Event { is_update, is_deleted: ends.is_valid(row) });
         }
+        survey.changing.sort_unstable();
+        Ok(survey)
     }
-    Ok(events)
 }
 
 pub struct Timeline {
@@ -58,10 +77,8 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    /// Marks changes in the `compared` columns. With `times_first`, the last two columns lead.
-    pub fn new(schema: &Schema, compared: &[&str], times_first: bool) -> Self {
-        let mut shown: Vec<usize> = (0..schema.fields().len()).collect();
-        shown.rotate_right(if times_first { 2 } else { 0 });
+    /// Shows these columns of `schema`, and marks changes in the `compared` ones.
+    pub fn new(schema: &Schema, shown: Vec<usize>, compared: &[&str]) -> Self {
         let mut fields = vec![Field::new("", DataType::Utf8, false)];
         fields.extend(shown.iter().map(|&column| schema.field(column).clone()));
         let is_compared = fields.iter().map(|f| compared.contains(&f.name().as_str())).collect();
@@ -118,10 +135,10 @@ mod tests {
         let rows = [(Some(7), 1, Some(2)), (None, 2, Some(3)), (None, 5, None)];
         let versions = || rows.into_iter().map(|(size, start, end)| version(size, start, end));
         let timeline =
-            Timeline::new(&versions().next().unwrap().unwrap().schema(), &["size"], true);
+            Timeline::new(&versions().next().unwrap().unwrap().schema(), vec![1, 2, 0], &["size"]);
         let mut text = Vec::new();
         let writer = RowWriter::new(&mut text, Format::Table, timeline.schema(), &options).unwrap();
-        timeline.write(writer, versions(), &events(versions()).unwrap()).unwrap();
+        timeline.write(writer, versions(), &Survey::of(versions()).unwrap().events).unwrap();
         String::from_utf8(text).unwrap()
     }
 

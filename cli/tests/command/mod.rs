@@ -1,5 +1,6 @@
 //! The commands, with a module for each area.
 
+mod analysis;
 mod change_logs;
 mod changes;
 mod commits;
@@ -7,6 +8,7 @@ mod corrections;
 mod databases;
 mod exports;
 mod filters;
+mod first_writes;
 mod imports;
 mod inputs;
 mod joins;

@@ -146,7 +146,7 @@ fn only_a_write_with_an_input_creates_a_store() {
 }
 
 #[test]
-fn a_refused_first_write_leaves_no_table() {
+fn a_refused_first_write_leaves_no_store() {
     let z = Scratch::new();
     for command in [
         "load t {} --date D1",
@@ -159,7 +159,7 @@ fn a_refused_first_write_leaves_no_table() {
         "create t --key nosuch --schema id:int",
     ] {
         assert!(!z.attempt(command, "id,v|1,a").status.success(), "{command}");
-        z.shows("tables", "");
+        assert!(!z.store().exists());
     }
     assert_eq!(z.write("load t {} --key v --date D1", "id,v|1,a")["commit"], 1);
 }

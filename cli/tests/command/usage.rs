@@ -55,11 +55,22 @@ fn the_store_is_the_flag_or_else_the_variable() {
 }
 
 #[test]
-fn completions_know_the_flags() {
-    let z = Scratch::new();
-    for shell in ["bash", "zsh", "fish"] {
-        assert!(z.run(&format!("completions {shell}")).contains("date-from-name"), "{shell}");
+fn each_shell_asks_the_command_for_its_completions() {
+    let z = Scratch::with_two_days();
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        assert!(z.run(&format!("completions {shell}")).contains("ZSTORE_COMPLETE"), "{shell}");
     }
+    let mut ask = z.command("-- zstore query t --columns id,na", "");
+    assert_eq!(ask.env("ZSTORE_COMPLETE", "fish").output().unwrap().stdout, b"id,name\n");
+}
+
+#[test]
+fn help_groups_the_commands() {
+    let help = Scratch::new().run("--help");
+    for group in ["<COMMAND>\n\nLoad history:\n  load ", "\n\nAsk questions:\n  as-of "] {
+        assert!(help.contains(group), "{help}");
+    }
+    assert_eq!(help.matches(":\n  ").count(), 8 + 3, "{help}");
 }
 
 #[test]

@@ -131,7 +131,7 @@ impl Scratch {
     /// Asserts that a command exits with `code`, says each of `mentions`, and commits nothing.
     #[track_caller]
     pub fn fails(&self, code: i32, command: &str, content: &str, mentions: &[&str]) {
-        // JSON Lines has no header, so an empty store reads the same as none.
+        // Where there is no store, this prints nothing.
         let log = || String::from_utf8(self.attempt("log --json", "").stdout).unwrap();
         let before = log();
         let Output { status, stdout, stderr } = self.attempt(command, content);

@@ -18,6 +18,7 @@
 #![cfg(target_os = "linux")]
 
 mod page;
+mod screen;
 mod shell;
 mod terminal;
 
@@ -51,8 +52,10 @@ fn read(name: &str) -> String {
 }
 
 fn guides() -> Vec<String> {
-    let files = fs::read_dir(root().join("docs")).unwrap();
-    let names = files.map(|file| format!("docs/{}", file.unwrap().file_name().display()));
+    let names = ["docs", "docs/guide"].into_iter().flat_map(|folder| {
+        let files = fs::read_dir(root().join(folder)).unwrap();
+        files.map(move |file| format!("{folder}/{}", file.unwrap().file_name().display()))
+    });
     names.filter(|name| name.ends_with(".md")).collect()
 }
 

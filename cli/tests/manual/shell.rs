@@ -42,6 +42,7 @@ impl Shell {
             .env_clear()
             .env("HOME", home)
             .env("PATH", path)
+            .env("PAGER", "")
             .env("TERM", "xterm")
             .env("TZ", "UTC");
         // At the end of its input, `script` would type Ctrl-D.

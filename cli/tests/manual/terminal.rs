@@ -43,14 +43,24 @@ fn only_a_terminal_gets_a_progress_bar() {
 }
 
 #[test]
-fn bash_completes_commands_flags_and_values() {
+fn bash_completes_commands_flags_values_and_names() {
     let Some(shell) = Shell::new() else { return };
+    shell.run(&format!("{LOAD}; zstore --store ~/other create 'my $(t)' --schema 'a b:int'"));
     for (typed, completed) in [
         ("as", "as-of"),
         ("load t --date-fr", "--date-from-name"),
         ("as-of t now --format pa", "parquet"),
         ("--store here inbox d", "delete discard"),
         ("inbox put t --da", "--date"),
+        ("load t examples/cu", "examples/customers/"),
+        ("query ''", "t"),
+        ("join-history t ''", "t"),
+        ("inbox show ''", "t"),
+        ("query t --columns id,valid_f", "id,valid_from"),
+        ("transitions t ''", "id name city tier"),
+        ("--store other query m", r"my\ \$\(t\)"),
+        (r"query 'my\ \$\(t\)' --store '~/other' --columns a", r"a\ b"),
+        ("query --store nowhere x", ""),
     ] {
         let script = format!(
             r#"source <(zstore completions bash)

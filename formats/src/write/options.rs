@@ -39,7 +39,8 @@ impl WriteOptions {
         self
     }
 
-    /// The width of the terminal. A table shortens its longest text columns towards it.
+    /// The width of the terminal. A table that is wider shortens its longest text with `…`, or if that
+    /// is not enough, prints each row as a block of named values.
     pub fn width(mut self, columns: usize) -> Self {
         self.width = Some(columns);
         self

@@ -133,6 +133,19 @@ fn a_table_fits_its_terminal_and_marks_cells() {
 }
 
 #[test]
+fn a_table_that_cannot_fit_becomes_records() {
+    let column = |text: &str| strings(&[Some(text)]).column(0).clone();
+    let cells = [("a", "0123456789"), ("b", "一二三四五"), ("c", "0123456789"), ("d", "x")];
+    let rows = RecordBatch::try_from_iter(cells.map(|(name, text)| (name, column(text)))).unwrap();
+    let lines = |width| {
+        let table = text(&rows, Format::Table, WriteOptions::new().width(width));
+        table.lines().skip(1).map(String::from).collect::<Vec<_>>()
+    };
+    assert_eq!(lines(30), ["a  0123456789   b  一二三四五", "c  0123456789   d  x"]);
+    assert_eq!(lines(12)[..4], ["a   0123456", "    789", "b   一二三", "    四五"]);
+}
+
+#[test]
 fn a_file_is_replaced_only_when_finished() {
     let scratch = Scratch::new();
     let path = scratch.file("out.csv", "old");

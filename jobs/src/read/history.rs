@@ -9,7 +9,8 @@ use crate::{Request, Session};
 request! {
     /// Print one key's versions; on a terminal, as a timeline
     #[command(after_help = "\
-The timeline marks each cell that differs from the version above: in color, or else with a *.
+The timeline starts with the columns that changed, and marks each cell that differs from the \
+version above: in color, or else with a *.
 
 Example:
   zstore history customers 42

@@ -114,7 +114,8 @@ impl SyncRequest {
             let end = |total: Summary| total.dry_run(true).in_stage_of(session);
             return Ok(SyncReport::new(tables, steps, end));
         }
-        let mut txn = session.begin(&session.open_or_create()?)?;
+        let store = session.open_for_write()?;
+        let mut txn = session.begin(&store)?;
         let (tables, steps) = write(&mut txn)?;
         let commit = session.commit(txn)?;
         let mut report = SyncReport::new(tables, steps, |total| total.committed(commit, session));

@@ -39,8 +39,6 @@ impl<'a> Prepared<'a> {
         Self { session, work: Box::new(work), may_create_store: false, is_dry_run: false }
     }
 
-    /// If the write is then refused, a new store stays, with no table in it: another process may
-    /// have opened it meanwhile.
     pub(crate) fn may_create_store(self) -> Self {
         Self { may_create_store: true, ..self }
     }
@@ -55,7 +53,7 @@ impl<'a> Prepared<'a> {
         if is_dry_run {
             return session.dry_run(work).map(|summary| summary.dry_run(true).in_stage_of(session));
         }
-        let store = if may_create_store { session.open_or_create()? } else { session.open()? };
+        let store = if may_create_store { session.open_for_write()? } else { session.open()? };
         let mut txn = session.begin(&store)?;
         let summary = work(&mut txn)?;
         Ok(summary.committed(session.commit(txn)?, session))

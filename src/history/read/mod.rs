@@ -3,16 +3,21 @@
 //! [`HistoryTable`] is the handle. Most of its reads are a scan of the `versions` that held at a
 //! time or in a range. A `lookup` goes straight to one key, `diff` compares two times, `join` finds
 //! the version for each row of an input, and `loaded` lists the days that have facts.
-//! `changes` compares two commits.
+//! `changes` compares two commits. `coalesce` and `transitions` follow whole `timelines`, and
+//! `interval_join` lays those of two tables side by side.
 
 mod changes;
+mod coalesce;
 mod diff;
+mod interval_join;
 mod join;
 mod key_spans;
 mod loaded;
 mod lookup;
 mod many;
 mod probe;
+mod timelines;
+mod transitions;
 mod versions;
 
 use std::ops::Range;
@@ -20,6 +25,7 @@ use std::sync::Arc;
 
 pub use changes::Presence;
 pub(super) use diff::change_names;
+pub use interval_join::HistoryJoin;
 pub use loaded::{LoadedDay, LoadedScope};
 pub use lookup::Version;
 use serde::de::DeserializeOwned;
@@ -30,6 +36,7 @@ use super::History;
 use crate::remedies::{FROM, TO};
 use crate::scan::Reader;
 use crate::table::{Intervals, OPEN};
+use crate::values::{Clock, no_such_column, same_name};
 use crate::{
     Column, Description, Error, Input, Key, Result, Scan, TableKind, TableOptions, Time, Value,
 };
@@ -65,6 +72,11 @@ impl HistoryTable {
     /// Its own columns, without start and end.
     pub fn columns(&self) -> &[Column] {
         &self.0.shape.columns
+    }
+
+    /// The names of the key's columns.
+    pub fn key_columns(&self) -> Vec<String> {
+        self.0.schema.names(&self.0.options.key)
     }
 
     /// The columns that loads bring: the key and the values, without surrogate key, start and end.
@@ -122,26 +134,7 @@ impl HistoryTable {
 
     /// The versions that are valid at some time from `from` up to, but without, `to`.
     pub fn overlapping(&self, from: Option<Time>, to: Option<Time>) -> Scan {
-        let times = move |history: &History| {
-            let resolve = |time: Option<Time>, unbounded| {
-                time.map_or(Ok(unbounded), |time| history.clock.resolve(&time))
-            };
-            let times = resolve(from, history.kept_from())?..resolve(to, OPEN)?;
-            history.check_kept(times.start.min(times.end - 1))?;
-            match times.is_empty() {
-                true => Err(Error::usage(message!(
-                    TO,
-                    " is exclusive, and must be later than ",
-                    FROM,
-                    format!(
-                        " in the table's own unit (this table has {}s)",
-                        history.clock.time_type
-                    )
-                ))),
-                false => Ok(times),
-            }
-        };
-        self.versions_in(true, times, None)
+        self.versions_in(true, move |history| history.read_period(from, to), None)
     }
 
     /// The versions of one key.
@@ -158,6 +151,30 @@ impl HistoryTable {
     /// As [`diff`](Self::diff), then `old_NAME` for each column outside the key.
     pub fn diff_with_old(&self, from: impl Into<Time>, to: impl Into<Time>) -> Scan {
         self.diff_between(from.into(), to.into(), true)
+    }
+
+    /// Each change of any of `columns` from `from` up to, but without, `to`: the key, `changed_at`,
+    /// `change` as in a [`diff`](Self::diff), and then `old_NAME` and `new_NAME` for each column.
+    /// An insert has no old values, and a delete no new ones.
+    pub fn transitions(
+        &self,
+        columns: impl IntoIterator<Item = impl Into<String>>,
+        from: Option<Time>,
+        to: Option<Time>,
+    ) -> Result<Scan> {
+        let names: Vec<String> = columns.into_iter().map(Into::into).collect();
+        let reader = transitions::TransitionReader::new(self.0.clone(), &names, from, to)?;
+        Ok(Scan::new(reader, &self.0.stored.context, None))
+    }
+
+    /// Each version, cut wherever the row of `other` that it refers to changes: its own columns,
+    /// those of `other` outside the key, then start and end. Those of `other` are NULL while it has
+    /// no such row, and get its name and `_` before a name that clashes.
+    ///
+    /// If only one table has timestamps, the other's dates are their midnights. `other` must be the
+    /// whole table, and not one reader's [share](crate::View::share) of it.
+    pub fn join_history(&self, other: &Self, join: HistoryJoin) -> Result<Scan> {
+        interval_join::scan(self.0.clone(), other.0.clone(), join)
     }
 
     /// Each row of `input`, in order, then the columns outside the key of the version that was
@@ -189,7 +206,7 @@ impl HistoryTable {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn join(&self, input: impl Into<Input>, time_column: &str) -> Result<Scan> {
-        self.join_on(input, time_column, self.0.schema.names(&self.0.options.key))
+        self.join_on(input, time_column, self.key_columns())
     }
 
     /// As [`join`](Self::join), where `key_columns` are the input's names for the key's parts.
@@ -265,12 +282,7 @@ impl HistoryTable {
         key: Option<Key>,
     ) -> Scan {
         self.scan(
-            VersionReader {
-                history: self.0.clone(),
-                times: Arc::new(times),
-                key,
-                limits: Vec::new(),
-            },
+            VersionReader { key, ..VersionReader::new(self.0.clone(), times) },
             with_intervals,
         )
     }
@@ -284,6 +296,42 @@ impl HistoryTable {
         let (clock, spelling) = (self.0.clock, self.0.options.spelling.clone());
         let intervals = Intervals { clock, spelling, shown, end_as_text: false };
         Scan::new(reader, &self.0.stored.context, Some(intervals))
+    }
+}
+
+impl History {
+    /// Where a column is among the table's.
+    fn place_of(&self, name: &str) -> Result<usize> {
+        let (table, names) = (&self.stored.name, self.shape.columns.iter().map(Column::name));
+        let found = names.clone().position(|own| same_name(own, name));
+        found.ok_or_else(|| no_such_column(&format!("table `{table}`"), name, names))
+    }
+
+    /// The units that a read from `from` to `to` is for, unless some have expired.
+    fn read_period(&self, from: Option<Time>, to: Option<Time>) -> Result<Range<i64>> {
+        period_on(&self.clock, self.kept_from(), from, to, |time| self.check_kept(time))
+    }
+}
+
+fn period_on(
+    clock: &Clock,
+    kept_from: i64,
+    from: Option<Time>,
+    to: Option<Time>,
+    check_kept: impl Fn(i64) -> Result<()>,
+) -> Result<Range<i64>> {
+    let resolve =
+        |time: Option<Time>, unbounded| time.map_or(Ok(unbounded), |time| clock.resolve(&time));
+    let times = resolve(from, kept_from)?..resolve(to, OPEN)?;
+    check_kept(times.start.min(times.end - 1))?;
+    match times.is_empty() {
+        true => Err(Error::usage(message!(
+            TO,
+            " is exclusive, and must be later than ",
+            FROM,
+            format!(" in the table's own unit (this table has {}s)", clock.time_type)
+        ))),
+        false => Ok(times),
     }
 }
 

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use zstore_storage::{Field, KeyRanges, Vector};
 
+use super::coalesce::CoalescedReader;
 use super::key_spans::KeySpans;
 use crate::filter::UNKNOWN;
 use crate::history::History;
 use crate::history::stored::{END, Merged, Picked, START, Versions};
 use crate::scan::{KeyLimit, Reader, RowFilter, Side, Task, Tasks};
+use crate::table::OPEN;
 use crate::values::RowSet;
 use crate::{Column, Key, Result, Zone};
 
@@ -24,6 +26,20 @@ pub(super) struct VersionReader {
 }
 
 type ResolveTimes = dyn Fn(&History) -> Result<Range<i64>> + Send + Sync;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Any,
+    ByKey,
+    /// Also, all the versions of a key are in one task.
+    WholeKeys,
+}
+
+impl Order {
+    fn of(ordered: bool) -> Self {
+        if ordered { Self::ByKey } else { Self::Any }
+    }
+}
 
 /// What all the tasks of a read share.
 struct Read {
@@ -59,8 +75,12 @@ impl Reader for VersionReader {
         }))
     }
 
+    fn coalesced(&self, compared: &[usize]) -> Result<Arc<dyn Reader>> {
+        Ok(Arc::new(CoalescedReader::new(self.clone(), compared)))
+    }
+
     fn tasks(&self, wanted: Vec<usize>, ordered: bool) -> Result<Tasks> {
-        self.plan(wanted, ordered, None)
+        self.plan(wanted, Order::of(ordered), None)
     }
 
     fn filtered_tasks(
@@ -69,15 +89,37 @@ impl Reader for VersionReader {
         ordered: bool,
         row_filter: Arc<RowFilter>,
     ) -> Result<Tasks> {
-        self.plan(wanted, ordered, Some(row_filter))
+        self.plan(wanted, Order::of(ordered), Some(row_filter))
     }
 }
 
 impl VersionReader {
+    /// A read of every key.
+    pub fn new(
+        history: Arc<History>,
+        times: impl Fn(&History) -> Result<Range<i64>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { history, times: Arc::new(times), key: None, limits: Vec::new() }
+    }
+
+    /// The same keys, at other times.
+    pub fn during(&self, times: Range<i64>) -> Self {
+        Self { times: Arc::new(move |_: &History| Ok(times.clone())), ..self.clone() }
+    }
+
+    pub fn at_any_time(&self) -> Self {
+        self.during(self.history.kept_from()..OPEN)
+    }
+
+    /// Tasks in key order, of which no two share a key.
+    pub fn whole_keys(&self, wanted: Vec<usize>) -> Result<Tasks> {
+        self.plan(wanted, Order::WholeKeys, None)
+    }
+
     fn plan(
         &self,
         wanted: Vec<usize>,
-        ordered: bool,
+        order: Order,
         row_filter: Option<Arc<RowFilter>>,
     ) -> Result<Tasks> {
         let history = &self.history;
@@ -114,7 +156,7 @@ impl VersionReader {
         }
         let parts = blocks.chunk_by(|a, b| a.0 == b.0).map(|of_part| of_part[0].0);
         let parts: Vec<_> = parts.map(|index| history.stack.versions[index].part.clone()).collect();
-        if ordered && parts.len() > 1 {
+        if order == Order::WholeKeys || order == Order::ByKey && parts.len() > 1 {
             let task_bytes = history.workers().scan_bytes();
             let ranges = KeyRanges::new(&parts, &history.shape.key_fields, task_bytes)?;
             return Ok(Box::new(ranges.map(move |range| {

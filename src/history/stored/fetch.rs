@@ -72,6 +72,23 @@ impl Fetch {
     }
 }
 
+/// Cuts a list into one or more runs whose `sizes` add up to `limit` at most, unless one item's does.
+pub(in crate::history) fn cut_runs(
+    sizes: impl Iterator<Item = usize>,
+    limit: usize,
+) -> Vec<Range<usize>> {
+    let (mut runs, mut run, mut sum) = (Vec::new(), 0..0, 0);
+    for size in sizes {
+        if sum + size > limit && !run.is_empty() {
+            runs.push(run.clone());
+            (run.start, sum) = (run.end, 0);
+        }
+        (run.end, sum) = (run.end + 1, sum + size);
+    }
+    runs.push(run);
+    runs
+}
+
 impl Stack {
     /// The versions at `addresses`, which rise strictly, as one selection for each block.
     pub fn select_blocks(&self, mut addresses: &[u64]) -> Vec<Selection> {
@@ -96,18 +113,9 @@ impl Stack {
     ) -> Result<Vec<Range<usize>>> {
         let fetch = Fetch::new(self, rows.clone().flatten().map(|at| at as i64).collect());
         let (sizes, mut decoded) = (fetch.row_bytes(fields)?, fetch.rows().into_iter());
-        let (mut runs, mut run, mut bytes) = (Vec::new(), 0..0, 0);
-        for row in rows {
-            let stored = row.and_then(|_| decoded.next());
-            let size = stored.map_or(fields.len() * 8, |row| sizes[row as usize]);
-            if bytes + size > limit_bytes && !run.is_empty() {
-                runs.push(run.clone());
-                (run.start, bytes) = (run.end, 0);
-            }
-            (run.end, bytes) = (run.end + 1, bytes + size);
-        }
-        runs.push(run);
-        Ok(runs)
+        let stored = rows.map(|row| row.and_then(|_| decoded.next()));
+        let sizes = stored.map(|row| row.map_or(fields.len() * 8, |row| sizes[row as usize]));
+        Ok(cut_runs(sizes, limit_bytes))
     }
 
     /// Merges what `pick` takes from each part.

@@ -1,5 +1,6 @@
 //! What holds after any sequence of operations.
 
+mod analysis;
 mod changes;
 mod commits;
 mod corrections;
