@@ -68,14 +68,15 @@ pub use partitions::{
 pub use scan::{Batches, Scan};
 pub use script::{Dialect, Script};
 pub use store::{
-    ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, SalvageSummary, SplitPart, SplitPlan,
-    SplitSummary, SplitWrite, Stage, StageConflict, Store, StoreOptions, TableActivity,
+    ApplySummary, BackupSummary, Commit, EraseSummary, Inbox, Location, SalvageSummary, SplitPart,
+    SplitPlan, SplitSummary, SplitWrite, Stage, StageConflict, Store, StoreOptions, TableActivity,
     TableChange, Transaction, VacuumSummary, View,
 };
 pub use table::{
     Alter, Description, OnEmpty, PartitionSpec, Spelling, TableKind, TableOptions, TableSpec,
 };
 pub use values::{Column, ColumnType, Key, Time, TimeType, Value, Zone, parse_duration};
+pub use zstore_storage::bucket::Bucket;
 pub use zstore_storage::{Error, ErrorKind, Message, Place, Reason, Remedy, Result};
 pub use {arrow_array, arrow_schema, jiff};
 

@@ -7,6 +7,7 @@
 
 mod application;
 mod arguments;
+mod bucket;
 mod commits;
 mod damage;
 mod filter;

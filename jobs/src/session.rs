@@ -160,6 +160,7 @@ impl Session {
         let StoreSettings { threads, wait, .. } = self.settings;
         let threads = threads.map_or(0, |threads| threads.0.get());
         let options = Store::options().memory(self.memory_bytes()).threads(threads).wait(wait);
+        let options = options.grace(self.settings.grace);
         (self.configure)(options.spell_remedies(self.spell))
     }
 

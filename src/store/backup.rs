@@ -1,11 +1,9 @@
 //! Copying a store.
 
-use std::path::Path;
-
 use super::paths::check_is_outside;
 use crate::context::Phase;
 use crate::inbox::version_1;
-use crate::{Result, Store};
+use crate::{Location, Result, Store};
 
 /// What [`Store::backup`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +28,14 @@ impl Store {
     ///
     /// The folder must be outside the store, and absent, empty, or an earlier backup of it that
     /// nobody has written to. A repeat checks the files that are there, copies what is new or
-    /// damaged, and deletes what the store no longer holds.
-    pub fn backup(&self, folder: impl AsRef<Path>) -> Result<BackupSummary> {
-        check_is_outside(folder.as_ref(), self.log.path())?;
+    /// damaged, and deletes what the store no longer holds. Either may be in a bucket, which
+    /// takes no inbox in which changes wait.
+    pub fn backup(&self, folder: impl Into<Location>) -> Result<BackupSummary> {
+        let folder = folder.into();
+        check_is_outside(&folder, &self.location)?;
         let check = &mut self.context.segment_check(Phase::Copying);
-        let done = self.log.backup(folder.as_ref(), self.wait, check, version_1::read)?;
+        let done =
+            self.log.backup(folder.home(&self.buckets)?, self.wait, check, version_1::read)?;
         let zstore_txn::BackedUp { commit, stages, files, bytes, deleted } = done;
         Ok(BackupSummary { commit, stages, files, bytes, deleted })
     }

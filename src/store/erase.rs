@@ -52,6 +52,8 @@ impl Store {
     ///
     /// It waits for the views that opened before it, this process's too, and is then
     /// [busy](crate::ErrorKind::Busy). After any failure, calling it again finishes the job.
+    /// In a bucket it waits for the [grace](crate::StoreOptions::grace) instead, and is busy at once
+    /// if that is longer than the wait. It clears the table from this machine's cache, and no other.
     pub fn erase(&self, table: &str, key: impl Into<Key>) -> Result<EraseSummary> {
         self.run_erase(table, Keys::One(key.into()), false).map_err(in_table(table))
     }
@@ -82,19 +84,18 @@ impl Store {
 
     fn run_erase(&self, table: &str, keys: Keys, is_exact: bool) -> Result<EraseSummary> {
         check_table_name(table)?;
-        let mut summary = EraseSummary::default();
+        let summary = EraseSummary::default();
         let Some(mut keys) = self.keys_to_erase(table, keys, is_exact)? else {
             return self.tell_copies(table, summary);
         };
-        for (name, origins) in self.names_of(table)? {
+        self.in_each_name(table, self.names_of(table)?, summary, |name, origins, summary| {
             // The inbox comes first, and without the table's lock, for which an apply may be
             // waiting. Whatever is applied meanwhile is in the table by the survey.
-            summary.inbox_changes += self.erase_from_inbox(&name, origins.as_ref(), &mut keys)?;
-            let survey = self.survey(&name, origins.as_ref())?;
+            summary.inbox_changes += self.erase_from_inbox(name, origins, &mut keys)?;
+            let survey = self.survey(name, origins)?;
             let replacements = survey.histories.rewrite(&mut keys)?;
-            survey.finish(&replacements, &mut summary)?;
-        }
-        self.tell_copies(table, summary)
+            survey.finish(&replacements, summary)
+        })
     }
 
     /// `None` where nothing is left of the table but an inbox in which nothing waits.
@@ -132,22 +133,41 @@ impl Store {
                 message!("is a history table, which is erased by key; list them with ", KEYS);
             return Err(self.other_kind(table, remedy));
         };
-        let mut summary =
+        let summary =
             EraseSummary { names_partitions: rows.names_partitions, ..Default::default() };
         let mut own = Some(own);
-        for (name, origins) in names {
-            let survey = own.take().map_or_else(|| self.survey(&name, origins.as_ref()), Ok)?;
+        self.in_each_name(table, names, summary, |name, origins, summary| {
+            let survey = own.take().map_or_else(|| self.survey(name, origins), Ok)?;
             let replacements = survey.pieces.rewrite(&rows, ids_in_common)?;
-            survey.finish(&replacements, &mut summary)?;
+            survey.finish(&replacements, summary)
+        })
+    }
+
+    /// Files that have to stay for now in one name do not hold up the erasure in the next.
+    fn in_each_name(
+        &self,
+        table: &str,
+        names: Vec<(String, Option<Origins>)>,
+        mut summary: EraseSummary,
+        mut erase: impl FnMut(&str, Option<&Origins>, &mut EraseSummary) -> Result<()>,
+    ) -> Result<EraseSummary> {
+        let mut outcome = Ok(());
+        for (name, origins) in names {
+            match self.retry(|| erase(&name, origins.as_ref(), &mut summary)) {
+                Err(error) if error.reason() == Some(Reason::Unfinished) => outcome = Err(error),
+                other => other?,
+            }
         }
-        self.tell_copies(table, summary)
+        let summary = self.tell_copies(table, summary)?;
+        outcome.map(|()| summary)
     }
 
     /// Mirrors learn of an erase from its commit, and may hold what the store has forgotten.
     fn tell_copies(&self, table: &str, mut summary: EraseSummary) -> Result<EraseSummary> {
         if summary.commit.is_none() {
             let note = note("erase", [("segments", 0)]);
-            summary.commit = self.log.record_blind_erasure(table, self.wait, note)?;
+            summary.commit =
+                self.retry(|| self.log.record_blind_erasure(table, self.wait, note.clone()))?;
         }
         Ok(summary)
     }
@@ -190,10 +210,10 @@ impl Survey {
     fn finish(self, replacements: &[Replacement], summary: &mut EraseSummary) -> Result<()> {
         let segments = replacements.len() as u64;
         let note = note("erase", [("segments", segments)]);
-        summary.commit =
-            self.erasure.finish(replacements, &self.segments, note)?.or(summary.commit);
-        summary.segments += segments;
-        Ok(())
+        self.erasure.finish(replacements, &self.segments, note, |commit| {
+            summary.commit = Some(commit);
+            summary.segments += segments;
+        })
     }
 }
 

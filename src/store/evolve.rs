@@ -33,9 +33,11 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ensure_table(&self, table: &str, spec: TableSpec) -> Result<()> {
-        let mut txn = self.begin();
-        txn.ensure_table(table, spec)?;
-        txn.commit().map(drop)
+        self.retry(|| {
+            let mut txn = self.begin();
+            txn.ensure_table(table, spec.clone())?;
+            txn.commit().map(drop)
+        })
     }
 
     /// The columns that this program did not name when it ensured the table, if it did.

@@ -59,6 +59,7 @@ pub struct ApplySummary {
 impl Store {
     /// Opens the inbox of a history table.
     pub fn inbox(&self, table: &str) -> Result<Inbox> {
+        self.log.check_takes_inbox()?;
         self.view()?.open(table, |stored| InboxTable::new(&stored))?;
         Ok(Inbox { store: self.clone(), held: self.lock_inbox(table)? })
     }
@@ -108,6 +109,9 @@ impl Store {
         origins: Option<&Origins>,
         keys: &mut ErasedKeys,
     ) -> Result<u64> {
+        if self.log.is_in_bucket() {
+            return Ok(0);
+        }
         let held = self.lock_inbox(table)?;
         if !self.log.has_inbox(table)? {
             return Ok(0);

@@ -14,6 +14,7 @@ mod evolve;
 mod expire;
 mod feed;
 mod inbox;
+mod location;
 mod log;
 mod options;
 mod outline;
@@ -45,6 +46,7 @@ pub use erase::EraseSummary;
 pub use feed::{Course, Feed, Position};
 pub use inbox::{ApplySummary, Inbox};
 use jiff::Timestamp;
+pub use location::Location;
 pub use log::{Commit, TableChange};
 pub use options::StoreOptions;
 pub use outline::Outline;
@@ -79,17 +81,19 @@ pub struct Store {
     pub(crate) wait: Duration,
     pub(crate) inboxes: Arc<Inboxes>,
     known_columns: Arc<evolve::KnownColumns>,
+    location: Location,
+    buckets: location::BucketOptions,
 }
 
 impl Store {
     /// Opens a store that exists. Reading it needs no write permission.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::options().open(folder)
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        Self::options().open(location)
     }
 
     /// Opens a store, and first creates it if the folder is missing or empty.
-    pub fn open_or_create(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::options().open_or_create(folder)
+    pub fn open_or_create(location: impl Into<Location>) -> Result<Self> {
+        Self::options().open_or_create(location)
     }
 
     /// A new store in a temporary folder, which goes when the store and all its reads are dropped.
@@ -118,9 +122,35 @@ impl Store {
         StoreOptions::default()
     }
 
-    /// The store's folder, as it was named on opening.
+    /// The store's folder, as it was named on opening, or its bucket's URL.
     pub fn folder(&self) -> &Path {
         self.log.path()
+    }
+
+    /// Where the store is.
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// Runs `write`, and runs it again each time that it is [overtaken](crate::Reason::Overtaken),
+    /// until the store's [wait](StoreOptions::wait) has passed since the first.
+    ///
+    /// In a bucket no lock keeps a table's writers apart, so the later one's commit fails and changes
+    /// nothing. `write` should begin its transaction, read its input and commit. On a disk it runs once.
+    ///
+    /// ```
+    /// # let store = zstore::Store::temporary()?;
+    /// # #[derive(serde::Deserialize)]
+    /// # struct Price { item: String }
+    /// store.retry(|| {
+    ///     let mut txn = store.begin();
+    ///     txn.create_table("prices", zstore::TableSpec::history::<Price>(["item"])?)?;
+    ///     txn.commit()
+    /// })?;
+    /// # Ok::<(), zstore::Error>(())
+    /// ```
+    pub fn retry<T>(&self, write: impl FnMut() -> Result<T>) -> Result<T> {
+        self.log.retry(self.wait, write)
     }
 
     /// Starts a set of writes that become one commit.

@@ -1,7 +1,7 @@
 //! How a store is opened.
 
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,7 +9,8 @@ use zstore_storage::Workers;
 use zstore_storage::fs::{FileSystem, OsFileSystem};
 use zstore_txn::{FolderHold, Log};
 
-use super::{Store, refuse_url};
+use super::location::BucketOptions;
+use super::{Location, Store};
 use crate::context::{Callback, Context, Progress, default_memory_bytes};
 use crate::{Error, Remedy, Result};
 
@@ -24,6 +25,7 @@ pub struct StoreOptions {
     spell: fn(&Remedy) -> String,
     is_provisional: bool,
     simulated: Option<Arc<dyn FileSystem>>,
+    pub(super) buckets: BucketOptions,
 }
 
 impl Default for StoreOptions {
@@ -37,6 +39,7 @@ impl Default for StoreOptions {
             spell: Remedy::to_string,
             is_provisional: false,
             simulated: None,
+            buckets: BucketOptions::default(),
         }
     }
 }
@@ -59,6 +62,28 @@ impl StoreOptions {
     /// How long a write waits for another writer's lock; a minute by default.
     pub fn wait(mut self, wait: Duration) -> Self {
         self.wait = wait;
+        self
+    }
+
+    /// The folder in which this machine keeps what it has read from buckets and written to them.
+    /// Processes and stores may share it. By default it is temporary, and goes with the store.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.buckets.cache = Some(folder.into());
+        self
+    }
+
+    /// The size that the [cache](Self::cache) is kept to; 10 GB by default. What an open table has
+    /// fetched takes space until it is dropped.
+    pub fn cache_size(mut self, bytes: u64) -> Self {
+        self.buckets.cache_bytes = bytes;
+        self
+    }
+
+    /// How long vacuum and erase spare the files that a read or a write in a bucket may be using; an
+    /// hour by default, by the server's clock. Work that takes longer may be
+    /// [overtaken](crate::Reason::Overtaken), but never gives a wrong answer or a broken commit.
+    pub fn grace(mut self, grace: Duration) -> Self {
+        self.buckets.grace = grace;
         self
     }
 
@@ -96,15 +121,13 @@ impl StoreOptions {
     }
 
     /// As [`Store::open`].
-    pub fn open(self, folder: impl AsRef<Path>) -> Result<Store> {
-        refuse_url(folder.as_ref())?;
-        self.open_folder(folder.as_ref(), false)
+    pub fn open(self, location: impl Into<Location>) -> Result<Store> {
+        self.open_location(location.into(), false)
     }
 
     /// As [`Store::open_or_create`].
-    pub fn open_or_create(self, folder: impl AsRef<Path>) -> Result<Store> {
-        refuse_url(folder.as_ref())?;
-        self.open_folder(folder.as_ref(), true)
+    pub fn open_or_create(self, location: impl Into<Location>) -> Result<Store> {
+        self.open_location(location.into(), true)
     }
 
     /// As [`Store::temporary`].
@@ -116,13 +139,13 @@ impl StoreOptions {
         Ok(store)
     }
 
-    fn open_folder(self, folder: &Path, may_create: bool) -> Result<Store> {
-        let mut hold = None;
-        if self.simulated.is_none() {
+    fn open_location(self, location: Location, may_create: bool) -> Result<Store> {
+        let (home, folder, mut hold) = (location.home(&self.buckets)?, location.path(), None);
+        if self.simulated.is_none() && !location.is_bucket() {
             match Log::open(self.fs(), folder) {
                 // A store that has a commit is never removed.
                 Ok(log) if log.newest_number().is_ok_and(|newest| newest > 0) => {
-                    return self.store(log);
+                    return self.store(log, location);
                 }
                 _ => hold = FolderHold::take(folder, may_create),
             }
@@ -131,7 +154,7 @@ impl StoreOptions {
             hold.iter_mut().for_each(FolderHold::remove_if_unused);
         }
         let open = if may_create { Log::open_or_create } else { Log::open };
-        let mut store = open(self.fs(), folder).and_then(|log| self.store(log))?;
+        let mut store = open(self.fs(), home).and_then(|log| self.store(log, location))?;
         store.context._hold = hold.map(Arc::new);
         Ok(store)
     }
@@ -156,7 +179,7 @@ impl StoreOptions {
         })
     }
 
-    fn store(self, log: Log) -> Result<Store> {
+    fn store(self, log: Log, location: Location) -> Result<Store> {
         let context = self.context(log.path())?;
         Ok(Store {
             log,
@@ -164,6 +187,8 @@ impl StoreOptions {
             wait: self.wait,
             inboxes: Arc::default(),
             known_columns: Arc::default(),
+            location,
+            buckets: self.buckets,
         })
     }
 }

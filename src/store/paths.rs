@@ -2,7 +2,7 @@
 
 use std::path::{self, Component, Path, PathBuf};
 
-use crate::{Error, Result};
+use crate::{Error, Location, Result};
 
 /// Refuses a URL where a path to write to is needed. The error does not repeat it, because it may
 /// hold a password.
@@ -19,13 +19,15 @@ pub fn refuse_url(path: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn check_is_outside(copy: &Path, store: &Path) -> Result<()> {
-    refuse_url(copy)?;
-    refuse_url(store)?;
-    if real_path(copy)?.starts_with(real_path(store)?) {
+pub(super) fn check_is_outside(copy: &Location, store: &Location) -> Result<()> {
+    let real = |location: &Location| match location.is_bucket() {
+        true => Ok(location.path().to_owned()),
+        false => refuse_url(location.path()).and_then(|()| real_path(location.path())),
+    };
+    if real(copy)?.starts_with(real(store)?) {
         return Err(Error::refused(format!(
             "{} is inside the store, and would be lost with it; name another folder",
-            copy.display()
+            copy.path().display()
         )));
     }
     Ok(())

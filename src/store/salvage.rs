@@ -1,12 +1,11 @@
 //! Saving the tables of a store whose log is damaged.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use super::paths::check_is_outside;
 use crate::context::Phase;
 use crate::inbox::version_1;
-use crate::{Result, StoreOptions};
+use crate::{Location, Result, StoreOptions};
 
 /// What [`StoreOptions::salvage`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,12 +31,13 @@ impl StoreOptions {
     /// stages are left out too, and so is an inbox that is damaged, or every one if a commit is lost.
     pub fn salvage(
         self,
-        damaged: impl AsRef<Path>,
-        folder: impl AsRef<Path>,
+        damaged: impl Into<Location>,
+        folder: impl Into<Location>,
     ) -> Result<SalvageSummary> {
-        let (damaged, folder) = (damaged.as_ref(), folder.as_ref());
-        let context = self.context(damaged)?;
-        check_is_outside(folder, damaged)?;
+        let (damaged, folder) = (damaged.into(), folder.into());
+        let context = self.context(damaged.path())?;
+        check_is_outside(&folder, &damaged)?;
+        let (damaged, folder) = (damaged.home(&self.buckets)?, folder.home(&self.buckets)?);
         let check = &mut context.segment_check(Phase::Copying);
         let zstore_txn::Salvaged { from_commit, lost_commits, lost_tables, lost_inboxes, commit } =
             zstore_txn::salvage(self.fs(), damaged, folder, check, version_1::read)?;

@@ -22,6 +22,9 @@ impl Store {
     /// left. It spares the newest commit, open views and stages, and never removes valid-time history.
     ///
     /// It first checks the segments that have replaced those files, and keeps all if one is damaged.
+    ///
+    /// In a bucket, files stay until `keep` and then the [grace](crate::StoreOptions::grace) have
+    /// passed, and deleting segments takes a commit that changes no table.
     pub fn vacuum(&self, keep: Duration) -> Result<VacuumSummary> {
         self.run_vacuum(keep, false)
     }

@@ -97,9 +97,7 @@ impl StoredTable {
     }
 
     pub fn open_segment(&self, file: &SegmentFile) -> Result<Segment> {
-        let file = self.files.resolve(file)?;
-        let (path, bytes) = self.files.map(&file)?;
-        Segment::open(path, bytes, file.checksum)
+        self.files.open(&self.files.resolve(file)?)
     }
 
     /// The label of the file that erase has put in a segment's place, if it has.

@@ -42,7 +42,7 @@ fn a_newer_file_of_the_log_is_refused() {
     ];
     for (folder, name, work) in cases {
         let golden = Golden::copy();
-        let newest = if name == "STORE" { 2 } else { 1 };
+        let newest = if name == "STORE" || name.ends_with(".commit") { 2 } else { 1 };
         make_newer(&golden.path("store").join(folder).join(name), newest + 1);
         assert_refused(
             Store::open(golden.path("store")).and_then(work),

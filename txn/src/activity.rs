@@ -12,6 +12,7 @@ use crate::folder::{Folder, LOCKS, TableTag};
 use crate::frame::{Frame, Kind, seal};
 use crate::manifest::Manifest;
 use crate::needed::Needed;
+use crate::reclaim::list_segments;
 
 pub(crate) const LOADED_SUFFIX: &str = ".loaded";
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0W", version: 1 };
@@ -26,7 +27,7 @@ impl Folder {
     /// table only looks older than it is.
     pub fn note_load(&self, table: &str) {
         let note = seal(KIND, &self.fs.now_micros().to_le_bytes(), &[]);
-        let _ = self.fs.overwrite(&self.load_note(table), &note);
+        let _ = self.overwrite(&self.load_note(table), &note);
     }
 
     pub fn forget_load(&self, table: &str) {
@@ -39,15 +40,21 @@ impl Log {
     /// note is never synced, so losing it is no damage.
     pub fn noted_load(&self, table: &str) -> Option<i64> {
         let path = self.folder.load_note(table);
-        let bytes = self.folder.fs.read(&path).ok()?;
-        Some(i64::from_le_bytes(Frame::<[u8; 8]>::open(KIND, &path, bytes.into()).ok()?.header))
+        let bytes = self.folder.read(&path).ok()?;
+        Some(i64::from_le_bytes(Frame::<[u8; 8]>::open(KIND, &path, bytes).ok()?.header))
     }
 
     /// For each of `tables`, the size of the segment files that neither a stage nor a commit that
     /// [vacuum](Self::vacuum) would `keep` needs. Those of a running write count too.
     pub fn unneeded_bytes(&self, tables: &[String], keep: Duration) -> Result<Vec<u64>> {
         let folder = &*self.folder;
-        let listed = folder.list_segments()?.segments;
+        let listed: Vec<_> = match &folder.remote {
+            None => folder.list_segments()?.segments.into_iter().map(|own| (own, None)).collect(),
+            Some(remote) => {
+                let files = list_segments(remote, None)?.into_iter();
+                files.map(|(tag, id, file)| ((tag, id), Some(file.length))).collect()
+            }
+        };
         let (needed, newest) = Manifest::steady(folder, |manifest| {
             let floor = self.wanted_floor(manifest, keep)?.max(manifest.floor);
             let mut needed = Needed::from_state(&*self.state(manifest, floor)?)?;
@@ -60,9 +67,10 @@ impl Log {
         for tag in tables.iter().map(|table| TableTag::of(table)) {
             sizes.insert(tag, (needed.files(tag, &newest)?, 0));
         }
-        for (tag, id) in listed {
+        for ((tag, id), length) in listed {
             if let Some((_, bytes)) = sizes.get_mut(&tag).filter(|own| !own.0.contains_key(&id)) {
-                *bytes += folder.length(&folder.segment(tag, id))?.unwrap_or(0);
+                let measure = || folder.length(&folder.segment(tag, id));
+                *bytes += length.map_or_else(measure, |length| Ok(Some(length)))?.unwrap_or(0);
             }
         }
         Ok(tables.iter().map(|table| sizes[&TableTag::of(table)].1).collect())

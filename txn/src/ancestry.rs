@@ -21,8 +21,8 @@ type Commits = BTreeSet<(u64, u32)>;
 /// A damaged file proves nothing, which only makes a repeat refuse.
 fn read(folder: &Folder) -> Result<Commits> {
     let path = folder.join(BACKUPS);
-    let bytes = optional(folder.fs.read(&path), "read", &path)?.unwrap_or_default();
-    match Frame::<Commits>::open(KIND, &path, bytes.into()) {
+    let bytes = optional(folder.read(&path), "read", &path)?.unwrap_or_default();
+    match Frame::<Commits>::open(KIND, &path, bytes) {
         Err(error) if error.kind() == ErrorKind::Damaged => Ok(Commits::new()),
         outcome => Ok(outcome?.header),
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bincode::{Decode, Encode};
+use bytes::Bytes;
 use zstore_storage::{Error, Result, damaged_file};
 
 use crate::FileId;
@@ -53,7 +54,28 @@ impl Backlog {
 /// `None` if the commit has no checkpoint.
 pub(crate) fn read(folder: &Folder, commit: u64) -> Result<Option<State>> {
     let path = folder.checkpoint(commit);
-    let Some(bytes) = optional(folder.fs.map(&path), "read", &path)? else { return Ok(None) };
+    let Some(bytes) = optional(folder.map(&path), "read", &path)? else { return Ok(None) };
+    decode(folder, commit, bytes).map(Some)
+}
+
+/// The same through a bucket's cache, given the checksum of the commit's record.
+pub(crate) fn recall(folder: &Folder, commit: u64, checksum: u32) -> Result<Option<State>> {
+    let path = folder.checkpoint(commit);
+    let cached =
+        folder.recall(&path, checksum).and_then(|bytes| decode(folder, commit, bytes).ok());
+    let is_sound = |state: &State| {
+        state.checksum == checksum && state.tables.values().all(|table| table.encoded().is_ok())
+    };
+    if let Some(state) = cached.filter(is_sound) {
+        return Ok(Some(state));
+    }
+    let Some(bytes) = optional(folder.map(&path), "read", &path)? else { return Ok(None) };
+    folder.keep(&path, checksum, &bytes);
+    decode(folder, commit, bytes).map(Some)
+}
+
+fn decode(folder: &Folder, commit: u64, bytes: Bytes) -> Result<State> {
+    let path = folder.checkpoint(commit);
     let Frame { header, sections, .. } = Frame::<Header>::open(KIND, &path, bytes)?;
     if header.commit != commit || header.tables.len() != sections.len() {
         return Err(mismatch(folder, commit));
@@ -62,14 +84,15 @@ pub(crate) fn read(folder: &Folder, commit: u64) -> Result<Option<State>> {
         header.tables.into_iter().zip(sections).map(|((name, changed_in, exists), slots)| {
             (name, Arc::new(LazyTable::stored(changed_in, exists, slots)))
         });
-    Ok(Some(State {
+    Ok(State {
         commit,
         time_micros: header.time_micros,
         checksum: header.record_checksum,
         last_published: header.last_published,
         tables: tables.collect(),
         backlog: Backlog::default(),
-    }))
+        swept_in: commit,
+    })
 }
 
 pub(crate) fn mismatch(folder: &Folder, commit: u64) -> Error {
@@ -94,7 +117,8 @@ pub(crate) fn encode(state: &State) -> Result<Vec<u8>> {
 
 /// The caller holds the store's lock.
 pub(crate) fn write(folder: &Folder, state: &State) -> Result<()> {
-    folder.place(&folder.checkpoint(state.commit), &encode(state)?)
+    let (path, bytes) = (folder.checkpoint(state.commit), encode(state)?);
+    folder.place(&path, &bytes).map(|()| folder.keep(&path, state.checksum, &bytes))
 }
 
 /// Writes a checkpoint of the newest commit, and drops the one before it if that saves little:
@@ -104,7 +128,8 @@ pub(crate) fn renew(folder: &Folder, manifest: &Manifest, state: &mut State) -> 
     let backlog = std::mem::take(&mut state.backlog);
     let previous = state.commit - backlog.records;
     let same_run = previous / KEPT_EVERY == state.commit / KEPT_EVERY;
-    if same_run && previous > manifest.floor && backlog.bytes < DUE_BYTES {
+    // With no lock, a vacuum may be making that one the base.
+    if !folder.is_bucket() && same_run && previous > manifest.floor && backlog.bytes < DUE_BYTES {
         folder.remove(&folder.checkpoint(previous))?;
     }
     Ok(())

@@ -13,6 +13,7 @@ use crate::folder::{
 use crate::locks::is_lock_name;
 use crate::manifest::{Manifest, Role};
 use crate::remedies::STORE_FOLDER;
+use crate::remote::{PROBE, Remote};
 
 #[derive(PartialEq)]
 pub(crate) enum Contents {
@@ -23,6 +24,9 @@ pub(crate) enum Contents {
 }
 
 pub(crate) fn inspect(folder: &Folder) -> Result<Contents> {
+    if let Some(remote) = &folder.remote {
+        return inspect_bucket(folder, remote);
+    }
     if folder.root.as_os_str().is_empty() {
         // It lists as absent, yet joins as the working folder.
         return Err(Error::usage(message!(
@@ -64,6 +68,16 @@ pub(crate) fn inspect(folder: &Folder) -> Result<Contents> {
     }
 }
 
+fn inspect_bucket(folder: &Folder, remote: &Remote) -> Result<Contents> {
+    let keys = Vec::from_iter(remote.list("", None)?.into_iter().map(|object| object.key));
+    let is_data = |key: &String| key.ends_with(RECORD_SUFFIX) || key.ends_with(SEGMENT_SUFFIX);
+    if keys.iter().any(|key| key == STORE || is_data(key)) {
+        return Manifest::read(folder).map(|_| Contents::Store);
+    }
+    let is_unfinished = keys.iter().all(|key| key == PROBE);
+    Ok(if is_unfinished { Contents::Nothing } else { Contents::Foreign })
+}
+
 /// Empty if there is nothing at `path`, and `None` if it is not a folder.
 fn list(folder: &Folder, path: &Path) -> Result<Option<Vec<String>>> {
     match folder.fs.list(path) {
@@ -76,20 +90,24 @@ fn list(folder: &Folder, path: &Path) -> Result<Option<Vec<String>>> {
 /// has it is complete; the first writer makes that name durable. `backup_of` is the identity
 /// of the store that is about to be copied here.
 pub(crate) fn create(folder: &Folder, backup_of: Option<FileId>) -> Result<()> {
-    create_with_parents(folder, &folder.root)?;
-    for name in [LOCKS, LOG, SEGMENTS, STAGES] {
-        create_if_absent(folder, &folder.join(name))?;
+    if !folder.is_bucket() {
+        create_with_parents(folder, &folder.root)?;
+        for name in [LOCKS, LOG, SEGMENTS, STAGES] {
+            create_if_absent(folder, &folder.join(name))?;
+        }
     }
     let _lock = folder.lock_store(Duration::ZERO)?;
-    if folder.length(&folder.join(STORE))?.is_none() {
-        folder.sync(&folder.root)?;
-        let manifest = match backup_of {
-            Some(identity) => Manifest::new(identity, Role::UnfinishedBackup),
-            None => Manifest::new(folder.new_id()?, Role::Original),
-        };
-        manifest.write(folder)?;
-    }
-    Ok(())
+    folder.contend(Duration::ZERO, || {
+        if folder.length(&folder.join(STORE))?.is_none() {
+            folder.sync(&folder.root)?;
+            let manifest = match backup_of {
+                Some(identity) => Manifest::new(identity, Role::UnfinishedBackup),
+                None => Manifest::new(folder.new_id()?, Role::Original),
+            };
+            manifest.write(folder)?;
+        }
+        Ok(())
+    })
 }
 
 /// Also syncs the parents that exist already: a creator that was killed may have made them.

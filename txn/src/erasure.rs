@@ -15,6 +15,7 @@ use crate::lasting::BLIND_ERASURES;
 use crate::locks::busy;
 use crate::manifest::Manifest;
 use crate::needed::Needed;
+use crate::purge::Purge;
 use crate::record::Record;
 use crate::stage::Stage;
 use crate::state::State;
@@ -74,7 +75,8 @@ impl Log {
     /// Finishes an erasure that was cut short, if nothing is in the way. The caller holds the
     /// table's lock, and has created no file yet.
     pub(crate) fn resume_purge(&self, table: TableTag, wait: Duration) -> Result<()> {
-        if self.folder.length(&self.folder.erasing(table))?.is_some()
+        if !self.is_in_bucket()
+            && self.folder.length(&self.folder.erasing(table))?.is_some()
             && let Ok(_vacuum) = self.folder.lock_vacuum(Duration::ZERO)
         {
             self.purge_unless_read(table, wait, &mut Sweep::new(&self.folder, false))?;
@@ -145,6 +147,10 @@ impl Erasure {
     /// Calls `visit` with the table as each stage has it, and then as each retained commit left
     /// it, oldest first.
     pub fn visit(&self, visit: &mut dyn FnMut(Arc<Table>) -> Result<()>) -> Result<()> {
+        self.log.folder.unpinned(|| self.visit_all(visit))
+    }
+
+    fn visit_all(&self, visit: &mut dyn FnMut(Arc<Table>) -> Result<()>) -> Result<()> {
         let folder = &*self.log.folder;
         let (manifest, stages) = Manifest::steady(folder, |manifest| {
             let stages = manifest.stages.values().map(|&id| Stage::read(folder, id));
@@ -166,18 +172,21 @@ impl Erasure {
         Ok(())
     }
 
-    /// Commits `replacements`, if there are any, and deletes the old files. `visited` is every
-    /// segment that [`visit`](Self::visit) showed.
+    /// Commits `replacements`, if there are any, tells `committed` the number, and deletes the old
+    /// files. `visited` is every segment that [`visit`](Self::visit) showed.
     pub fn finish(
         mut self,
         replacements: &[Replacement],
         visited: &HashSet<FileId>,
         note: Note,
-    ) -> Result<Option<u64>> {
+        committed: impl FnOnce(u64),
+    ) -> Result<()> {
         let (folder, tag) = (&*self.log.folder, TableTag::of(&self.table));
         // The commit syncs the marker's name together with those of the new segments.
-        let marker = folder.erasing(tag);
-        folder.fs.overwrite(&marker, &[]).map_err(|error| Error::io("create", &marker, error))?;
+        if !folder.is_bucket() {
+            let marker = folder.erasing(tag);
+            folder.overwrite(&marker, &[]).map_err(|error| Error::io("create", &marker, error))?;
+        }
         if !replacements.is_empty() {
             // A forgotten commit or a discarded stage was not visited, and must not come back.
             folder.sync(&folder.root)?;
@@ -186,19 +195,23 @@ impl Erasure {
             self.writer.apply(&self.table, Change { edits, note, upkeep: true });
         }
         // This frees the table: a writer that waits for it may hold one of the older views.
-        let commit = self.writer.commit()?;
-        let unfinished = |reason: &str| {
-            busy(&format!(
-                "no new read shows what was erased, but its files remain because {reason}"
-            ))
-            .because(Reason::Unfinished)
-        };
+        let (seen, commit) = (self.writer.seen(), self.writer.commit());
+        let commit = commit.map(|number| number.map_or((), committed));
+        if let Some(remote) = &folder.remote {
+            let purge = Purge { log: &self.log, remote, table: &self.table, wait: self.wait };
+            return purge.after(commit, seen, visited);
+        }
+        commit?;
         if self.log.is_read_unerased(tag, self.wait)? {
             return Err(unfinished("a read of an earlier commit is still open"));
         }
         let lock = folder.lock_table(tag, self.wait)?;
         let _lock = lock.ok_or_else(|| unfinished("another writer is using the table"))?;
-        self.log.purge(tag, self.wait, &mut Sweep::new(folder, false))?;
-        Ok(commit)
+        self.log.purge(tag, self.wait, &mut Sweep::new(folder, false))
     }
+}
+
+fn unfinished(reason: &str) -> Error {
+    busy(&format!("no new read shows what was erased, but its files remain because {reason}"))
+        .because(Reason::Unfinished)
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
+use zstore_storage::bucket::Object;
 use zstore_storage::fs::{Lock, NewFile, ScratchFile};
-use zstore_storage::{Error, ErrorKind, Result};
+use zstore_storage::{Error, ErrorKind, Result, Segment};
 
 use crate::Replacement;
 use crate::folder::{Folder, SEGMENTS, TableTag};
@@ -76,6 +77,9 @@ pub struct Files {
     pub(crate) newest: Option<Arc<LazyTable>>,
     /// What keeps commits after that one from being read.
     pub(crate) damage: Option<Arc<str>>,
+    /// The commit that is read, and the one that was the newest at the time.
+    pub(crate) commit: u64,
+    pub(crate) since: u64,
 }
 
 impl Files {
@@ -98,17 +102,36 @@ impl Files {
     /// length is damage.
     pub fn map(&self, file: &SegmentFile) -> Result<(PathBuf, Bytes)> {
         let path = self.path(file.id);
+        if let Some(object) = self.object(file) {
+            return Ok((path, object.download()?));
+        }
         if let Some(damage) = &self.damage
             && self.folder.length(&path)?.is_none()
         {
-            // Copying the segment back could bring an erased key with it.
-            let message = format!(
-                "{damage}; until then it is unknown whether erase replaced {}, which is gone",
-                path.display()
-            );
-            return Err(Error::new(ErrorKind::Damaged, message));
+            return Err(perhaps_erased(damage, &path));
         }
         self.folder.map_segment(self.table, file)
+    }
+
+    /// Opens a [resolved](Self::resolve) segment. From a bucket, only what is read is fetched.
+    pub fn open(&self, file: &SegmentFile) -> Result<Segment> {
+        let Some(object) = self.object(file) else {
+            let (path, bytes) = self.map(file)?;
+            return Segment::open(path, bytes, file.checksum);
+        };
+        let object = if self.folder.trusts_cache { object.with_cached() } else { object };
+        Segment::open_object(object, file.checksum)
+    }
+
+    fn object(&self, file: &SegmentFile) -> Option<Object> {
+        let remote = self.folder.remote.as_ref()?;
+        let (Self { folder, damage, commit, since, .. }, id) = (self.clone(), file.id);
+        let path = self.path(id);
+        let missing = move || match &damage {
+            Some(damage) => perhaps_erased(damage, &path),
+            None => folder.explain_missing(&path, id, commit, since),
+        };
+        Some(remote.object(&self.path(id), file.length, Box::new(missing)))
     }
 
     /// Starts a segment, for a writer that holds the table's lock. The caller writes and syncs the
@@ -128,21 +151,30 @@ impl Files {
     fn create_file(&self) -> Result<(FileId, PathBuf, Box<dyn NewFile>)> {
         let id = self.folder.new_id()?;
         let path = self.path(id);
-        let file =
-            self.folder.fs.create(&path).map_err(|error| Error::io("create", &path, error))?;
+        let file = self.folder.create(&path)?;
         Ok((id, path, file))
     }
 
     /// Temporary space: in the store for a writer, and in the system's temporary folder for a
-    /// view, which may have no write permission.
+    /// view, which may have no write permission. With a bucket it is beside the cache.
     pub fn scratch(&self) -> Result<Box<dyn ScratchFile>> {
-        let place = match self.owner {
-            Owner::View { .. } | Owner::Preparer { .. } => std::env::temp_dir(),
-            Owner::Writer(_) => self.folder.join(SEGMENTS),
+        let place = match (&self.folder.remote, &self.owner) {
+            (Some(remote), _) => remote.cache.folder().to_owned(),
+            (None, Owner::View { .. } | Owner::Preparer { .. }) => std::env::temp_dir(),
+            (None, Owner::Writer(_)) => self.folder.join(SEGMENTS),
         };
         let file = self.folder.fs.scratch(&place);
         file.map_err(|error| Error::io("create a temporary file in", &place, error))
     }
+}
+
+/// Copying the segment back could bring an erased key with it.
+fn perhaps_erased(damage: &str, path: &Path) -> Error {
+    let message = format!(
+        "{damage}; until then it is unknown whether erase replaced {}, which is gone",
+        path.display()
+    );
+    Error::new(ErrorKind::Damaged, message)
 }
 
 impl fmt::Debug for Files {

@@ -1,7 +1,7 @@
-//! The store's folder: the name of each file, and file access that reports in zstore's errors.
+//! The store's folder, on a disk or in a bucket: the name of each file, and listings of them.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use bytes::Bytes;
 use zstore_storage::fs::FileSystem;
 use zstore_storage::{Error, Result, damaged_file};
 
+use crate::remote::{Home, Remote};
 use crate::{FileId, SegmentFile};
 
 pub(crate) const STORE: &str = "STORE";
@@ -24,7 +25,7 @@ pub(crate) const PENDING: &str = "pending.tmp";
 
 pub(crate) const RECORD_SUFFIX: &str = ".commit";
 pub(crate) const SEGMENT_SUFFIX: &str = ".segment";
-const CHECKPOINT_SUFFIX: &str = ".checkpoint";
+pub(crate) const CHECKPOINT_SUFFIX: &str = ".checkpoint";
 const STAGE_SUFFIX: &str = ".stage";
 const INBOX_SUFFIX: &str = ".inbox";
 const ERASING_SUFFIX: &str = ".erasing";
@@ -55,21 +56,48 @@ pub(crate) struct SegmentListing {
     pub erasing: Vec<TableTag>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Folder {
+    /// In a bucket it serves only as a clock, a source of chance and temporary space.
     pub fs: Arc<dyn FileSystem>,
     pub root: PathBuf,
+    pub remote: Option<Arc<Remote>>,
+    pub trusts_cache: bool,
 }
 
 impl Folder {
+    pub fn new(fs: Arc<dyn FileSystem>, home: Home) -> Self {
+        let (root, remote) = match home {
+            Home::Folder(root) => (root, None),
+            Home::Bucket(remote) => (remote.root().to_owned(), Some(remote)),
+        };
+        Self { fs, root, remote, trusts_cache: true }
+    }
+
+    pub fn is_bucket(&self) -> bool {
+        self.remote.is_some()
+    }
+
+    /// The same, for one who must know what the bucket holds, whatever this machine has cached.
+    pub fn afresh(&self) -> Self {
+        Self { trusts_cache: false, ..self.clone() }
+    }
+
     /// The folder for a copy of this store, in which nothing is made more readable than it.
-    pub fn for_copy(&self, root: &Path) -> Result<Self> {
-        let fs = self.fs.for_copy(&self.root, root);
-        let fs = fs.map_err(|error| Error::io("read the permissions of", &self.root, error))?;
-        Ok(Self { fs, root: root.to_owned() })
+    pub fn for_copy(&self, home: Home) -> Result<Self> {
+        let Home::Folder(root) = &home else { return Ok(Self::new(self.fs.clone(), home)) };
+        // Nothing tells who may read a bucket, so its copy is as private as its cache.
+        let model = self.remote.as_ref().map_or(&*self.root, |remote| remote.cache.folder());
+        let fs = self.fs.for_copy(model, root);
+        let fs = fs.map_err(|error| Error::io("read the permissions of", model, error))?;
+        Ok(Self::new(fs, home))
     }
 
     /// Makes the folders of a [copy](Self::for_copy) as private as new ones.
     pub fn restrict(&self) -> Result<()> {
+        if self.is_bucket() {
+            return Ok(());
+        }
         // It may be another user's, such as the root of a disk. All that is made in it is private.
         let _ = self.fs.restrict(&self.root);
         for path in [LOG, SEGMENTS, STAGES, INBOXES, LOCKS].map(|name| self.join(name)) {
@@ -119,6 +147,9 @@ impl Folder {
 
     /// Everything in the inboxes' folder.
     pub fn list_inboxes(&self) -> Result<BTreeSet<PathBuf>> {
+        if self.is_bucket() {
+            return Ok(BTreeSet::new());
+        }
         let folder = self.join(INBOXES);
         let names = optional(self.fs.list(&folder), "read", &folder)?.unwrap_or_default();
         Ok(names.iter().map(|name| folder.join(name)).collect())
@@ -135,9 +166,16 @@ impl Folder {
         random.map_err(|error| Error::io("name a file in", &self.root, error))
     }
 
+    /// The whole of a segment. From a bucket it is fetched, whatever is cached.
     pub fn map_segment(&self, table: TableTag, file: &SegmentFile) -> Result<(PathBuf, Bytes)> {
         let path = self.segment(table, file.id);
-        let bytes = required(self.fs.map(&path), &path)?;
+        let bytes = match &self.remote {
+            None => required(self.fs.map(&path), &path)?,
+            Some(remote) => {
+                let own = path.clone();
+                remote.object(&path, file.length, Box::new(move || missing(&own))).download()?
+            }
+        };
         if bytes.len() as u64 != file.length {
             let problem = format!("it has {} bytes instead of {}", bytes.len(), file.length);
             return Err(damaged_file(&path, problem));
@@ -146,18 +184,14 @@ impl Folder {
     }
 
     pub fn list_stages(&self) -> Result<Vec<FileId>> {
-        let parse = |name: &String| parse_hex(name.strip_suffix(STAGE_SUFFIX)?);
-        Ok(self.list(STAGES)?.iter().filter_map(parse).map(FileId::from_number).collect())
+        Ok(self.list(STAGES)?.iter().filter_map(|name| parse_stage(name)).collect())
     }
 
     pub fn list_log(&self) -> Result<LogListing> {
         let names = self.list(LOG)?;
         let numbers = |suffix| {
-            let digits = names.iter().filter_map(|name| name.strip_suffix(suffix));
-            let mut numbers: Vec<u64> = digits
-                .filter(|text| text.len() == 20)
-                .filter_map(|text| text.parse().ok())
-                .collect();
+            let mut numbers =
+                Vec::from_iter(names.iter().filter_map(|name| parse_commit(name, suffix)));
             numbers.sort_unstable();
             numbers
         };
@@ -165,58 +199,24 @@ impl Folder {
     }
 
     pub fn list_segments(&self) -> Result<SegmentListing> {
-        let parse = |name: &String| {
-            let (table, id) = name.strip_suffix(SEGMENT_SUFFIX)?.split_once('-')?;
-            Some((TableTag(parse_hex(table)?), FileId::from_number(parse_hex(id)?)))
-        };
         let names = self.list(SEGMENTS)?;
         let erasing = names.iter().filter_map(|name| parse_hex(name.strip_suffix(ERASING_SUFFIX)?));
-        let segments = names.iter().filter_map(parse).collect();
+        let segments = names.iter().filter_map(|name| parse_segment(name)).collect();
         Ok(SegmentListing { segments, erasing: erasing.map(TableTag).collect() })
     }
+}
 
-    pub fn list(&self, name: &str) -> Result<Vec<String>> {
-        let path = self.join(name);
-        required(self.fs.list(&path), &path)
-    }
+pub(crate) fn parse_commit(name: &str, suffix: &str) -> Option<u64> {
+    name.strip_suffix(suffix).filter(|digits| digits.len() == 20)?.parse().ok()
+}
 
-    /// `None` if there is no such file.
-    pub fn length(&self, path: &Path) -> Result<Option<u64>> {
-        optional(self.fs.length(path), "read", path)
-    }
+pub(crate) fn parse_segment(name: &str) -> Option<(TableTag, FileId)> {
+    let (table, id) = name.strip_suffix(SEGMENT_SUFFIX)?.split_once('-')?;
+    Some((TableTag(parse_hex(table)?), FileId::from_number(parse_hex(id)?)))
+}
 
-    /// Removes a file if it is there.
-    pub fn remove(&self, path: &Path) -> Result<()> {
-        optional(self.fs.remove(path), "remove", path).map(drop)
-    }
-
-    #[track_caller]
-    pub fn sync(&self, folder: &Path) -> Result<()> {
-        self.fs.sync_folder(folder).map_err(|error| Error::io("sync", folder, error))
-    }
-
-    /// Writes and syncs a file that is ready to be renamed to `destination`.
-    pub fn write_pending(&self, destination: &Path, contents: &[u8]) -> Result<PathBuf> {
-        let path = destination.with_file_name(PENDING);
-        // Never truncate: after a crash this may be a second name of a finished file.
-        self.remove(&path)?;
-        let written = self.fs.create(&path).and_then(|mut file| {
-            file.write_all(contents)?;
-            file.sync()
-        });
-        if let Err(error) = written {
-            let _ = self.fs.remove(&path);
-            return Err(Error::io("write", &path, error));
-        }
-        Ok(path)
-    }
-
-    /// Creates or replaces a file whole. The caller holds the store's lock, and syncs the folder
-    /// if it must.
-    pub fn place(&self, path: &Path, contents: &[u8]) -> Result<()> {
-        let pending = self.write_pending(path, contents)?;
-        self.fs.rename(&pending, path).map_err(|error| Error::io("write", path, error))
-    }
+pub(crate) fn parse_stage(name: &str) -> Option<FileId> {
+    parse_hex(name.strip_suffix(STAGE_SUFFIX)?).map(FileId::from_number)
 }
 
 /// The table of an inbox's file, and its id if it is finished. `None` for any other file.

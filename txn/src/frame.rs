@@ -56,7 +56,9 @@ impl<Header: Decode<()>> Frame<Header> {
     pub fn open(kind: &Kind, path: &Path, file: Bytes) -> Result<Self> {
         Self::open_with(kind, path, file, |_, bytes| format::take(bytes))
     }
+}
 
+impl<Header> Frame<Header> {
     /// `take` takes the header of a version off the front of some bytes.
     pub fn open_with(
         kind: &Kind,

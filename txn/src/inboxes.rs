@@ -59,15 +59,19 @@ impl Log {
 
     /// The folder in which format version 1 kept a table's inbox, if it is there.
     pub fn old_inbox(&self, table: &str) -> Result<Option<PathBuf>> {
-        let old = self.folder.old_inbox(TableTag::of(table));
-        Ok(self.folder.length(&old)?.map(|_| old))
+        self.folder.find_old_inbox(table)
+    }
+
+    /// Fails for a store in a bucket.
+    pub fn check_takes_inbox(&self) -> Result<()> {
+        self.folder.check_takes_inbox()
     }
 
     /// Makes a backup a store of its own, so that no repeat changes its inboxes. Call it before
     /// reading what a change of an inbox builds on.
     pub fn claim(&self, wait: Duration) -> Result<()> {
         let _lock = self.folder.lock_store(wait)?;
-        claim(&self.folder).map(drop)
+        claim(&self.folder, Manifest::read(&self.folder)?).map(drop)
     }
 
     /// Opens an inbox for entries numbered above `taken`, once it has checked those that it
@@ -121,6 +125,21 @@ impl Log {
 }
 
 impl Folder {
+    fn check_takes_inbox(&self) -> Result<()> {
+        match self.is_bucket() {
+            false => Ok(()),
+            true => Err(Error::refused(format!(
+                "an inbox needs a disk, and {} is in a bucket; load the changes as a change log",
+                self.root.display()
+            ))),
+        }
+    }
+
+    fn find_old_inbox(&self, table: &str) -> Result<Option<PathBuf>> {
+        let old = self.old_inbox(TableTag::of(table));
+        Ok((!self.is_bucket() && self.length(&old)?.is_some()).then_some(old))
+    }
+
     pub fn tables_with_inboxes(
         &self,
         inboxes: &Inboxes,
@@ -142,15 +161,13 @@ impl Folder {
         if let Some(&id) = inboxes.get(table) {
             return self.open_inbox(table, id, Opening::Read).map(Some);
         }
-        let old = self.old_inbox(TableTag::of(table));
-        if self.length(&old)?.is_none() {
-            return Ok(None);
-        }
+        let Some(old) = self.find_old_inbox(table)? else { return Ok(None) };
         let table = newest()?.tables.get(table).cloned().unwrap_or_default();
         read_old(&old, &*table.decoded()?)
     }
 
     pub fn open_inbox(&self, table: &str, id: FileId, opening: Opening) -> Result<Journal> {
+        self.check_takes_inbox()?;
         let path = self.inbox(TableTag::of(table), id);
         let file = optional(self.fs.open(&path, opening), "open", &path)?;
         Journal::open(file.ok_or_else(|| damaged(&path, "it is missing"))?, &path, id)
@@ -179,6 +196,7 @@ impl Folder {
         taken: u64,
         entries: impl Iterator<Item = Result<Numbered>>,
     ) -> Result<Journal> {
+        self.check_takes_inbox()?;
         create_if_absent(self, &self.join(INBOXES))?;
         let tag = TableTag::of(table);
         let (path, pending) = (self.inbox(tag, id), self.pending_inbox(tag));

@@ -1,9 +1,11 @@
 //! The locks that keep writers apart, and looking for the pins that readers hold.
 //!
 //! Locks are waited for in this order: an inbox's, the vacuum's, tables' by name, the store's.
+//! A bucket has none: there each is granted at once, and no pin is ever found.
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use zstore_storage::fs::Lock;
@@ -11,7 +13,7 @@ use zstore_storage::{Error, ErrorKind, Result, message};
 
 use crate::activity::LOADED_SUFFIX;
 use crate::create::create_if_absent;
-use crate::folder::{Folder, LOCKS, STAGES, TableTag, optional, parse_hex};
+use crate::folder::{Folder, LOCKS, STAGES, TableTag, optional, parse_hex, required};
 use crate::remedies::WAIT;
 
 const STORE_LOCK: &str = "store";
@@ -19,7 +21,11 @@ const VACUUM_LOCK: &str = "vacuum";
 
 /// The store's lock is held only while a record is written. Even a caller who will not wait for
 /// a table waits this long for it, rather than lose a finished load.
-const STORE_LOCK_WAIT: Duration = Duration::from_secs(30);
+pub(crate) const STORE_LOCK_WAIT: Duration = Duration::from_secs(30);
+
+struct NoLock;
+
+impl Lock for NoLock {}
 
 impl Folder {
     #[track_caller]
@@ -27,7 +33,7 @@ impl Folder {
         let lock = self.lock(STORE_LOCK, wait.max(STORE_LOCK_WAIT))?;
         let lock = lock.ok_or_else(|| busy("another writer is committing to the store"))?;
         // Object stores and git drop empty folders. Only this lock's holder uses that one.
-        if self.length(&self.join(STAGES))?.is_none() {
+        if !self.is_bucket() && self.length(&self.join(STAGES))?.is_none() {
             create_if_absent(self, &self.join(STAGES))?;
             self.sync(&self.root)?;
         }
@@ -62,6 +68,11 @@ impl Folder {
 
     #[track_caller]
     fn lock(&self, name: &str, wait: Duration) -> Result<Option<Box<dyn Lock>>> {
+        if let Some(remote) = &self.remote {
+            // Whoever writes asks for a lock first.
+            remote.check_conditions()?;
+            return Ok(Some(Box::new(NoLock)));
+        }
         let path = self.join(LOCKS).join(name);
         if self.length(&self.join(LOCKS))?.is_none() {
             create_if_absent(self, &self.join(LOCKS))?;
@@ -69,16 +80,25 @@ impl Folder {
         self.fs.lock(&path, wait).map_err(|error| Error::io("lock", &path, error))
     }
 
+    #[track_caller]
+    pub fn pin(&self, path: &Path) -> Result<Arc<dyn Lock>> {
+        if self.is_bucket() {
+            return Ok(Arc::new(NoLock));
+        }
+        Ok(required(self.fs.pin(path), path)?.into())
+    }
+
     /// Whether a file exists and is still pinned after `wait`.
     #[track_caller]
     pub fn is_pinned(&self, path: &Path, wait: Duration) -> Result<bool> {
-        Ok(optional(self.fs.is_pinned(path, wait), "lock", path)? == Some(true))
+        Ok(!self.is_bucket()
+            && optional(self.fs.is_pinned(path, wait), "lock", path)? == Some(true))
     }
 
     /// The first of `commits` that is still pinned after `wait`.
     #[track_caller]
     pub fn first_pinned(&self, commits: Range<u64>, wait: Duration) -> Result<Option<u64>> {
-        if commits.is_empty() {
+        if commits.is_empty() || self.is_bucket() {
             return Ok(None);
         }
         // The records that exist bound the work, whatever numbers a damaged file has given.

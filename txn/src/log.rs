@@ -10,13 +10,13 @@ use zstore_storage::fs::{FileSystem, Lock};
 use zstore_storage::{Error, Reason, Result, message};
 
 use crate::create::{Contents, create, inspect};
-use crate::folder::{Folder, required};
+use crate::folder::Folder;
 use crate::manifest::{Manifest, Role};
 use crate::record::Record;
 use crate::remedies::{BACKUP, LIST_COMMITS, SALVAGE, STORE_FOLDER};
 use crate::stage::{Stage, no_such_stage};
 use crate::state::State;
-use crate::{FileId, View, Writer, head};
+use crate::{FileId, Home, View, Writer, head};
 
 /// A store's line of commits. Clones share what has been read.
 #[derive(Clone)]
@@ -35,8 +35,12 @@ struct Cache {
 
 impl Log {
     /// Opens a store that exists. It creates nothing.
-    pub fn open(fs: Arc<dyn FileSystem>, path: &Path) -> Result<Self> {
-        let folder = Folder { fs, root: path.to_owned() };
+    pub fn open(fs: Arc<dyn FileSystem>, home: impl Into<Home>) -> Result<Self> {
+        let folder = Folder::new(fs, home.into());
+        if let Some(manifest) = Manifest::in_bucket(&folder)? {
+            return Self::over(manifest, folder);
+        }
+        let path = &folder.root;
         if inspect(&folder)? != Contents::Store {
             return Err(Error::refused(message!(
                 format!("there is no store at {}; name one with ", path.display()),
@@ -46,12 +50,16 @@ impl Log {
             .because(Reason::NotFound)
             .at_path(path));
         }
-        Self::over(folder)
+        Self::over(Manifest::read(&folder)?, folder)
     }
 
     /// Opens a store, or creates one where there is no folder or an empty one.
-    pub fn open_or_create(fs: Arc<dyn FileSystem>, path: &Path) -> Result<Self> {
-        let folder = Folder { fs, root: path.to_owned() };
+    pub fn open_or_create(fs: Arc<dyn FileSystem>, home: impl Into<Home>) -> Result<Self> {
+        let folder = Folder::new(fs, home.into());
+        if let Some(manifest) = Manifest::in_bucket(&folder)? {
+            return Self::over(manifest, folder);
+        }
+        let path = &folder.root;
         match inspect(&folder)? {
             Contents::Store => {}
             Contents::Nothing => create(&folder, None)?,
@@ -66,11 +74,11 @@ impl Log {
                 .at_path(path));
             }
         }
-        Self::over(folder)
+        Self::over(Manifest::read(&folder)?, folder)
     }
 
-    fn over(folder: Folder) -> Result<Self> {
-        if Manifest::read(&folder)?.role == Role::UnfinishedBackup {
+    fn over(manifest: Manifest, folder: Folder) -> Result<Self> {
+        if manifest.role == Role::UnfinishedBackup {
             return Err(Error::refused(message!(
                 format!("{} holds a copy that has not finished; run ", folder.root.display()),
                 BACKUP,
@@ -86,6 +94,11 @@ impl Log {
     /// The store's folder.
     pub fn path(&self) -> &Path {
         &self.folder.root
+    }
+
+    /// Whether it is in a bucket.
+    pub fn is_in_bucket(&self) -> bool {
+        self.folder.is_bucket()
     }
 
     /// The newest commit.
@@ -169,10 +182,15 @@ impl Log {
     ) -> Result<(View, bool)> {
         let folder = &self.folder;
         Manifest::steady(folder, |manifest| {
-            let commit = choose(manifest, self.newest_commit(manifest)?)?;
+            let last = self.newest_commit(manifest)?;
+            let commit = choose(manifest, last)?;
             let mut pins = Vec::from_iter((commit > 0).then(|| self.pin(commit)).transpose()?);
             let mut state = self.state(manifest, commit)?;
-            let newest = self.newest_readable(manifest)?;
+            // Only a pin is worth a second look.
+            let newest = match folder.is_bucket() {
+                true => self.readable_from(manifest, last)?,
+                false => self.newest_readable(manifest)?,
+            };
             let id = stage.and_then(|name| manifest.stage(name, &state));
             if let Some(id) = id {
                 pins.push(self.pin_stage(id)?);
@@ -185,8 +203,7 @@ impl Log {
     /// The pin holds only if `STORE` is seen to name the file afterwards.
     #[track_caller]
     pub(crate) fn pin_stage(&self, id: FileId) -> Result<Arc<dyn Lock>> {
-        let path = self.folder.stage(id);
-        Ok(required(self.folder.fs.pin(&path), &path)?.into())
+        self.folder.pin(&self.folder.stage(id))
     }
 
     /// The pin holds only if the floor is seen at or below the commit afterwards.
@@ -196,8 +213,7 @@ impl Log {
         if let Some(pin) = cache.pins.get(&commit).and_then(Weak::upgrade) {
             return Ok(pin);
         }
-        let path = self.folder.record(commit);
-        let pin: Arc<dyn Lock> = required(self.folder.fs.pin(&path), &path)?.into();
+        let pin = self.folder.pin(&self.folder.record(commit))?;
         cache.pins.retain(|_, pin| pin.strong_count() > 0);
         cache.pins.insert(commit, Arc::downgrade(&pin));
         Ok(pin)
@@ -224,7 +240,7 @@ impl Log {
 
     pub(crate) fn newest_commit(&self, manifest: &Manifest) -> Result<u64> {
         let seen = self.cache().newest.commit;
-        Ok(head::newest(&self.folder, manifest)?.max(seen))
+        Ok(head::newest_after(&self.folder, manifest, seen)?.max(seen))
     }
 
     pub(crate) fn newest_state(&self) -> Result<Arc<State>> {

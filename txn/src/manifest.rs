@@ -2,20 +2,24 @@
 //! and inboxes.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use bincode::{Decode, Encode};
+use bytes::Bytes;
+use zstore_storage::bucket::ObjectTag;
 use zstore_storage::{Error, Result, damaged_file, format, message, with_remedy};
 
 use crate::FileId;
-use crate::folder::{Folder, STORE, required};
+use crate::folder::{Folder, STORE, missing, optional, required};
 use crate::frame::{Frame, Kind, seal};
 use crate::inboxes::Inboxes;
 use crate::remedies::SALVAGE;
+use crate::revision::{Revision, swap};
 use crate::state::State;
 
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0S", version: 2 };
 
-#[derive(Clone, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Manifest {
     /// Random, and shared only with the store's backups.
     pub identity: FileId,
@@ -29,6 +33,9 @@ pub(crate) struct Manifest {
     pub stages: BTreeMap<String, FileId>,
     /// Since version 2.
     pub inboxes: Inboxes,
+    pub revision: Revision,
+    /// Of the object that this was read from. It is not stored.
+    pub tag: Option<ObjectTag>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
@@ -69,17 +76,37 @@ pub(crate) fn damaged_manifest(error: Error) -> Error {
 impl Manifest {
     /// That of a store with no commit.
     pub fn new(identity: FileId, role: Role) -> Self {
-        Self { identity, role, floor: 0, base: 0, stages: BTreeMap::new(), inboxes: Inboxes::new() }
+        let (stages, inboxes, revision) = Default::default();
+        Self { identity, role, floor: 0, base: 0, stages, inboxes, revision, tag: None }
     }
 
     pub fn read(folder: &Folder) -> Result<Self> {
-        Self::parse(folder).map_err(damaged_manifest)
+        let path = folder.join(STORE);
+        let manifest = match folder.remote {
+            None => {
+                required(folder.read(&path), &path).and_then(|bytes| Self::parse(folder, bytes))
+            }
+            Some(_) => Self::in_bucket(folder)?.ok_or_else(|| missing(&path)),
+        };
+        manifest.map_err(damaged_manifest)
     }
 
-    fn parse(folder: &Folder) -> Result<Self> {
+    /// `None` unless `folder` is in a bucket and has the file.
+    pub fn in_bucket(folder: &Folder) -> Result<Option<Self>> {
+        let (Some(remote), path) = (&folder.remote, folder.join(STORE)) else { return Ok(None) };
+        let Some((bytes, tag)) = optional(remote.get_store(), "read", &path)? else {
+            return Ok(None);
+        };
+        Ok(Some(Self { tag: Some(tag), ..Self::parse(folder, bytes).map_err(damaged_manifest)? }))
+    }
+
+    fn parse(folder: &Folder, bytes: Bytes) -> Result<Self> {
         let path = folder.join(STORE);
-        let bytes = required(folder.fs.read(&path), &path)?;
-        let manifest = Frame::open_with(KIND, &path, bytes.into(), Self::take)?.header;
+        let Frame { header: mut manifest, sections, .. } =
+            Frame::open_with(KIND, &path, bytes, Self::take)?;
+        if let Some(section) = sections.first() {
+            manifest.revision = section.values()?.pop().unwrap_or_default();
+        }
         if manifest.base > manifest.floor {
             return Err(damaged_file(&path, "its base is above its floor"));
         }
@@ -92,12 +119,29 @@ impl Manifest {
     fn take(version: u32, bytes: &mut &[u8]) -> Option<Self> {
         let (identity, role, floor, base, stages) = format::take(bytes)?;
         let inboxes = if version == 1 { Inboxes::new() } else { format::take(bytes)? };
-        Some(Self { identity, role, floor, base, stages, inboxes })
+        Some(Self { floor, base, stages, inboxes, ..Self::new(identity, role) })
     }
 
-    /// The caller holds the store's lock, and has read the file under it.
-    pub fn write(&self, folder: &Folder) -> Result<()> {
-        folder.place(&folder.join(STORE), &seal(KIND, self, &[]))
+    pub fn encode(&self, folder: &Folder) -> Vec<u8> {
+        let Self { identity, role, floor, base, stages, inboxes, revision, .. } = self;
+        let section = folder.is_bucket().then(|| format::encode(revision).into());
+        seal(KIND, &(identity, role, floor, base, stages, inboxes), section.as_slice())
+    }
+
+    /// Replaces the file that this was read from. On a disk the caller holds the store's lock, and
+    /// has read the file under it. In a bucket it is [outrun](crate::overtaken::outrun) if the file
+    /// has changed since.
+    pub fn write(self, folder: &Folder) -> Result<Self> {
+        let path = folder.join(STORE);
+        match &folder.remote {
+            None => folder.place(&path, &self.encode(folder)).map(|()| self),
+            Some(remote) => swap(folder, remote, &path, self),
+        }
+    }
+
+    /// Writes the file as it is, so that whoever has read it before must read it again to write it.
+    pub fn renew(folder: &Folder, wait: Duration) -> Result<Self> {
+        folder.contend(wait, || Self::read(folder)?.write(folder))
     }
 
     /// The oldest commit that can be read, once there is one.
@@ -127,7 +171,12 @@ impl Manifest {
     pub fn steady<T>(folder: &Folder, mut read: impl FnMut(&Self) -> Result<T>) -> Result<T> {
         let mut before = Self::read(folder)?;
         loop {
-            let outcome = read(&before);
+            let gets = || folder.remote.as_ref().map(|remote| remote.gets());
+            let (earlier_gets, outcome) = (gets(), read(&before));
+            // A bucket has no pin to confirm, so there only a file that was read can be in doubt.
+            if outcome.is_ok() && earlier_gets.is_some() && earlier_gets == gets() {
+                return outcome;
+            }
             let after = Self::read(folder)?;
             if after == before {
                 return outcome;

@@ -19,10 +19,14 @@ pub(crate) struct Needed {
 
 impl Needed {
     pub fn from_state(state: &State) -> Result<Self> {
-        let mut needed =
-            Self { tables: BTreeMap::new(), through: state.commit, stages: HashSet::new() };
+        let mut needed = Self::after(state.commit);
         state.tables.iter().try_for_each(|(name, table)| needed.add_table(name, table))?;
         Ok(needed)
+    }
+
+    /// Nothing, until the commits after this one are added.
+    pub fn after(commit: u64) -> Self {
+        Self { tables: BTreeMap::new(), through: commit, stages: HashSet::new() }
     }
 
     /// Adds the commits up to `newest`.
@@ -50,10 +54,11 @@ impl Needed {
 
     pub fn add_stages(&mut self, folder: &Folder, ids: impl Iterator<Item = FileId>) -> Result<()> {
         for id in ids {
-            if self.stages.insert(id) {
+            if !self.stages.contains(&id) {
                 for (name, staged) in Stage::read(folder, id)?.tables {
                     self.add_table(&name, &staged.table)?;
                 }
+                self.stages.insert(id);
             }
         }
         Ok(())

@@ -2,11 +2,15 @@
 //!
 //! Until then nothing names them, so vacuum and erase take them for a crashed writer's. Both delete
 //! only under the table's lock. So a writer that holds the lock and finds the files may name them.
+//! In a bucket it must also say [since when](crate::Writer::prepared_since) they are there.
+
+use std::collections::HashMap;
 
 use zstore_storage::{Error, ErrorKind, Result};
 
 use crate::files::Owner;
 use crate::folder::SEGMENTS;
+use crate::reclaim::list_segments;
 use crate::{Files, SegmentFile, View};
 
 impl View {
@@ -36,9 +40,17 @@ impl Files {
                     .into(),
             ));
         }
+        let listed = self.folder.remote.as_ref().map(|own| list_segments(own, Some(self.table)));
+        let listed: Option<HashMap<_, _>> = listed
+            .transpose()?
+            .map(|all| all.into_iter().map(|(_, id, file)| (id, file.length)).collect());
         for file in files {
             let path = self.path(file.id);
-            if self.folder.length(&path)? != Some(file.length) {
+            let length = match &listed {
+                Some(listed) => listed.get(&file.id).copied(),
+                None => self.folder.length(&path)?,
+            };
+            if length != Some(file.length) {
                 let problem = format!(
                     "the prepared file {} is gone: a vacuum or an erase has run since, or it was \
                      written to another store; run the write again",

@@ -20,8 +20,12 @@ pub(crate) struct Readable {
 impl Log {
     /// Call it after pinning: an erasure that is not in the state then sees the pin.
     pub(crate) fn newest_readable(&self, manifest: &Manifest) -> Result<Readable> {
+        self.readable_from(manifest, self.newest_commit(manifest)?)
+    }
+
+    /// The last state up to `commit` that can be read.
+    pub(crate) fn readable_from(&self, manifest: &Manifest, mut commit: u64) -> Result<Readable> {
         let (mut damage, mut listed) = (None, None);
-        let mut commit = self.newest_commit(manifest)?;
         while commit >= manifest.oldest() {
             match self.state(manifest, commit) {
                 Err(error) if error.kind() == ErrorKind::Damaged => {

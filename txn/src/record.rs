@@ -4,13 +4,15 @@ use std::path::Path;
 
 use bincode::{Decode, Encode};
 use bytes::Bytes;
-use zstore_storage::{Result, damaged_file};
+use zstore_storage::{Result, damaged_file, format};
 
 use crate::folder::{Folder, required};
 use crate::frame::{Frame, Kind, Section, seal};
 use crate::{Edit, FileId, Note};
 
-const KIND: &Kind = &Kind { magic: b"ZSTORE\0C", version: 1 };
+const KIND: &Kind = &Kind { magic: b"ZSTORE\0C", version: 2 };
+/// What is written on a disk, where the fields of version 2 have no use.
+const FIRST_KIND: &Kind = &Kind { version: 1, ..*KIND };
 
 #[derive(Encode, Decode)]
 pub(crate) struct RecordHeader {
@@ -48,21 +50,50 @@ pub(crate) struct Record {
     /// The edits of each table in the header.
     pub edits: Vec<Section>,
     pub length: u64,
+    /// The segments that it gives up for deletion from a bucket.
+    pub swept: Vec<FileId>,
 }
 
 impl Record {
-    pub fn encode(header: &RecordHeader, edits: &[Bytes]) -> Bytes {
-        seal(KIND, header, edits).into()
+    /// In a bucket a record has a random id, by which its writer knows it, and what it has swept.
+    pub fn encode(
+        header: &RecordHeader,
+        in_bucket: Option<(FileId, &[FileId])>,
+        edits: &[Bytes],
+    ) -> Bytes {
+        match in_bucket {
+            None => seal(FIRST_KIND, header, edits).into(),
+            Some(more) => seal(KIND, &(header, more), edits).into(),
+        }
     }
 
     pub fn read(folder: &Folder, number: u64) -> Result<Self> {
         let path = folder.record(number);
-        Self::decode(&path, number, required(folder.fs.read(&path), &path)?.into())
+        Self::decode(&path, number, required(folder.read(&path), &path)?)
+    }
+
+    /// The same through a bucket's cache, which can answer if the `checksum` is known.
+    pub fn recall(folder: &Folder, number: u64, checksum: Option<u32>) -> Result<Self> {
+        let path = folder.record(number);
+        let cached = checksum.and_then(|checksum| folder.recall(&path, checksum));
+        let cached = cached.and_then(|bytes| Self::decode(&path, number, bytes).ok());
+        if let Some(record) = cached.filter(|record| Some(record.checksum) == checksum) {
+            return Ok(record);
+        }
+        let bytes = required(folder.read(&path), &path)?;
+        let record = Self::decode(&path, number, bytes.clone())?;
+        folder.keep(&path, record.checksum, &bytes);
+        Ok(record)
     }
 
     pub fn decode(path: &Path, number: u64, bytes: Bytes) -> Result<Self> {
         let length = bytes.len() as u64;
-        let Frame { header, checksum, sections } = Frame::<RecordHeader>::open(KIND, path, bytes)?;
+        let take = |version, bytes: &mut &[u8]| -> Option<(RecordHeader, (FileId, Vec<FileId>))> {
+            let header = format::take(bytes)?;
+            Some((header, if version == 1 { Default::default() } else { format::take(bytes)? }))
+        };
+        let Frame { header: (header, (_, swept)), checksum, sections } =
+            Frame::open_with(KIND, path, bytes, take)?;
         if header.number != number {
             return Err(damaged_file(path, format_args!("it holds commit {}", header.number)));
         }
@@ -72,7 +103,7 @@ impl Record {
         for section in &sections {
             section.checked()?;
         }
-        Ok(Self { header, checksum, edits: sections, length })
+        Ok(Self { header, checksum, edits: sections, length, swept })
     }
 
     /// The same record, once every edit has been seen to decode.

@@ -5,11 +5,13 @@
 
 zstore_storage::remedies! {
     AT_COMMIT = of_option("at_commit", "Store::view_at");
+    GRACE = of_option("grace", "StoreOptions::grace");
     KEEP = of_option("keep", "Store::vacuum");
     STORE_FOLDER = of_option("store", "Store::open");
     WAIT = of_option("wait", "StoreOptions::wait");
 
     BACKUP = of_command("backup", "Store::backup");
+    INBOX_APPLY = of_command("inbox apply", "Inbox::apply");
     INBOX_DISCARD = of_command("inbox discard", "Store::discard_inbox");
     INBOX_DISCARD_YES = of_command_option("inbox discard", "yes", "Store::discard_inbox");
     INBOX_SHOW = of_command("inbox show", "Inbox::pending");

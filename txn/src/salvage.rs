@@ -4,7 +4,6 @@
 //! no stage, backup or note of a lost commit can be taken for one of its own.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +20,7 @@ use crate::needed::Needed;
 use crate::record::{Record, RecordHeader, TableChange};
 use crate::remedies::STORE_FOLDER;
 use crate::state::State;
-use crate::{Note, ReadOldInbox, checkpoint, head};
+use crate::{Home, Note, ReadOldInbox, checkpoint, head};
 
 /// What [`salvage`] did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,13 +40,18 @@ pub struct Salvaged {
 /// Needs neither `STORE` nor `HEAD`. `destination` must be absent or empty.
 pub fn salvage(
     fs: Arc<dyn FileSystem>,
-    damaged: &Path,
-    destination: &Path,
+    damaged: impl Into<Home>,
+    destination: impl Into<Home>,
     check: CheckSegment,
     read_old: ReadOldInbox,
 ) -> Result<Salvaged> {
-    let source = Folder { fs, root: damaged.to_owned() };
-    if source.length(&source.join(LOG))?.is_none() {
+    let source = Folder::new(fs, damaged.into());
+    let damaged = &source.root;
+    let has_log = match source.is_bucket() {
+        true => !source.list(LOG)?.is_empty(),
+        false => source.length(&source.join(LOG))?.is_some(),
+    };
+    if !has_log {
         return Err(Error::refused(message!(
             format!("{} has no folder `{LOG}`; name the damaged store with ", damaged.display()),
             STORE_FOLDER
@@ -68,7 +72,8 @@ pub fn salvage(
         commit: newest.saturating_add(1),
     };
 
-    let target = source.for_copy(destination)?;
+    let target = source.for_copy(destination.into())?;
+    let destination = &target.root;
     if !matches!(inspect(&target), Ok(Contents::Nothing)) {
         let path = destination.display();
         return Err(Error::refused(format!("{path} is not empty; name a new folder")));
@@ -77,7 +82,8 @@ pub fn salvage(
     let identity = target.new_id()?;
     create(&target, Some(identity))?;
     let _lock = target.lock_store(Duration::ZERO)?;
-    if Manifest::read(&target)?.identity != identity {
+    let unfinished = Manifest::read(&target)?;
+    if unfinished.identity != identity {
         let path = destination.display();
         return Err(Error::refused(format!("another process is using {path}; name a new folder")));
     }
@@ -97,7 +103,7 @@ pub fn salvage(
     write_first_commit(&target, &mut state, salvaged.commit)?;
     target.sync(&target.join(SEGMENTS))?;
     target.sync(&target.join(LOG))?;
-    let manifest = Manifest::new(identity, Role::Original);
+    let manifest = Manifest { role: Role::Original, ..unfinished };
     Manifest { floor: state.commit, base: state.commit, inboxes, ..manifest }.write(&target)?;
     target.sync(&target.root)?;
     head::write(&target, state.commit);
@@ -140,8 +146,9 @@ fn copy_inboxes(
     let mut copied = Inboxes::new();
     for table in source.tables_with_inboxes(&listed, state)? {
         let journal = source.read_inbox(&listed, &table, || Ok(state.clone()), read_old);
-        let is_whole =
-            salvaged.lost_commits == 0 && salvaged.lost_tables.iter().all(|lost| lost.0 != table);
+        let is_whole = !target.is_bucket()
+            && salvaged.lost_commits == 0
+            && salvaged.lost_tables.iter().all(|lost| lost.0 != table);
         let copy = match if_sound(journal)? {
             Some(None) => continue,
             Some(Some(journal)) if is_whole => if_sound(target.copy_inbox(&table, &journal))?,
@@ -231,7 +238,7 @@ fn write_first_commit(folder: &Folder, state: &mut State, number: u64) -> Result
         published: None,
         tables,
     };
-    let (path, bytes) = (folder.record(number), Record::encode(&header, &edits));
+    let (path, bytes) = (folder.record(number), Record::encode(&header, None, &edits));
     state.advance(folder, &Record::decode(&path, number, bytes.clone())?)?;
     folder.place(&path, &bytes)?;
     checkpoint::write(folder, state)

@@ -30,6 +30,7 @@ pub(crate) struct Stage {
     pub tables: BTreeMap<String, StagedTable>,
 }
 
+#[derive(Clone)]
 pub(crate) struct StagedTable {
     /// All the stage's writes to the table, as one.
     pub change: TableChange,
@@ -40,7 +41,7 @@ pub(crate) struct StagedTable {
 impl Stage {
     pub fn read(folder: &Folder, id: FileId) -> Result<Self> {
         let path = folder.stage(id);
-        let bytes = required(folder.fs.map(&path), &path)?;
+        let bytes = required(folder.map(&path), &path)?;
         let Frame { header, sections, .. } = Frame::<Header>::open(KIND, &path, bytes)?;
         if header.id != id || header.tables.len() != sections.len() {
             return Err(damaged_file(&path, "it holds another stage"));

@@ -10,10 +10,11 @@ use std::time::Duration;
 use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use crate::claim::claim;
-use crate::commit::Failure;
+use crate::commit::{Draft, follow};
 use crate::folder::{Folder, STAGES};
 use crate::locks::busy;
 use crate::manifest::Manifest;
+use crate::overtaken::outrun;
 use crate::remedies::{STAGE_DISCARD, STAGE_LIST};
 use crate::stage::{Stage, StagedTable, no_such_stage};
 use crate::state::State;
@@ -52,6 +53,10 @@ impl Log {
 
     /// Makes a stage one commit and removes it. Returns `None` if it holds no change.
     pub fn publish(&self, name: &str, wait: Duration) -> Result<Option<u64>> {
+        self.retry(wait, || self.publish_once(name, wait))
+    }
+
+    fn publish_once(&self, name: &str, wait: Duration) -> Result<Option<u64>> {
         let mut writer = self.begin(wait);
         let (stage, newest) = loop {
             let (stage, newest) = Manifest::steady(&self.folder, |manifest| {
@@ -103,25 +108,43 @@ impl Log {
     fn remove_stage(&self, name: &str, expected: Option<FileId>, wait: Duration) -> Result<bool> {
         let folder = &*self.folder;
         let _lock = folder.lock_store(wait)?;
-        let listed = Manifest::read(folder)?.stages.remove(name);
-        let Some(id) = listed.filter(|&id| expected.unwrap_or(id) == id) else { return Ok(false) };
-        let mut manifest = claim(folder)?;
-        manifest.stages.remove(name);
-        let newest = self.newest_state_under(&manifest)?;
-        // The stage must not vanish while the commit that published it can still be lost.
-        head::settle(folder, newest.commit)?;
-        record_stages(folder, &manifest, &format!("removing stage `{name}`"))?;
-        retire(folder, id);
-        Ok(newest.published(id).is_none())
+        folder.contend(wait, || {
+            let manifest = Manifest::read(folder)?;
+            let listed = manifest.stages.get(name).copied();
+            let Some(id) = listed.filter(|&id| expected.unwrap_or(id) == id) else {
+                return Ok(false);
+            };
+            let mut manifest = claim(folder, manifest)?;
+            let newest = self.newest_state()?;
+            self.void_promise(&manifest, &newest)?;
+            manifest.stages.remove(name);
+            // The stage must not vanish while the commit that published it can still be lost.
+            head::settle(folder, newest.commit)?;
+            record_stages(folder, manifest, &format!("removing stage `{name}`"))?;
+            retire(folder, id);
+            Ok(newest.published(id).is_none())
+        })
     }
 
-    /// The newest state, and a stage as of the same moment if it exists.
-    pub(crate) fn newest_with(&self, stage: Option<&str>) -> Result<(Arc<State>, Option<Stage>)> {
+    /// `STORE`, the newest state, and a stage as of the same moment if it exists.
+    pub(crate) fn newest_with(
+        &self,
+        stage: Option<&str>,
+    ) -> Result<(Manifest, Arc<State>, Option<Stage>)> {
         Manifest::steady(&self.folder, |manifest| {
             let newest = self.newest_state_under(manifest)?;
             let id = stage.and_then(|name| manifest.stage(name, &newest));
-            Ok((newest, id.map(|id| Stage::read(&self.folder, id)).transpose()?))
+            Ok((manifest.clone(), newest, id.map(|id| Stage::read(&self.folder, id)).transpose()?))
         })
+    }
+
+    /// Where a publishing may be about to commit, takes its number with an empty commit, and has the
+    /// caller start over. `newest` was read after `manifest`.
+    fn void_promise(&self, manifest: &Manifest, newest: &State) -> Result<()> {
+        if !self.is_in_bucket() || manifest.revision.promised <= newest.commit {
+            return Ok(());
+        }
+        follow(self, manifest, newest, &Draft::default()).and_then(|_| Err(outrun()))
     }
 
     /// Puts tables into a stage, which it creates if need be. Each comes with whether it was read
@@ -129,19 +152,35 @@ impl Log {
     pub(crate) fn write_stage(
         &self,
         name: &str,
-        written: Vec<(StagedTable, bool)>,
+        written: &[(StagedTable, bool)],
         wait: Duration,
-    ) -> Result<(), Failure> {
+        mut check: impl FnMut(&Manifest, &State, Option<&Stage>) -> Result<()>,
+    ) -> Result<()> {
+        let _lock = self.folder.lock_store(wait)?;
+        self.folder.contend(wait, || {
+            let (manifest, newest, old) = self.newest_with(Some(name))?;
+            check(&manifest, &newest, old.as_ref())?;
+            self.void_promise(&manifest, &newest)?;
+            self.replace_stage(name, written, manifest, &newest, old)
+        })
+    }
+
+    fn replace_stage(
+        &self,
+        name: &str,
+        written: &[(StagedTable, bool)],
+        manifest: Manifest,
+        newest: &State,
+        old: Option<Stage>,
+    ) -> Result<()> {
         let folder = &*self.folder;
-        let _lock = folder.lock_store(wait)?;
-        let (newest, old) = self.newest_with(Some(name))?;
         head::settle(folder, newest.commit)?;
         if old.is_some() && written.is_empty() {
             // A retry may have found its work done by a writer that died before its last sync.
-            return Ok(folder.sync(&folder.root)?);
+            return folder.sync(&folder.root);
         }
         let mut tables = old.map_or_else(BTreeMap::new, |stage| stage.tables);
-        for (mut new, was_staged) in written {
+        for (mut new, was_staged) in written.iter().cloned() {
             match tables.remove(&new.change.name) {
                 Some(StagedTable { change: earlier, .. }) => {
                     new.change.upkeep &= earlier.upkeep;
@@ -149,21 +188,20 @@ impl Log {
                 }
                 None if was_staged => {
                     let message = format!("stage `{name}` was discarded during this write to it");
-                    return Err(Error::new(ErrorKind::Conflict, message).into());
+                    return Err(Error::new(ErrorKind::Conflict, message));
                 }
                 None => {}
             }
             tables.insert(new.change.name.clone(), new);
         }
         let stage = Stage { id: folder.new_id()?, time_micros: folder.fs.now_micros(), tables };
-        let mut manifest = claim(folder)?;
+        let mut manifest = claim(folder, manifest)?;
         let replaced = manifest.stages.insert(name.to_owned(), stage.id);
         folder
             .place(&folder.stage(stage.id), &stage.encode()?)
             .and_then(|()| folder.sync(&folder.join(STAGES)))
             .inspect_err(|_| retire(folder, stage.id))?;
-        record_stages(folder, &manifest, &format!("the write to stage `{name}`"))
-            .map_err(Failure::Unknown)?;
+        record_stages(folder, manifest, &format!("the write to stage `{name}`"))?;
         replaced.inspect(|&id| retire(folder, id));
         Ok(())
     }
@@ -171,8 +209,11 @@ impl Log {
 
 /// Makes a `STORE` with other stages durable. `change` says what has happened to them.
 #[track_caller]
-fn record_stages(folder: &Folder, manifest: &Manifest, change: &str) -> Result<()> {
-    let unknown = |error| {
+fn record_stages(folder: &Folder, manifest: Manifest, change: &str) -> Result<()> {
+    let unknown = |error: Error| {
+        if error.reason() == Some(Reason::Overtaken) {
+            return error;
+        }
         let message = message!(
             "the outcome of {change} is unknown; check ",
             STAGE_LIST,
@@ -193,10 +234,18 @@ pub(crate) fn prepare_publishing(
     id: FileId,
 ) -> Result<()> {
     if !manifest.lists(id) {
-        return Err(busy("the stage was written or discarded while it was being published"));
+        let problem = "the stage was written or discarded while it was being published";
+        return Err(match folder.is_bucket() {
+            true => Error::new(ErrorKind::Conflict, problem).because(Reason::Overtaken),
+            false => busy(problem),
+        });
     }
-    let cleared = manifest.without_published(newest);
-    if cleared != *manifest {
+    let mut cleared = manifest.without_published(newest);
+    if folder.is_bucket() {
+        // It takes the lock's place until the commit.
+        cleared.revision.promised = newest.commit + 1;
+    }
+    if cleared != *manifest || folder.is_bucket() {
         cleared.write(folder)?;
     }
     // Even if nothing was cleared: whoever wrote the file last may have died before this sync.
@@ -206,7 +255,10 @@ pub(crate) fn prepare_publishing(
 /// Deletes a stage's file that `STORE` does not name. One that is in use is left to vacuum.
 fn retire(folder: &Folder, id: FileId) {
     let path = folder.stage(id);
-    if folder.is_pinned(&path, Duration::ZERO).is_ok_and(|is_pinned| !is_pinned) {
+    if folder.is_bucket() {
+        // Its age now counts from here, so that vacuum spares its readers for the grace.
+        let _ = folder.read(&path).and_then(|bytes| folder.overwrite(&path, &bytes));
+    } else if folder.is_pinned(&path, Duration::ZERO).is_ok_and(|is_pinned| !is_pinned) {
         let _ = folder.remove(&path);
     }
 }

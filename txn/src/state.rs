@@ -25,12 +25,14 @@ pub(crate) struct State {
     /// Dropped ones too, for their change numbers and their lasting entries.
     pub tables: BTreeMap<String, Arc<LazyTable>>,
     pub backlog: Backlog,
+    /// No commit after this one has given up segments for deletion.
+    pub swept_in: u64,
 }
 
 impl State {
     /// A commit as the disk has it, whatever is in memory.
     pub fn read(folder: &Folder, manifest: &Manifest, commit: u64) -> Result<Arc<Self>> {
-        Self::load(folder, manifest, commit, &Arc::default())
+        Self::load(&folder.afresh(), manifest, commit, &Arc::default())
     }
 
     /// Walks back from `commit` to `known` or to a checkpoint, whichever is nearer.
@@ -40,7 +42,7 @@ impl State {
         commit: u64,
         known: &Arc<State>,
     ) -> Result<Arc<Self>> {
-        let mut records = Vec::new();
+        let mut records = Vec::<Record>::new();
         let mut number = commit;
         let mut state = loop {
             if number == known.commit {
@@ -49,9 +51,10 @@ impl State {
             if number == 0 {
                 break Arc::default();
             }
-            let record = Record::read(folder, number)?;
+            let checksum = records.last().map(|next| next.header.previous);
+            let record = Record::recall(folder, number, checksum)?;
             if record.header.checkpointed || number == manifest.base {
-                match checkpoint::read(folder, number)? {
+                match checkpoint::recall(folder, number, record.checksum)? {
                     Some(state) if state.checksum == record.checksum => break Arc::new(state),
                     Some(_) => return Err(checkpoint::mismatch(folder, number)),
                     None if number == manifest.base => {
@@ -87,6 +90,9 @@ impl State {
         }
         self.last_published =
             record.header.published.map(|id| (id, number)).or(self.last_published);
+        if !record.swept.is_empty() {
+            self.swept_in = number;
+        }
         self.commit = number;
         self.time_micros = record.header.time_micros;
         self.checksum = record.checksum;
@@ -163,6 +169,14 @@ impl LazyTable {
             }
         }
         Ok(self.decoded.get_or_init(|| Arc::new(table)).clone())
+    }
+
+    /// Whether two states of one table, or of none, are the same.
+    pub fn is_same(a: Option<&Arc<Self>>, b: Option<&Arc<Self>>) -> Result<bool> {
+        let (Some(a), Some(b)) = (a, b) else { return Ok(a.is_none() && b.is_none()) };
+        Ok(Arc::ptr_eq(a, b)
+            || (a.changed_in, a.exists) == (b.changed_in, b.exists)
+                && a.encoded()? == b.encoded()?)
     }
 
     /// The table's section of a checkpoint.

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use zstore_storage::{Result, message, with_remedy};
+use zstore_storage::{Error, Result, message, with_remedy};
 
 use crate::folder::{Folder, LOG, PENDING, SEGMENTS, TableTag};
 use crate::locks::busy;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, Role};
 use crate::needed::Needed;
-use crate::remedies::{KEEP, RESTORE};
+use crate::reclaim::Reclaim;
+use crate::remedies::{BACKUP, KEEP, RESTORE};
+use crate::remote::Remote;
 use crate::state::State;
 use crate::sweep::Sweep;
 use crate::{CheckSegment, FileId, Log, ancestry, checkpoint, head};
@@ -43,6 +45,10 @@ impl Log {
         let sweep = Sweep::new(folder, dry_run);
         let mut vacuum = Vacuum { log: self, folder, wait, sweep, swept_stages: Vec::new() };
         let old = Manifest::read(folder)?;
+        if let Some(remote) = &folder.remote {
+            return self
+                .retry(wait, || folder.unpinned(|| vacuum.bucket(remote, &old, keep, check)));
+        }
         let floor = vacuum.raise_floor(&old, keep, check)?;
 
         // 1. A view pins its record and then reads the floor.
@@ -84,6 +90,38 @@ struct Vacuum<'log> {
 }
 
 impl Vacuum<'_> {
+    /// The base trails the floor by the grace, where on a disk it trails by the pins.
+    fn bucket(
+        &self,
+        remote: &Remote,
+        first: &Manifest,
+        keep: Duration,
+        check: CheckSegment,
+    ) -> Result<Vacuumed> {
+        let (folder, old) = (self.folder, Manifest::read(self.folder)?);
+        if old.role != Role::Original {
+            return Err(Error::refused(message!(
+                format!("{} is a backup; vacuum its store, and run ", folder.root.display()),
+                BACKUP,
+                " again"
+            )));
+        }
+        let floor = self.raise_floor(&old, keep, check)?;
+        let mut reclaim = Reclaim::new(self.log, remote, self.wait, self.sweep.dry_run)?;
+        let base = reclaim.newest_before(keep).min(floor).max(old.base);
+        if base > old.base && !self.sweep.dry_run {
+            checkpoint::write(folder, &*State::read(folder, &old, base)?)?;
+            folder.contend(self.wait, || {
+                let now = Manifest::read(folder)?;
+                Manifest { base: base.max(now.base), ..now }.write(folder)
+            })?;
+        }
+        reclaim.segments(base, None)?;
+        reclaim.log(base)?;
+        let Reclaim { files, bytes, .. } = reclaim;
+        Ok(Vacuumed { commits: floor.saturating_sub(first.oldest()), files, bytes })
+    }
+
     fn raise_floor(&self, old: &Manifest, keep: Duration, check: CheckSegment) -> Result<u64> {
         let wanted = self.log.wanted_floor(old, keep)?;
         let floor =
@@ -96,7 +134,10 @@ impl Vacuum<'_> {
             let _lock = self.folder.lock_store(self.wait)?;
             head::settle(self.folder, floor)?;
             ancestry::confirm(self.folder, old.oldest()..floor)?;
-            Manifest { floor, ..Manifest::read(self.folder)? }.write(self.folder)?;
+            self.folder.contend(self.wait, || {
+                let now = Manifest::read(self.folder)?;
+                Manifest { floor: floor.max(now.floor), ..now }.write(self.folder)
+            })?;
         }
         Ok(floor)
     }
@@ -151,7 +192,7 @@ impl Vacuum<'_> {
                 manifest.base = base.commit;
             }
             if manifest != old {
-                manifest.write(folder)?;
+                manifest = manifest.write(folder)?;
             }
             // Even if the base has not moved: whoever wrote the file may have died before this sync.
             folder.sync(&folder.root)?;

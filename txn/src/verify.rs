@@ -7,6 +7,7 @@ use zstore_storage::{Error, Result, with_remedy};
 
 use crate::folder::missing;
 use crate::manifest::{Manifest, Role};
+use crate::overtaken::outlived;
 use crate::record::Record;
 use crate::stage::Stage;
 use crate::state::State;
@@ -19,7 +20,7 @@ impl Log {
     /// commit and each table that a later one or a stage changed. After a damaged record, visits resume with
     /// every table of the next checkpoint.
     pub fn verify(&self, visit: &mut dyn FnMut(&View, &str) -> Vec<Error>) -> Result<Vec<Error>> {
-        let folder = &*self.folder;
+        let folder = &Arc::new(self.folder.afresh());
         // A pin on the oldest commit holds vacuum back from all of them.
         let (manifest, newest, pins, erasures, first) = Manifest::steady(folder, |manifest| {
             let oldest = manifest.oldest();
@@ -39,7 +40,7 @@ impl Log {
         let mut visit_all =
             |state: Arc<State>, names: Option<Vec<String>>, problems: &mut Problems| {
                 let newest = erasures.clone();
-                let view = View { folder: self.folder.clone(), state, newest, pins: pins.clone() };
+                let view = View { folder: folder.clone(), state, newest, pins: pins.clone() };
                 for name in names.unwrap_or_else(|| view.table_names()) {
                     if let Some(Some(_)) = problems.check(view.table(&name)) {
                         visit(&view, &name).into_iter().for_each(|error| problems.add(error));
@@ -86,6 +87,9 @@ impl Log {
                 problems.check(staged.table.decoded());
             }
             visit_all(Arc::new(stage.over(&State::default())), None, &mut problems);
+        }
+        if !problems.errors.is_empty() && folder.has_moved_from(&manifest) {
+            return Err(outlived("files of the store"));
         }
         let in_backup = |error: Error| match manifest.role {
             Role::Original => error,

@@ -11,7 +11,7 @@ use crate::folder::{Folder, TableTag};
 use crate::manifest::Manifest;
 use crate::readable::Readable;
 use crate::state::State;
-use crate::{Files, Table};
+use crate::{Files, Table, head};
 
 /// The store as of one commit, whose files vacuum spares while the view or its [`Files`] live.
 #[derive(Clone)]
@@ -33,6 +33,10 @@ impl View {
     /// Whether no commit has followed it. Its pin keeps vacuum from the next record too, so a view
     /// with no pin cannot tell, and says no.
     pub fn is_newest(&self) -> Result<bool> {
+        if self.folder.is_bucket() {
+            let manifest = Manifest::read(&self.folder)?;
+            return Ok(head::newest_after(&self.folder, &manifest, self.commit())? == self.commit());
+        }
         let next = self.folder.record(self.commit().saturating_add(1));
         Ok(!self.pins.is_empty() && self.folder.length(&next)?.is_none())
     }
@@ -83,7 +87,9 @@ impl View {
         let owner = Owner::View { _pins: self.pins.clone() };
         let newest = self.newest.state.tables.get(table).cloned();
         let damage = self.newest.damage.clone();
-        Files { folder: self.folder.clone(), table: TableTag::of(table), owner, newest, damage }
+        let (folder, table) = (self.folder.clone(), TableTag::of(table));
+        let (commit, since) = (self.commit(), self.newest.state.commit);
+        Files { folder, table, owner, newest, damage, commit, since }
     }
 }
 

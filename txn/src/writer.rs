@@ -1,22 +1,25 @@
 //! A commit in the making: its table locks, its changes and its new files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use zstore_storage::fs::Lock;
-use zstore_storage::{Error, ErrorKind, Result, format, message};
+use zstore_storage::{Error, ErrorKind, Reason, Result, format, message};
 
-use crate::commit::{Failure, append};
+use crate::commit::{Draft, append};
 use crate::files::{Created, Owner};
 use crate::folder::{LOCKS, SEGMENTS, TableTag};
 use crate::lasting::is_lasting;
 use crate::locks::busy;
+use crate::manifest::Manifest;
+use crate::overtaken::table_changed;
 use crate::record::TableChange;
 use crate::remedies::WAIT;
-use crate::stage::StagedTable;
-use crate::state::LazyTable;
+use crate::stage::{Stage, StagedTable};
+use crate::state::{LazyTable, State};
 use crate::table::UNCOMMITTED;
 use crate::{Change, Edit, FileId, Files, Log, Table, View, head};
 
@@ -30,13 +33,16 @@ pub struct Writer {
     created: Arc<Created>,
     /// The newest commit whose state the caller has been given.
     seen: u64,
+    /// The commit that was the newest before it made or chose any segment.
+    since: u64,
 }
 
 struct LockedTable {
     lock: Box<dyn Lock>,
     /// As of the newest commit.
     committed: Option<Arc<LazyTable>>,
-    is_from_stage: bool,
+    /// As the writer's stage has it, if it does.
+    staged: Option<Arc<LazyTable>>,
     /// The change number of the table that the writer, or its stage, started from.
     changed_in: u64,
     /// With this writer's changes applied.
@@ -51,7 +57,8 @@ struct LockedTable {
 
 impl Writer {
     pub(crate) fn new(log: Log, stage: Option<String>, wait: Duration) -> Self {
-        Self { log, wait, stage, tables: BTreeMap::new(), created: Arc::default(), seen: 0 }
+        let (tables, created) = Default::default();
+        Self { log, wait, stage, tables, created, seen: 0, since: u64::MAX }
     }
 
     /// Locks a table, which need not exist, and returns it with this writer's changes applied.
@@ -88,22 +95,22 @@ impl Writer {
         let _ = self.log.resume_purge(tag, self.wait);
         // Read after locking: from here on nobody else changes the table, and vacuum deletes none
         // of its files, so they need no pin.
-        let (state, stage) = self.log.newest_with(self.stage.as_deref())?;
+        let (_, state, stage) = self.log.newest_with(self.stage.as_deref())?;
         if state.commit == 0 && self.tables.is_empty() {
             // Segments or records that outlived the name `STORE` would be a damaged store.
             self.log.folder.sync(&self.log.folder.root)?;
         }
         let committed = state.tables.get(table).cloned();
         let staged = stage.and_then(|mut stage| stage.tables.remove(table)).map(|t| t.table);
-        let is_from_stage = staged.is_some();
-        let start = staged.or_else(|| committed.clone()).unwrap_or_default();
+        let start = staged.clone().or_else(|| committed.clone()).unwrap_or_default();
         let (entries, exists, changed_in) = (start.decoded()?, start.exists, start.changed_in);
         self.seen = state.commit;
+        self.prepared_since(state.commit);
         let (change, put, is_loaded) = (None, Vec::new(), false);
         Ok(LockedTable {
             lock,
             committed,
-            is_from_stage,
+            staged,
             changed_in,
             entries,
             exists,
@@ -116,6 +123,10 @@ impl Writer {
     /// The entries of a locked table. One that does not exist may still have counters.
     pub fn entries(&self, table: &str) -> Arc<Table> {
         self.tables.get(table).map(|locked| locked.entries.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn seen(&self) -> u64 {
+        self.seen
     }
 
     /// Whether its changes go to a stage.
@@ -151,7 +162,16 @@ impl Writer {
             owner: Owner::Writer(self.created.clone()),
             newest: self.tables.get(table).and_then(|locked| locked.committed.clone()),
             damage: None,
+            commit: self.since,
+            since: self.since,
         }
+    }
+
+    /// Says that the changes may name segments which were made or chosen before this writer began,
+    /// perhaps by another process, and not before `commit` was the newest. In a bucket the commit
+    /// fails if a vacuum has given up one of them since.
+    pub fn prepared_since(&mut self, commit: u64) {
+        self.since = self.since.min(commit);
     }
 
     /// Applies a change in memory.
@@ -217,28 +237,8 @@ impl Writer {
             return Err(Error::new(ErrorKind::Conflict, message));
         }
 
-        let changed =
-            self.tables.values_mut().filter_map(|table| Some((table.change.take()?, &*table)));
-        let changed: Vec<_> = changed.collect();
-        let outcome = match &self.stage {
-            Some(stage) => {
-                let staged = changed.into_iter().map(|((change, _), locked)| {
-                    let entries = locked.entries.clone();
-                    let table =
-                        Arc::new(LazyTable::held(locked.changed_in, locked.exists, entries));
-                    (StagedTable { change, table }, locked.is_from_stage)
-                });
-                self.log.write_stage(stage, staged.collect(), self.wait).map(|()| None)
-            }
-            // A retry may have found its work done by a writer that died before its last sync.
-            None if changed.is_empty() => {
-                head::settle(folder, self.seen).map(|()| None).map_err(Failure::from)
-            }
-            None => {
-                let changes = changed.into_iter().map(|(change, _)| change).collect();
-                append(&self.log, changes, published, self.wait).map(Some)
-            }
-        };
+        let outcome = self.record(published);
+        let folder = &self.log.folder;
         match outcome {
             Ok(number) => {
                 *self.created.tables() = unused;
@@ -251,12 +251,79 @@ impl Writer {
                 }
                 Ok(number)
             }
-            Err(Failure::NotCommitted(error)) => Err(error),
-            Err(Failure::Unknown(error)) => {
-                self.created.tables().clear();
+            Err(error) => {
+                if error.reason() == Some(Reason::OutcomeUnknown) {
+                    // The record may be in the log, so every file that it refers to must stay.
+                    self.created.tables().clear();
+                }
                 Err(error)
             }
         }
+    }
+
+    /// Writes the record, or the stage.
+    fn record(&mut self, published: Option<FileId>) -> Result<Option<u64>> {
+        let changes = Vec::from_iter(self.tables.values_mut().map(|table| table.change.take()));
+        let changed = changes.into_iter().zip(self.tables.values());
+        let changed = Vec::from_iter(changed.filter_map(|(change, table)| Some((change?, table))));
+        let mut since = self.since;
+        let mut check = |manifest: &Manifest, newest: &State, stage: Option<&Stage>| {
+            self.check_not_overtaken(manifest, newest, stage, &mut since)
+        };
+        if let Some(stage) = &self.stage {
+            let staged = changed.into_iter().map(|((change, _), locked)| {
+                let entries = locked.entries.clone();
+                let table = Arc::new(LazyTable::held(locked.changed_in, locked.exists, entries));
+                (StagedTable { change, table }, locked.staged.is_some())
+            });
+            let staged = Vec::from_iter(staged);
+            return self.log.write_stage(stage, &staged, self.wait, check).map(|()| None);
+        }
+        if changed.is_empty() {
+            if self.log.is_in_bucket() && self.tables.len() > 1 {
+                // The tables were read at different times, and must have stood so together.
+                let (manifest, newest, _) = self.log.newest_with(None)?;
+                check(&manifest, &newest, None)?;
+            }
+            // A retry may have found its work done by a writer that died before its last sync.
+            return head::settle(&self.log.folder, self.seen).map(|()| None);
+        }
+        let (tables, edits) =
+            changed.into_iter().map(|((change, edits), _)| (change, Bytes::from(edits))).unzip();
+        let draft = Draft { tables, edits, published, swept: Vec::new() };
+        append(&self.log, draft, self.wait, &mut |manifest, newest| check(manifest, newest, None))
+            .map(Some)
+    }
+
+    /// What the tables' locks make sure of on a disk: that the tables are as they were read, and
+    /// that the segments are there. The commits up to `since` have been checked.
+    fn check_not_overtaken(
+        &self,
+        manifest: &Manifest,
+        newest: &State,
+        stage: Option<&Stage>,
+        since: &mut u64,
+    ) -> Result<()> {
+        if !self.log.is_in_bucket() {
+            return Ok(());
+        }
+        let mut files = HashSet::new();
+        for (name, locked) in &self.tables {
+            let staged = stage.and_then(|stage| stage.tables.get(name)).map(|own| &own.table);
+            // A table that has left the stage is no race to run again: the stage reports it.
+            if !LazyTable::is_same(locked.committed.as_ref(), newest.tables.get(name))?
+                || staged.is_some() && !LazyTable::is_same(locked.staged.as_ref(), staged)?
+            {
+                return Err(table_changed(name));
+            }
+            let committed = locked.committed.clone().unwrap_or_default().decoded()?;
+            for file in locked.put.iter().flat_map(|key| locked.entries.files_of(key)) {
+                files.insert(committed.resolve(file)?.id);
+            }
+        }
+        self.log.folder.check_not_swept(manifest, newest, *since, &files)?;
+        *since = newest.commit;
+        Ok(())
     }
 }
 

@@ -19,6 +19,10 @@ request! {
         #[arg(long, global = true, value_name = "DURATION")]
         #[arg(value_parser = zstore::parse_duration)]
         pub wait: Duration = "60s",
+        /// In a bucket, how long vacuum and erase spare running reads and writes
+        #[arg(long, global = true, hide = true, value_name = "DURATION")]
+        #[arg(value_parser = zstore::parse_duration)]
+        pub grace: Duration = "1h",
         /// The memory to keep within [default: 1GB, or half of a container's limit]
         #[arg(long, global = true, value_name = "SIZE")]
         pub memory: Option<Memory>,

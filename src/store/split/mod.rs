@@ -162,6 +162,7 @@ impl Transaction {
             }
             let parts = plan.in_order(&settled, parts)?;
             plan.check_base(&settled, &stored)?;
+            self.writer.prepared_since(plan.commit);
             let (edits, note, summary) = write.join(&settled, &stored, &parts)?;
             if let Some(mut edits) = edits {
                 // A later step may have put back what the plan withdrew.

@@ -1,13 +1,23 @@
 //! What the engine asks of an object store, such as S3.
 //!
 //! The trait [`Bucket`] is the whole of it, so the engine holds no network code. The crate
-//! `zstore-bucket` implements it for real servers.
+//! `zstore-bucket` implements it for real servers, and `memory` for tests. An [`Object`] is read by
+//! range, through this machine's [`Cache`].
+
+mod cache;
+#[cfg(feature = "simulation")]
+mod memory;
+mod object;
 
 use std::fmt::Debug;
 use std::io::{self, Write};
 use std::ops::Range;
 
 use bytes::Bytes;
+pub use cache::Cache;
+#[cfg(feature = "simulation")]
+pub use memory::{MemoryBucket, Mishap, Request};
+pub use object::{Object, create_object};
 
 /// The objects under one prefix of a bucket. Keys are relative to it, with `/` between their parts.
 ///

@@ -36,6 +36,13 @@ pub(crate) fn seal(data: &mut Vec<u8>) -> u32 {
     salt
 }
 
+/// Whether every page of a chunk matches its checksum.
+pub(crate) fn all_match(sealed: &[u8], data_bytes: usize, salt: u32) -> bool {
+    let (data, checksums) = sealed.split_at(data_bytes);
+    let mut pages = data.chunks(PAGE_BYTES).zip(checksums.chunks(CHECKSUM_BYTES));
+    pages.all(|(page, sum)| (crc32fast::hash(page) ^ salt).to_le_bytes() == sum)
+}
+
 /// The bytes of one chunk, which can be had only through their checksums.
 #[derive(Clone, Copy)]
 pub(crate) struct Pages<'a> {

@@ -60,6 +60,8 @@ pub enum Reason {
     OutcomeUnknown,
     /// The change is committed, and the work that follows it is not done. Repeat the call.
     Unfinished,
+    /// In a bucket, another writer or a vacuum got ahead of this work. Run it again from its start.
+    Overtaken,
 }
 
 /// A failure: a [kind](Error::kind), perhaps a [reason](Error::reason) and a [place](Error::place),

@@ -21,6 +21,7 @@ use bytes::Bytes;
 #[cfg(feature = "simulation")]
 pub use memory::{Fault, MemoryDisk, Operation, Site};
 pub use os::{OsFileSystem, private_scratch_folder};
+pub(crate) use os::{create_private_folder, map as map_file};
 
 /// Everything that the engine asks of the outside world: a disk, a clock and chance.
 ///

@@ -54,6 +54,15 @@ pub fn private_scratch_folder() -> io::Result<tempfile::TempDir> {
     platform::restrict(folder.path(), 0o077).map(|()| folder)
 }
 
+/// Makes a folder that only this user can enter, and any above it, unless it exists.
+pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
+    folder.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match platform::create_folder(folder, 0o077) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+        outcome => outcome,
+    }
+}
+
 impl<Disk: RealDisk> FileSystem for Disk {
     fn create(&self, path: &Path) -> io::Result<Box<dyn NewFile>> {
         Ok(Box::new(GrowingFile::new(self.writing().create_new(true).open(path)?)))
@@ -248,7 +257,7 @@ impl ScratchFile for File {
 }
 
 #[allow(unsafe_code)]
-fn map(file: &File) -> io::Result<Bytes> {
+pub(crate) fn map(file: &File) -> io::Result<Bytes> {
     // SAFETY: a mapping is sound while nobody changes the file. Only finished files are mapped,
     // and zstore never writes to or truncates one: it only unlinks it, which leaves mappings whole.
     Ok(Bytes::from_owner(unsafe { memmap2::Mmap::map(file)? }))

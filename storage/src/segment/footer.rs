@@ -12,7 +12,7 @@ const VERSION: u8 = 1;
 /// A segment's last byte is this plus its format version.
 const VERSION_ZERO: u8 = b'0';
 /// The footer's length, the magic and the version.
-const TRAILER_BYTES: usize = 16;
+pub(super) const TRAILER_BYTES: usize = 16;
 
 /// The name of a part within its segment. What it means is up to the caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, bincode::Encode, bincode::Decode)]
@@ -55,17 +55,28 @@ pub(super) fn encode(parts: &[PartFooter]) -> Vec<u8> {
     bytes
 }
 
-/// The footer and the trailer of `file`, unchecked.
-pub(super) fn locate(file: &[u8]) -> Option<&[u8]> {
+/// The size of the footer and the trailer, as the end of `file` states it.
+pub(super) fn stated_bytes(file: &[u8]) -> Option<usize> {
     let (length, magic) = file.last_chunk::<TRAILER_BYTES>()?.split_first_chunk::<8>()?;
-    let length = usize::try_from(u64::from_le_bytes(*length)).ok()?.checked_add(TRAILER_BYTES)?;
-    file.get(file.len().checked_sub(length)?..).filter(|_| magic.starts_with(MAGIC))
+    let length = usize::try_from(u64::from_le_bytes(*length)).ok()?;
+    length.checked_add(TRAILER_BYTES).filter(|_| magic.starts_with(MAGIC))
 }
 
-/// Reads the footer, and checks all that readers will rely on without looking again.
-pub(super) fn decode(path: &Path, file: &[u8], checksum: u32) -> Result<Vec<PartFooter>> {
+/// The footer and the trailer of `file`, unchecked.
+pub(super) fn locate(file: &[u8]) -> Option<&[u8]> {
+    file.get(file.len().checked_sub(stated_bytes(file)?)?..)
+}
+
+/// Reads the footer from the `tail` of a file, and checks all that readers will rely on without
+/// looking again.
+pub(super) fn decode(
+    path: &Path,
+    tail: &[u8],
+    file_bytes: u64,
+    checksum: u32,
+) -> Result<Vec<PartFooter>> {
     let damaged = |problem| damaged_file(path, problem);
-    let footer = locate(file).ok_or_else(|| damaged("it does not end as a segment does"))?;
+    let footer = locate(tail).ok_or_else(|| damaged("it does not end as a segment does"))?;
     if crc32fast::hash(footer) != checksum {
         return Err(damaged("its footer fails its checksum"));
     }
@@ -82,7 +93,7 @@ pub(super) fn decode(path: &Path, file: &[u8], checksum: u32) -> Result<Vec<Part
         .filter(|(_, length)| is_readable && length + TRAILER_BYTES == footer.len())
         .ok_or_else(|| damaged("its footer is unreadable"))?;
 
-    let data_bytes = (file.len() - footer.len()) as u64;
+    let data_bytes = file_bytes - footer.len() as u64;
     let mut claimed_bytes = 0;
     for part in &parts {
         if part.blocks.is_empty() || part.fields.is_empty() {

@@ -5,6 +5,7 @@ mod file;
 mod footer;
 mod part;
 mod reader;
+mod remote;
 mod search;
 mod selection;
 mod writer;

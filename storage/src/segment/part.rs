@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 use super::footer::{BlockFooter, PartFooter};
+use super::remote::Remote;
 use super::{Field, Tag};
 use crate::encoding::{Chunk, Pages, Statistics, pages};
 use crate::{Cell, Error, Result, damaged_file};
@@ -23,6 +24,8 @@ pub struct Part(Arc<Shared>);
 struct Shared {
     path: Arc<Path>,
     file: Bytes,
+    /// Takes the place of `file` in a bucket.
+    remote: Option<Remote>,
     footer: PartFooter,
     /// The position of each block's first row, then the number of rows.
     starts: Vec<u64>,
@@ -37,7 +40,12 @@ struct Shared {
 }
 
 impl Part {
-    pub(super) fn new(path: Arc<Path>, file: Bytes, footer: PartFooter) -> Self {
+    pub(super) fn new(
+        path: Arc<Path>,
+        file: Bytes,
+        remote: Option<Remote>,
+        footer: PartFooter,
+    ) -> Self {
         let mut starts = vec![0];
         starts.extend(footer.blocks.iter().scan(0, |end, block| {
             *end += u64::from(block.rows);
@@ -53,6 +61,7 @@ impl Part {
         Self(Arc::new(Shared {
             path,
             file,
+            remote,
             footer,
             starts,
             checked,
@@ -153,7 +162,7 @@ impl Part {
         scratch: &'a mut Vec<u8>,
     ) -> Result<Cell<'a>> {
         let Some(column) = self.column_of(field)? else { return Ok(Cell::Null) };
-        let (chunk, pages) = self.chunk(block, column);
+        let (chunk, pages) = self.chunk(block, column)?;
         chunk.cell(&pages, (position - self.0.starts[block]) as usize, scratch)
     }
 
@@ -161,7 +170,7 @@ impl Part {
     #[inline]
     pub fn word_in(&self, block: usize, position: u64, field: Field) -> Result<Option<i64>> {
         let Some(column) = self.column_of(field)? else { return Ok(None) };
-        let (chunk, pages) = self.chunk(block, column);
+        let (chunk, pages) = self.chunk(block, column)?;
         chunk.word(&pages, (position - self.0.starts[block]) as usize)
     }
 
@@ -169,7 +178,10 @@ impl Part {
     /// another would wait for memory at each; here the loads of all the columns wait together.
     pub fn prefetch_row(&self, block: usize, position: u64) {
         const COLUMNS_AT_ONCE: usize = 16;
-        let Shared { file, footer, starts, checked, .. } = &*self.0;
+        let Shared { file, footer, starts, checked, remote, .. } = &*self.0;
+        if let Some(remote) = remote {
+            return remote.fetch_block(footer, block);
+        }
         let (chunks, row) = (&footer.blocks[block].chunks, (position - starts[block]) as usize);
         let checked = checked[block * chunks.len()..].chunks(COLUMNS_AT_ONCE);
         let (no_byte, no_word, mut sink) = (0, AtomicU64::new(0), 0);
@@ -233,22 +245,28 @@ impl Part {
     }
 
     #[inline(always)]
-    pub(super) fn chunk(&self, block: usize, column: usize) -> (&Chunk, Pages<'_>) {
+    pub(super) fn chunk(&self, block: usize, column: usize) -> Result<(&Chunk, Pages<'_>)> {
         let chunk = &self.0.footer.blocks[block].chunks[column];
         let data_bytes = chunk.data_bytes as usize;
-        let sealed = &self.0.file[chunk.offset as usize..][..pages::sealed_bytes(data_bytes)];
+        let sealed = match &self.0.remote {
+            None => &self.0.file[chunk.offset as usize..][..pages::sealed_bytes(data_bytes)],
+            Some(remote) => remote.chunk(&self.0.footer, block, column)?,
+        };
         let (data, checksums) = sealed.split_at(data_bytes);
         let checked = self.0.checked[block * self.fields().len() + column].get_or_init(|| {
-            (0..pages::page_count(data_bytes).div_ceil(64)).map(|_| AtomicU64::new(0)).collect()
+            let passed = if self.0.remote.is_some() { u64::MAX } else { 0 };
+            (0..pages::page_count(data_bytes).div_ceil(64))
+                .map(|_| AtomicU64::new(passed))
+                .collect()
         });
-        (chunk, Pages { file: &self.0.path, data, checksums, salt: chunk.salt, checked })
+        Ok((chunk, Pages { file: &self.0.path, data, checksums, salt: chunk.salt, checked }))
     }
 
     pub(super) fn verify(&self) -> Result<()> {
         for block in 0..self.blocks() {
             let rows = self.select_range(self.block_span(block));
             for (column, &field) in self.fields().iter().enumerate() {
-                let (chunk, pages) = self.chunk(block, column);
+                let (chunk, pages) = self.chunk(block, column)?;
                 pages.read(0..pages.data.len())?;
                 let values = rows.vector(field)?;
                 let Some((min, max)) = chunk.statistics().bounds else { continue };

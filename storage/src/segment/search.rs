@@ -101,7 +101,7 @@ impl Part {
         let Some(column) = self.column_of(field)? else { return Ok(span) };
         for block in self.first_block_reaching_word(column, word)..self.blocks() {
             let ((chunk, pages), Range { start, end }) =
-                (self.chunk(block, column), self.block_span(block));
+                (self.chunk(block, column)?, self.block_span(block));
             let Some((Cell::Word(min), Cell::Word(max))) = chunk.statistics().bounds else {
                 continue;
             };
@@ -211,7 +211,7 @@ struct StoredKeys<'a> {
 
 impl<'a> StoredKeys<'a> {
     fn new(part: &'a Part, block: usize, fields: &[Field]) -> Result<Self> {
-        let chunk = |&field| Ok(part.column_of(field)?.map(|column| part.chunk(block, column)));
+        let chunk = |&field| part.column_of(field)?.map(|at| part.chunk(block, at)).transpose();
         let columns = fields.iter().map(chunk).collect::<Result<_>>()?;
         let Range { start, end } = part.block_span(block);
         Ok(Self { start, rows: (end - start) as usize, columns, scratch: Vec::new() })

@@ -29,7 +29,8 @@ impl Part {
         let mut positions = Vec::new();
         let Some(column) = self.column_of(field)? else { return Ok(positions) };
         for (block, rows) in self.blocks_in(span) {
-            let ((chunk, pages), first) = (self.chunk(block, column), self.block_span(block).start);
+            let ((chunk, pages), first) =
+                (self.chunk(block, column)?, self.block_span(block).start);
             let rows = (rows.start - first) as usize..(rows.end - first) as usize;
             let found = chunk.find_text(&pages, rows, text)?;
             positions.extend(found.into_iter().map(|row| first + row as u64));
@@ -91,7 +92,7 @@ impl Selection {
             let Some(column) = self.part.column_of(field)? else { continue };
             let mut done = 0;
             for (block, rows) in &self.blocks {
-                let (chunk, pages) = self.part.chunk(*block, column);
+                let (chunk, pages) = self.part.chunk(*block, column)?;
                 chunk.add_lengths(&pages, rows, &mut sizes[done..][..rows.len()])?;
                 done += rows.len();
             }
@@ -108,7 +109,7 @@ impl Selection {
             for (block, rows) in blocks {
                 // A hint only, so a footer that overstates it may not claim much.
                 let chunk_bytes =
-                    u64::from(part.chunk(*block, column).0.decoded_bytes).min(1 << 24);
+                    u64::from(part.chunk(*block, column)?.0.decoded_bytes).min(1 << 24);
                 let span = part.block_span(*block);
                 size_bytes += (chunk_bytes * rows.len() as u64 / (span.end - span.start)) as usize;
             }
@@ -120,7 +121,7 @@ impl Selection {
                 continue;
             };
             for (block, rows) in &selection.blocks {
-                let (chunk, pages) = selection.part.chunk(*block, column);
+                let (chunk, pages) = selection.part.chunk(*block, column)?;
                 chunk.decode(&pages, rows, &mut out)?;
             }
         }

@@ -184,7 +184,7 @@ impl Action {
     }
 }
 
-fn values(cells: &[ModelValue]) -> Vec<Value> {
+pub fn values(cells: &[ModelValue]) -> Vec<Value> {
     cells.iter().map(ModelValue::value).collect()
 }
 
@@ -195,7 +195,7 @@ fn add_column(table: &mut Table, loading: &Loading) {
     }
 }
 
-fn write(mut txn: Transaction, mut table: Table, operation: &Operation) -> Result<()> {
+pub fn write(mut txn: Transaction, mut table: Table, operation: &Operation) -> Result<()> {
     let time_type = table.time_type;
     match *operation {
         Operation::Load(ref loading) => {
@@ -216,7 +216,7 @@ fn write(mut txn: Transaction, mut table: Table, operation: &Operation) -> Resul
     txn.commit().map(drop)
 }
 
-fn changed(mut table: Table, operation: &Operation) -> Option<Table> {
+pub fn changed(mut table: Table, operation: &Operation) -> Option<Table> {
     let time_type = table.time_type;
     match *operation {
         Operation::Load(ref loading) => {

@@ -276,7 +276,7 @@ impl<'run> Episode<'run> {
 }
 
 #[track_caller]
-fn assert_shows(view: &View, name: &str, table: &Table) {
+pub fn assert_shows(view: &View, name: &str, table: &Table) {
     let found = versions_in(view.history(name).unwrap().versions(), &table.columns);
     assert_same(&found, &table.model.versions());
 }

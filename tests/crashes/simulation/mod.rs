@@ -1,6 +1,7 @@
 //! Random writes, faults and open readers against the model. All of a run follows from its seed.
 
 mod action;
+mod bucket;
 mod chance;
 mod episode;
 mod expected;
@@ -47,6 +48,15 @@ fn the_store_agrees_with_the_model() {
     });
     println!("{tally:?}");
     assert!(first.is_some() || tally.has_met_everything(), "{tally:?}");
+}
+
+/// `ZSTORE_SEED` plays one seed.
+#[test]
+fn a_store_in_a_bucket_agrees_with_the_model() {
+    match setting("ZSTORE_SEED") {
+        Some(seed) => _ = bucket::play(seed),
+        None => assert!((0..QUICK_SEEDS / 2).map(bucket::play).sum::<u64>() > 0),
+    }
 }
 
 /// Each line of a trace has a hash of the operations that reached the disk.

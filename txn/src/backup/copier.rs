@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use bytes::Bytes;
 use zstore_storage::fs::Opening;
 use zstore_storage::{Error, ErrorKind, Result};
 
 use super::{BackedUp, Journals, Segments};
-use crate::folder::{Folder, HEAD, PENDING, SEGMENTS, TableTag, parse_inbox, required};
+use crate::folder::{Folder, HEAD, PENDING, SEGMENTS, STORE, TableTag, parse_inbox, required};
 use crate::inboxes::Inboxes;
 use crate::manifest::{Manifest, Role};
+use crate::medium::Added;
 use crate::record::Record;
 use crate::state::State;
 use crate::sweep::Sweep;
@@ -21,6 +21,8 @@ pub(super) struct Copier<'a> {
     pub source: &'a Folder,
     pub target: &'a Folder,
     pub done: BackedUp,
+    /// In a bucket, the target's `STORE` as this backup has marked it.
+    pub marked: Option<Manifest>,
 }
 
 impl Copier<'_> {
@@ -58,7 +60,8 @@ impl Copier<'_> {
         {
             let _lock = target.lock_store(wait)?;
             if is_mendable() {
-                Manifest::new(source.identity, Role::UnfinishedBackup).write(target)?;
+                let manifest = Manifest::new(source.identity, Role::UnfinishedBackup);
+                target.place(&target.join(STORE), &manifest.encode(target))?;
             }
         }
         Ok(())
@@ -96,7 +99,7 @@ impl Copier<'_> {
         let source = self.source;
         for commit in oldest.commit.max(1)..=newest {
             let path = source.record(commit);
-            let bytes = Bytes::from(required(source.fs.read(&path), &path)?);
+            let bytes = required(source.read(&path), &path)?;
             Record::decode(&path, commit, bytes.clone())?;
             self.file(&self.target.record(commit), &bytes)?;
         }
@@ -143,8 +146,20 @@ impl Copier<'_> {
 
     /// Places a file, unless the target holds just these bytes.
     pub fn file(&mut self, path: &Path, contents: &[u8]) -> Result<()> {
-        let is_there = self.target.fs.read(path).is_ok_and(|bytes| bytes == contents);
-        if is_there { Ok(()) } else { self.place(path, contents) }
+        let there = self.target.read(path);
+        if there.as_ref().is_ok_and(|bytes| bytes == contents) {
+            return Ok(());
+        }
+        // In a bucket it may be a commit by now, if another backup has finished this one's work.
+        if self.target.is_bucket()
+            && there.is_err()
+            && matches!(self.target.add(path, contents)?, Added::Yes)
+        {
+            self.count(contents.len() as u64);
+            return Ok(());
+        }
+        self.check_mark()?;
+        self.place(path, contents)
     }
 
     fn place(&mut self, path: &Path, contents: &[u8]) -> Result<()> {

@@ -4,9 +4,9 @@
 //! leaves the earlier backup as it was.
 
 mod copier;
+mod objects;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,14 +14,14 @@ use copier::Copier;
 use zstore_storage::{Error, ErrorKind, Result};
 
 use crate::create::{Contents, create, inspect};
-use crate::folder::{LOG, SEGMENTS, STAGES, TableTag};
+use crate::folder::{Folder, LOG, SEGMENTS, STAGES, TableTag};
 use crate::locks::busy;
 use crate::manifest::{Manifest, Role};
 use crate::needed::Needed;
 use crate::stage::Stage;
 use crate::state::State;
 use crate::sweep::Sweep;
-use crate::{CheckSegment, FileId, Journal, Log, ReadOldInbox, SegmentFile, ancestry, head};
+use crate::{CheckSegment, FileId, Home, Journal, Log, ReadOldInbox, SegmentFile, ancestry, head};
 
 /// What a backup did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,14 +47,25 @@ impl Log {
     /// It must be absent, empty, or a backup of this store that nobody has written to.
     pub fn backup(
         &self,
-        destination: &Path,
+        destination: impl Into<Home>,
+        wait: Duration,
+        check: CheckSegment,
+        read_old: ReadOldInbox,
+    ) -> Result<BackedUp> {
+        let target = self.folder.for_copy(destination.into())?;
+        self.retry(wait, || self.folder.unpinned(|| self.copy_to(&target, wait, check, read_old)))
+    }
+
+    fn copy_to(
+        &self,
+        target: &Folder,
         wait: Duration,
         check: CheckSegment,
         read_old: ReadOldInbox,
     ) -> Result<BackedUp> {
         let source = &*self.folder;
         // A pin on the oldest commit holds vacuum and erase back from all of them.
-        let (manifest, journals, newest, _pins) = Manifest::steady(source, |manifest| {
+        let (manifest, mut journals, newest, _pins) = Manifest::steady(source, |manifest| {
             let pins = manifest.stages.values().map(|&id| self.pin_stage(id));
             let mut pins = pins.collect::<Result<Vec<_>>>()?;
             if self.newest_commit(manifest)? == 0 {
@@ -83,11 +94,13 @@ impl Log {
         let segments = needed.tables().map(|table| Ok((table, needed.files(table, &newest)?)));
         let segments: Segments = segments.collect::<Result<_>>()?;
 
-        let target = source.for_copy(destination)?;
-        let mut copy = Copier { source, target: &target, done: BackedUp::default() };
+        if target.is_bucket() {
+            objects::refuse_waiting(&std::mem::take(&mut journals))?;
+        }
+        let mut copy = Copier { source, target, done: BackedUp::default(), marked: None };
         copy.mend_manifest(&manifest, newest.commit, wait)?;
-        match inspect(&target)? {
-            Contents::Nothing => create(&target, Some(manifest.identity))?,
+        match inspect(target)? {
+            Contents::Nothing => create(target, Some(manifest.identity))?,
             Contents::Store if target.root != source.root => {}
             _ => return Err(copy.foreign()),
         }
@@ -106,11 +119,13 @@ impl Log {
                 format!("a writer is using {path}; try again"),
             ));
         }
-        let Manifest { base: earlier_base, inboxes: earlier_inboxes, .. } =
-            Manifest::read(&target)?;
+        let Manifest { base: earlier_base, inboxes: earlier_inboxes, .. } = Manifest::read(target)?;
         // The backup that wrote `STORE` may have died before syncing it.
         target.sync(&target.root)?;
-        Sweep::new(&target, false).log(|commit| commit <= earlier)?;
+        match target.is_bucket() {
+            true => copy.mark(&manifest, newest.commit, wait)?,
+            false => Sweep::new(target, false).log(|commit| commit <= earlier)?,
+        }
 
         copy.segments(&segments, check)?;
         let checkpoints = copy.log(&oldest, newest.commit)?;
@@ -123,13 +138,19 @@ impl Log {
         target.sync(&target.join(STAGES))?;
         let role = Role::Backup { newest: newest.commit, checksum: newest.checksum };
         let manifest = Manifest { role, base: manifest.floor, inboxes, ..manifest };
-        manifest.write(&target)?;
-        target.sync(&target.root)?;
-
-        if target.first_pinned(earlier_base..earlier + 1, wait)?.is_some() {
-            return Err(busy("the backup is complete, but a read of it keeps older files there"));
-        }
-        let deleted = copy.sweep(&manifest, &segments, &checkpoints)?;
+        let deleted = match &target.remote {
+            Some(remote) => copy.finish_in_bucket(remote, &manifest, &segments, &checkpoints)?,
+            None => {
+                manifest.clone().write(target)?;
+                target.sync(&target.root)?;
+                if target.first_pinned(earlier_base..earlier + 1, wait)?.is_some() {
+                    return Err(busy(
+                        "the backup is complete, but a read of it keeps older files there",
+                    ));
+                }
+                copy.sweep(&manifest, &segments, &checkpoints)?
+            }
+        };
         let stages =
             manifest.stages.keys().filter_map(|name| manifest.stage(name, &newest)).count();
         Ok(BackedUp { commit: newest.commit, stages: stages as u64, deleted, ..copy.done })

@@ -1,5 +1,6 @@
 //! The commit log, on the real disk and on the simulated one.
 
+mod bucket;
 mod commits;
 mod cost;
 mod crashes;

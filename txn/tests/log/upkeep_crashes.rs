@@ -100,7 +100,7 @@ fn erase(disk: &MemoryDisk) -> Result<()> {
         }
         Ok(())
     })?;
-    erasure.finish(&replacements, &visited, Note::default()).map(drop)
+    erasure.finish(&replacements, &visited, Note::default(), drop)
 }
 
 fn holds_secret(disk: &MemoryDisk, root: &str) -> bool {
