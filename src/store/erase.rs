@@ -102,7 +102,7 @@ impl Store {
     fn keys_to_erase(&self, table: &str, keys: Keys, is_exact: bool) -> Result<Option<ErasedKeys>> {
         let inbox = self.inbox_key_types(table)?;
         let (past, waiting) =
-            (self.survey(table, None)?.histories, inbox.clone().unwrap_or_default());
+            (self.retry(|| self.survey(table, None))?.histories, inbox.clone().unwrap_or_default());
         if !past.has_history() && waiting.is_empty() {
             if inbox.is_some() {
                 self.lock_inbox(table)?.remove(|_| false)?;
@@ -126,7 +126,7 @@ impl Store {
         if filter.names().is_empty() {
             return Err(Error::usage(message!(WHERE, " must name a column")));
         }
-        let (names, own) = (self.names_of(table)?, self.survey(table, None)?);
+        let (names, own) = (self.names_of(table)?, self.retry(|| self.survey(table, None))?);
         let Some(rows) = own.pieces.erased_rows(filter)? else {
             drop(own);
             let remedy =

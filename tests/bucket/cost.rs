@@ -65,6 +65,7 @@ fn with_a_cold_cache_a_lookup_fetches_under_2_percent_and_a_scan_makes_few_reque
     let rows: usize = scan.batches().unwrap().map(|batch| batch.unwrap().num_rows()).sum();
     assert_eq!(rows as i64, ROWS);
     println!("scan: {} bytes, {} requests", client.fetched_bytes(), client.requests());
-    assert!(client.requests() < 100, "{}", client.requests());
+    // The chunks of each of its 153 blocks come together.
+    assert!(client.requests() < 200, "{}", client.requests());
     assert!(client.fetched_bytes() < table + table / 20, "{} of {table}", client.fetched_bytes());
 }

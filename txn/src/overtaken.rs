@@ -62,7 +62,7 @@ impl Folder {
     /// Whether files of a bucket may have been deleted since `STORE` was as `before`. What looks
     /// like damage is then no proof of it.
     pub fn has_moved_from(&self, before: &Manifest) -> bool {
-        self.is_bucket() && Manifest::read(self).is_ok_and(|now| now != *before)
+        self.is_bucket() && !Manifest::read(self).is_ok_and(|now| now == *before)
     }
 
     /// Runs work that on a disk would hold a pin or a lock against vacuum.

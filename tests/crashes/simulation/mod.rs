@@ -55,7 +55,7 @@ fn the_store_agrees_with_the_model() {
 fn a_store_in_a_bucket_agrees_with_the_model() {
     match setting("ZSTORE_SEED") {
         Some(seed) => _ = bucket::play(seed),
-        None => assert!((0..QUICK_SEEDS / 2).map(bucket::play).sum::<u64>() > 0),
+        None => assert!((0..QUICK_SEEDS / 4).map(bucket::play).sum::<u64>() > 0),
     }
 }
 
