@@ -91,6 +91,8 @@ class Bench:
     scratch: Path
     scale: float
     misses: list[str] = field(default_factory=list)
+    # For each job with a peer: its target and unit, and both figures of each run.
+    runs: dict[tuple[str, float, str], list[tuple[float, float]]] = field(default_factory=dict)
 
     def scaled(self, size: int) -> int:
         return max(1, round(size * self.scale))
@@ -109,8 +111,19 @@ class Bench:
 
     def versus(self, job: str, peer: float, ours: float, at_least: float, unit: str = "s") -> None:
         """Reports how many times smaller our figure is than the peer's."""
+        self.runs.setdefault((job, at_least, unit), []).append((peer, ours))
+        self.report_ratio(job, peer, ours, at_least, unit)
+
+    def report_ratio(self, job: str, peer: float, ours: float, at_least: float, unit: str) -> None:
         figures = f"peer {peer:9.4g} {unit:2}  zstore {ours:9.4g} {unit:2}  {peer / ours:6.2f}x"
         self.report(job, f"{figures}  (at least {at_least:g}x)", peer / ours >= at_least)
+
+    def report_medians(self) -> None:
+        """Judges each job with a peer by the run that had its median ratio, and by no other."""
+        for (job, at_least, unit), runs in self.runs.items():
+            self.misses = [miss for miss in self.misses if miss != job]
+            peer, ours = sorted(runs, key=lambda run: run[0] / run[1])[(len(runs) - 1) // 2]
+            self.report_ratio(job, peer, ours, at_least, unit)
 
     def growth(self, job: str, base: float, grown: float, at_most: float, unit: str = "s") -> None:
         """Reports how many times larger our figure gets in a harder case."""

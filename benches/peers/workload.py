@@ -35,6 +35,15 @@ CUSTOMER_VALUES = """
 CUSTOMERS = f"n AS id, {CUSTOMER_VALUES}"
 UUID_CUSTOMERS = f"md5(n::VARCHAR)::UUID::VARCHAR AS id, {CUSTOMER_VALUES}"
 
+# Keys from all over the 63 bits, and notes of 20 to 120 words from a vocabulary of 5,000.
+NOTES = """
+    dice(n, 1, 1000000000) * 1000000007 + n AS id,
+    one_of(n * 1009 + edition, 2, ['new', 'open', 'waiting', 'closed']) AS status,
+    array_to_string(list_transform(range(20 + dice(n, 3, 100)),
+        lambda w: substr(md5(dice(n * 131 + w, 4, 5000)::VARCHAR), 1, 3 + w % 6)), ' ')
+        || ' (' || edition || ')' AS note
+"""
+
 
 def wide_column(index: int) -> str:
     """One of 199 columns, of which every twentieth changes."""

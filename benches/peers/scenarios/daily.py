@@ -2,9 +2,13 @@
 
 import shutil
 import statistics
+from datetime import date
+from functools import partial
 from pathlib import Path
 
-from harness import Bench, Zstore, agree, size_mb, timed
+import polars
+
+from harness import Bench, Zstore, agree, first_row, size_mb, timed
 from workload import CUSTOMERS, MACROS, Workload, day
 from zipper import (
     DuckZipper,
@@ -26,33 +30,64 @@ def customers(bench: Bench) -> tuple[Workload, Path]:
 
 def run(bench: Bench) -> None:
     workload, folder = customers(bench)
-    peer, ours = compare_loads(bench, "customers", workload, folder, (2, 10, 5))
+    peer, ours = compare_loads(bench, "customers", workload, folder, (3, 18, 12))
 
     middle = day(workload.days // 2)
-
-    def peer_scan() -> int:
-        return sum(len(batch) for batch in peer.database.sql(peer.as_of(middle)).to_arrow_reader())
-
     check_as_of(ours, middle, newest_rows(folder, workload.days // 2))
-    scan = ours.time("as-of", "t", middle, "--unordered", "--format", "arrow", repeats=3)
-    bench.versus("customers: as-of scan to Arrow", timed(peer_scan, 3), scan, 1)
+    scans(bench, peer, ours, middle)
+    filters(bench, peer, ours, middle)
     mine, sqlite = lookup_microseconds(ours, middle, bench.scratch / "copy.sqlite")
-    bench.versus("customers: one key, beside SQLite", sqlite, mine, 1, "us")
+    bench.versus("customers: one key, beside SQLite", sqlite, mine, 1.5, "us")
     join(bench, workload, peer, ours)
-    compare_snapshots(bench, peer, ours, folder, day(workload.days + 1), 1.5)
+    compare_snapshots(bench, peer, ours, folder, day(workload.days + 1), 3)
 
     peer.database.execute("CHECKPOINT")
     ours.run("vacuum", "--keep", "0s")
-    bench.versus("customers: disk", size_mb(peer.file), size_mb(ours.store), 1, "MB")
+    bench.versus("customers: disk", size_mb(peer.file), size_mb(ours.store), 1.25, "MB")
     shutil.rmtree(ours.store)
 
     from_text, source = DuckZipper(bench.scratch / "csv.duckdb"), folder / "first.csv"
     peer_seconds = timed(lambda: from_text.first_load(source))
     seconds, heap = first_load(ours, source)
-    bench.versus("customers: first load from CSV", peer_seconds, seconds, 2)
+    bench.versus("customers: first load from CSV", peer_seconds, seconds, 3)
     bench.heap("customers: first load from CSV", heap, 1000)
     from_text.check(ours)
     late_days(bench, workload, folder)
+
+
+def scans(bench: Bench, peer: DuckZipper, ours: Zstore, time: date) -> None:
+    """Each side streams the rows and keeps none. Polars reads all the versions from Parquet."""
+
+    def in_duckdb() -> int:
+        return sum(len(batch) for batch in peer.database.sql(peer.as_of(time)).to_arrow_reader())
+
+    file = bench.scratch / "versions.parquet"
+    peer.database.execute(f"COPY t TO '{file}'")
+    is_valid = (polars.col("valid_from") <= time) & (polars.col("valid_to") > time)
+    rows = polars.scan_parquet(file).filter(is_valid).drop("valid_from", "valid_to")
+
+    def in_polars() -> int:
+        return sum(len(batch) for batch in rows.collect_batches(maintain_order=False))
+
+    agree("the scan", in_duckdb(), in_polars())
+    scan = ours.time("as-of", "t", time, "--unordered", "--format", "arrow", repeats=3)
+    bench.versus("customers: as-of scan to Arrow", timed(in_duckdb, 3), scan, 2.2)
+    bench.versus("customers: the same, beside Polars", timed(in_polars, 3), scan, 2)
+    file.unlink()
+
+
+def filters(bench: Bench, peer: DuckZipper, ours: Zstore, time: date) -> None:
+    [email] = first_row(peer.database, "SELECT email FROM t WHERE id = 7")
+    for name, condition, target in (
+        ("a city equals", "city = 'Town 7'", 1),
+        ("an e-mail equals", f"email = '{email}'", 2),
+        ("LIKE '%…%'", "email LIKE '%abc1%'", 1.2),
+    ):
+        query = f"SELECT count(*) FROM ({peer.as_of(time)}) WHERE {condition}"
+        theirs = partial(first_row, peer.database, query)
+        mine = partial(ours.output, "as-of", "t", time, "--count", "--where", condition)
+        agree(condition, theirs()[0], int(mine()))
+        bench.versus(f"customers: count where {name}", timed(theirs, 3), timed(mine, 3), target)
 
 
 def join(bench: Bench, workload: Workload, peer: DuckZipper, ours: Zstore) -> None:

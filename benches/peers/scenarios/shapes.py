@@ -1,17 +1,21 @@
-"""Other tables than the customers: a UUID key, 200 columns, and a change log with hot keys."""
+"""Other tables than the customers: a UUID key, 200 columns, long text, and hot keys."""
 
 import statistics
 from pathlib import Path
 
 from harness import Bench, connect, timed
-from workload import CUSTOMERS, MACROS, UUID_CUSTOMERS, WIDE, Workload, day
+from workload import CUSTOMERS, MACROS, NOTES, UUID_CUSTOMERS, WIDE, Workload, day
 from zipper import DuckZipper, compare_loads, compare_snapshots, first_load
 
 DAYS = 10
 
 
 def run(bench: Bench) -> None:
-    for name, columns, rows in ("uuid", UUID_CUSTOMERS, 5_000_000), ("wide", WIDE, 500_000):
+    for name, columns, rows in (
+        ("uuid", UUID_CUSTOMERS, 5_000_000),
+        ("wide", WIDE, 500_000),
+        ("notes", NOTES, 500_000),
+    ):
         workload = Workload(columns, bench.scaled(rows), bench.scaled(rows // 100), DAYS)
         folder = bench.inputs(name, workload.write)
         peer, ours = compare_loads(bench, name, workload, folder, (1, 1, 1))
