@@ -1,7 +1,8 @@
-//! The storage kernels on one thread: each encoding, sorting, merging and finding keys.
+//! The storage kernels on one thread: the vector loops, each encoding, sorting, merging and finding keys.
 
 use criterion::{Criterion, Throughput};
 use fastrand::Rng;
+use zstore_storage::kernels::{Formula, GROUP, Kernels};
 use zstore_storage::{Batch, Cell, Field, Layout, Part, Segment, SegmentWriter, Sorter, Tag};
 use zstore_storage::{Error, Vector, Workers, float_to_word, sorted_order};
 
@@ -26,6 +27,34 @@ fn encode(workers: &Workers, layout: Layout, column: &Vector) -> Part {
     writer.push(Tag { kind: 0, number: 0 }, &field(layout), rows).unwrap();
     let (bytes, written) = writer.finish().unwrap();
     Segment::open("memory".into(), bytes.into(), written.checksum).unwrap().parts()[0].clone()
+}
+
+/// Each loop with each set of instructions that this processor has, the x86-64 baseline first.
+fn vector_loops(criterion: &mut Criterion, _: &Workers, random: &mut Rng) {
+    const WORDS: usize = 2048;
+    let values = Vec::from_iter((0..WORDS).map(|_| random.i64(0..1 << 11)));
+    for kernels in Kernels::all() {
+        let mut group = criterion.benchmark_group(format!("{kernels:?}"));
+        group.throughput(Throughput::Elements(WORDS as u64));
+        let mut time = |name, work: &mut dyn FnMut() -> usize| {
+            group.bench_function(name, |bencher| bencher.iter(&mut *work));
+        };
+        let (mut bytes, mut words, mut hashes) = (Vec::new(), values.clone(), vec![1; WORDS]);
+        let pack = |out: &mut _| kernels.pack(&values, |_, value| value as u64, (1 << 11) - 1, out);
+        time("pack", &mut || pack(&mut Vec::new()).into());
+        let (width, formula) = (pack(&mut bytes), Formula { base: 5, step: 1, slope: 0 });
+        time("unpack", &mut || {
+            kernels.unpack(&bytes, width, (0, WORDS / GROUP), formula, &mut Vec::new())
+        });
+        time("minima", &mut || kernels.extremes(&values).0 as usize);
+        time("compare", &mut || kernels.within(&values, 100..=1900).len());
+        let mask = kernels.within(&values, 100..=1900);
+        time("filter", &mut || kernels.retain(&mut words, mask.values()));
+        time("hash", &mut || {
+            kernels.hash(&mut hashes, 1, 0x9e37_79b9_7f4a_7c15);
+            hashes[0] as usize
+        });
+    }
 }
 
 fn encodings(criterion: &mut Criterion, workers: &Workers, random: &mut Rng) {
@@ -96,7 +125,7 @@ fn finding(criterion: &mut Criterion, workers: &Workers, random: &mut Rng) {
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     let (workers, mut random) = (Workers::new(1, 1 << 30).unwrap(), Rng::with_seed(1));
-    for kernels in [encodings, sorting, finding] {
+    for kernels in [vector_loops, encodings, sorting, finding] {
         kernels(&mut criterion, &workers, &mut random);
     }
     criterion.final_summary();

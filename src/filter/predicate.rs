@@ -1,6 +1,7 @@
 //! Testing rows, a column at a time.
 
 use arrow_buffer::BooleanBuffer;
+use zstore_storage::kernels::Kernels;
 use zstore_storage::{Cell, FlatStrings, Strings, Values, Vector};
 
 use super::condition::Accepted;
@@ -117,13 +118,11 @@ fn each_text(texts: &Strings, holds: impl Fn(&[u8]) -> bool) -> BooleanBuffer {
 }
 
 fn compare(column: &Vector, accepted: Accepted, value: &Vector) -> BooleanBuffer {
-    fn numbers<T: Ord + Copy>(column: &[T], accepted: Accepted, value: T) -> BooleanBuffer {
-        let Accepted { less, equal, greater } = accepted;
-        each(column, |&own| (own < value) & less | (own == value) & equal | (own > value) & greater)
-    }
     match (column.values(), value.values()) {
-        (Values::Words(words), Values::Words(value)) => numbers(words, accepted, value[0]),
-        (Values::Wides(wides), Values::Wides(value)) => numbers(wides, accepted, value[0]),
+        (Values::Words(words), Values::Words(value)) => compare_words(words, accepted, value[0]),
+        (Values::Wides(wides), Values::Wides(value)) => {
+            each(wides, |own| accepted.has(own.cmp(&value[0])))
+        }
         (Values::Bytes(texts), Values::Bytes(value)) if accepted.less == accepted.greater => {
             // Equality is mostly settled by the lengths.
             let (value, outcomes) = (value.get(0), [accepted.less, accepted.equal]);
@@ -135,6 +134,14 @@ fn compare(column: &Vector, accepted: Accepted, value: &Vector) -> BooleanBuffer
         }
         _ => unreachable!("{LAYOUTS}"),
     }
+}
+
+/// Either the accepted outcomes or the others include equality, and those are one range.
+fn compare_words(words: &[i64], accepted: Accepted, value: i64) -> BooleanBuffer {
+    let Accepted { less, greater, .. } = accepted.negated_if(!accepted.equal);
+    let range = if less { i64::MIN } else { value }..=if greater { i64::MAX } else { value };
+    let within = Kernels::best().within(words, range);
+    if accepted.equal { within } else { !&within }
 }
 
 fn compare_columns(

@@ -94,17 +94,12 @@ pub(crate) fn to_arrow(vector: &Vector, from: ColumnType) -> Result<ArrayRef> {
 
 /// The bytes of these rows alone, with Arrow's 32-bit offsets.
 fn narrow(strings: &Strings, from: ColumnType) -> Result<(OffsetBuffer<i32>, Buffer)> {
-    let strings = strings.to_flat();
-    let offsets = strings.offsets();
-    let start = offsets[0];
-    let length = strings.data().len();
-    if i32::try_from(length).is_err() {
-        return Err(Error::refused(format!(
-            "a batch has {length} bytes in one {from} column, and Arrow holds 2 GiB; read fewer rows"
-        )));
-    }
-    let offsets = OffsetBuffer::new(offsets.iter().map(|offset| (offset - start) as i32).collect());
-    Ok((offsets, strings.buffer().slice_with_length(start as usize, length)))
+    let (offsets, data) = strings.to_narrow().ok_or_else(|| {
+        Error::refused(format!(
+            "one {from} column of a batch is over the 2 GiB that Arrow holds; read fewer rows"
+        ))
+    })?;
+    Ok((OffsetBuffer::new(offsets.into()), data))
 }
 
 fn damaged(from: ColumnType) -> Error {

@@ -6,6 +6,7 @@ mod encoding;
 mod error;
 pub mod format;
 pub mod fs;
+pub mod kernels;
 mod segment;
 mod sort;
 mod vector;

@@ -1,6 +1,7 @@
 //! One byte for each version that proves most changed rows different without decoding them.
 //! Equal fingerprints prove nothing. They are stored, so this function is part of the format.
 
+use zstore_storage::kernels::Kernels;
 use zstore_storage::{Field, Values, Vector};
 
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -26,6 +27,11 @@ pub(in crate::history) fn row_hashes(
         let seed = mix(MULTIPLIER, field.id.into());
         let rows = rows.clone();
         match column.values() {
+            Values::Words(words) if column.nulls().is_none() => {
+                let mut hashes: Vec<_> = rows.map(|row| words[row] as u64).collect();
+                Kernels::best().hash(&mut hashes, seed, MULTIPLIER);
+                sums.iter_mut().zip(hashes).for_each(|(sum, hash)| *sum = sum.wrapping_add(hash));
+            }
             Values::Words(words) => {
                 add(&mut sums, rows, column, |row| mix(seed, words[row] as u64));
             }
@@ -42,7 +48,8 @@ pub(in crate::history) fn row_hashes(
             },
         }
     }
-    sums.into_iter().map(|sum| mix(0, sum)).collect()
+    Kernels::best().hash(&mut sums, 0, MULTIPLIER);
+    sums
 }
 
 #[inline]

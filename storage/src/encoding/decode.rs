@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_buffer::NullBuffer;
 
 use super::integers::Unpacker;
 use super::{BlockRows, Chunk, Encoding, Pages, floats};
+use crate::kernels::Kernels;
 use crate::vector::GrowingValues;
 use crate::{Cell, Result, VectorBuilder};
 
@@ -25,7 +26,7 @@ impl Chunk {
             (Encoding::ScaledFloats { exponent, integers }, GrowingValues::Words(words)) => {
                 let (power, start) = (power_of_ten(pages, *exponent)?, words.len());
                 integers.decode(pages, rows, words)?;
-                words[start..].iter_mut().for_each(|word| *word = floats::unscale(*word, power));
+                Kernels::best().update(&mut words[start..], |word| floats::unscale(word, power));
             }
             (Encoding::Wides { low, high }, GrowingValues::Wides(wides)) => {
                 let halves = low.to_vec(pages, rows)?.into_iter().zip(high.to_vec(pages, rows)?);
@@ -45,8 +46,7 @@ impl Chunk {
         match self.validity {
             None => out.nulls.append_n_non_nulls(rows.len()),
             Some(validity) => {
-                let flags = validity.to_vec(pages, rows)?;
-                let valid = BooleanBuffer::collect_bool(flags.len(), |row| flags[row] != 0);
+                let valid = !&Kernels::best().within(&validity.to_vec(pages, rows)?, 0..=0);
                 out.nulls.append_buffer(&NullBuffer::new(valid));
             }
         }

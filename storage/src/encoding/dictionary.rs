@@ -1,10 +1,14 @@
 //! Byte strings with few distinct values: each value once, and a code for each row.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::{BlockRows, Integers, Pages, Plain};
+use crate::kernels::Kernels;
 use crate::vector::{StringsBuilder, are_worth_coding, total_length};
 use crate::{FlatStrings, Result};
+
+const SHORT_ENTRY_BYTES: i64 = 32;
 
 #[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
 pub(crate) struct Dictionary {
@@ -25,14 +29,14 @@ impl Dictionary {
     #[inline]
     pub fn get<'a>(&self, pages: &Pages<'a>, row: usize) -> Result<&'a [u8]> {
         let code = self.codes.get(pages, row)?;
-        self.check(pages, &[code])?;
+        self.check(pages, (code, code))?;
         self.entries.get(pages, code as usize)
     }
 
     #[inline]
     pub fn length(&self, pages: &Pages, row: usize) -> Result<usize> {
         let code = self.codes.get(pages, row)?;
-        self.check(pages, &[code])?;
+        self.check(pages, (code, code))?;
         self.entries.length(pages, code as usize)
     }
 
@@ -46,8 +50,8 @@ impl Dictionary {
     }
 
     #[inline]
-    fn check(&self, pages: &Pages, codes: &[i64]) -> Result<()> {
-        match codes.iter().fold(0, |max, &code| (code as u64).max(max)) < self.count.into() {
+    fn check(&self, pages: &Pages, (min, max): (i64, i64)) -> Result<()> {
+        match min >= 0 && max < self.count.into() {
             true => Ok(()),
             false => Err(pages.damaged("a dictionary code is out of range")),
         }
@@ -58,9 +62,9 @@ impl Dictionary {
         let mut found = Vec::new();
         for sought in self.entries.find(pages, 0..self.count.into(), |entry| entry == text)? {
             let codes = self.codes.to_vec(pages, &BlockRows::Range(rows.clone()))?;
-            self.check(pages, &codes)?;
-            let equal = rows.clone().zip(codes).filter(|&(_, code)| code == sought as i64);
-            found.extend(equal.map(|(row, _)| row));
+            self.check(pages, Kernels::best().extremes(&codes))?;
+            let equal = Kernels::best().within(&codes, sought as i64..=sought as i64);
+            found.extend(equal.set_indices().map(|at| rows.start + at));
         }
         found.sort_unstable();
         Ok(found)
@@ -75,7 +79,7 @@ impl Dictionary {
         out: &mut StringsBuilder,
     ) -> Result<()> {
         let codes = self.codes.to_vec(pages, rows)?;
-        self.check(pages, &codes)?;
+        self.check(pages, Kernels::best().extremes(&codes))?;
         let count = usize::from(self.count);
         // A few rows are read without checking the pages of every entry.
         if codes.len() < count {
@@ -88,13 +92,15 @@ impl Dictionary {
         }
         let (offsets, data) = self.entries.open(pages, 0..count)?;
         let spans = codes.iter().map(|&code| (offsets[code as usize], offsets[code as usize + 1]));
-        let total_bytes = total_length(spans.clone());
-        if total_bytes > limit_bytes {
+        let total_bytes = LazyCell::new(|| total_length(spans.clone()));
+        // Short entries cannot blow up, and then the rows need not be added up.
+        let has_long = offsets.windows(2).any(|ends| ends[1] - ends[0] > SHORT_ENTRY_BYTES);
+        if has_long && *total_bytes > limit_bytes {
             return Err(pages.damaged("a block is longer than its footer says"));
         }
-        match are_worth_coding((count, data.len()), codes.len(), || total_bytes) {
+        match are_worth_coding((count, data.len()), codes.len(), || *total_bytes) {
             true => out.append_coded(&offsets, data, codes.iter().map(|&code| code as u32)),
-            false => out.flat().gather(data, spans, total_bytes),
+            false => out.flat().gather(data, spans.clone(), *total_bytes),
         }
         Ok(())
     }

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use arrow_buffer::NullBuffer;
 
 use super::{Bound, Chunk, Dictionary, Encoding, Fsst, Integers, Plain};
-use super::{distinct, floats, integers, pages};
+use super::{distinct, floats, pages};
+use crate::kernels::Kernels;
 use crate::vector::{FlatBuilder, total_length};
 use crate::{Error, FlatStrings, Layout, Result, Strings, Values, Vector};
 
@@ -64,7 +65,7 @@ fn fill_nulls<'a, T: Copy>(values: &'a [T], nulls: Option<&NullBuffer>) -> Cow<'
 }
 
 fn encode_words(words: &[i64], layout: Layout, out: &mut Vec<u8>) -> Encoded {
-    let (min, max) = integers::extremes(words);
+    let (min, max) = Kernels::best().extremes(words);
     let encoding = match (layout == Layout::Float).then(|| floats::scale(words)).flatten() {
         Some((exponent, integers)) => {
             Encoding::ScaledFloats { exponent, integers: Integers::encode_any(&integers, out) }

@@ -117,41 +117,81 @@ impl Fsst {
         let mut codes = FlatBuilder::default();
         self.codes.decode(pages, rows, &mut codes)?;
 
-        // The byte after an escape is looked up in a second half, where each byte stands for itself.
-        let (stored_symbols, stored_lengths) = self.table(pages)?;
-        let symbols: [[u8; SYMBOL_BYTES]; 512] = std::array::from_fn(|at| match at {
-            ..256 => stored_symbols[at],
-            _ => [at as u8; SYMBOL_BYTES],
-        });
-        let lengths: [u8; 512] = std::array::from_fn(|at| match at {
-            ..255 => stored_lengths[at].min(SYMBOL_BYTES as u8),
-            _ => u8::from(at != ESCAPE.into()),
-        });
-
         // The rows are expanded as one string, a piece at a time, which leaves no branch to
-        // mispredict at an escape or at the end of a row.
-        const PIECE: usize = 512;
-        let (mut text, mut ends) = ([0; (PIECE + 1) * SYMBOL_BYTES], [0u16; PIECE + 1]);
-        let (mut half, mut row_ends, mut done) = (0, &codes.offsets[1..], 0);
+        // mispredict at the end of a row.
+        let mut expander = Expander::new(self.table(pages)?);
+        let (mut row_ends, mut done) = (&codes.offsets[1..], 0);
         for piece in codes.data.chunks(PIECE) {
-            let mut end = 0;
-            for (&code, noted) in piece.iter().zip(&mut ends[1..]) {
-                let at = (half | usize::from(code)) % 512;
-                text[end % (PIECE * SYMBOL_BYTES)..][..SYMBOL_BYTES].copy_from_slice(&symbols[at]);
-                end += usize::from(lengths[at]);
-                half = usize::from(at == ESCAPE.into()) << 8;
-                *noted = end as u16;
-            }
+            let (text, ends) = expander.expand(piece);
             let ending;
             (ending, row_ends) =
                 row_ends.split_at(row_ends.partition_point(|&e| e as usize <= done + piece.len()));
             let start = out.data.len() as i64;
             out.offsets.extend(ending.iter().map(|&e| start + i64::from(ends[e as usize - done])));
-            out.data.extend_from_slice(&text[..end]);
+            out.data.extend_from_slice(text);
             done += piece.len();
         }
         // Where there are no codes at all, every row is empty.
         out.offsets.extend(row_ends.iter().map(|_| out.data.len() as i64));
         Ok(())
+    }
+}
+
+/// The codes that are expanded at once.
+const PIECE: usize = 1024;
+
+/// Turns a long run of codes into text.
+struct Expander {
+    /// The byte after an escape is looked up in a second half, where each byte stands for itself.
+    symbols: [[u8; SYMBOL_BYTES]; 512],
+    lengths: [u8; 512],
+    /// Where the next code is looked up: 0 or 256.
+    half: usize,
+    text: [u8; (PIECE + 1) * SYMBOL_BYTES],
+    ends: [u16; PIECE + 1],
+}
+
+impl Expander {
+    fn new((symbols, lengths): (&[[u8; SYMBOL_BYTES]], &[u8])) -> Self {
+        Self {
+            symbols: std::array::from_fn(|at| match at {
+                ..256 => symbols[at],
+                _ => [at as u8; SYMBOL_BYTES],
+            }),
+            lengths: std::array::from_fn(|at| match at {
+                ..255 => lengths[at].min(SYMBOL_BYTES as u8),
+                _ => u8::from(at != ESCAPE.into()),
+            }),
+            half: 0,
+            text: [0; _],
+            ends: [0; _],
+        }
+    }
+
+    /// The text of the next piece, and its length after each number of codes.
+    fn expand(&mut self, codes: &[u8]) -> (&[u8], &[u16]) {
+        const RUN: usize = 16;
+        let (mut end, mut half) = (0, self.half);
+        let mut put = |at: usize| {
+            self.text[end % (PIECE * SYMBOL_BYTES)..][..SYMBOL_BYTES]
+                .copy_from_slice(&self.symbols[at]);
+            end += usize::from(self.lengths[at]);
+            end as u16
+        };
+        for (codes, ends) in codes.chunks(RUN).zip(self.ends[1..].as_chunks_mut::<RUN>().0) {
+            // Without an escape, no code has to wait for the one before it.
+            if let Ok(codes) = <&[u8; RUN]>::try_from(codes)
+                && codes.iter().fold(half == 0, |is_plain, &code| is_plain & (code != ESCAPE))
+            {
+                ends.iter_mut().zip(codes).for_each(|(end, &code)| *end = put(code.into()));
+                continue;
+            }
+            for (end, &code) in ends.iter_mut().zip(codes) {
+                let at = (half | usize::from(code)) % 512;
+                (*end, half) = (put(at), usize::from(at == ESCAPE.into()) << 8);
+            }
+        }
+        self.half = half;
+        (&self.text[..end], &self.ends)
     }
 }

@@ -1,51 +1,31 @@
-//! Bit-packed integers. One formula covers constants, frames of reference, multiples (whole
-//! seconds held as microseconds) and rising runs (dense keys, string offsets):
-//!
-//! `value(row) = base + step * (packed(row) + (row * slope >> 16))`
+//! Bit-packed integers. One [`Formula`] covers constants, frames of reference, multiples (whole
+//! seconds held as microseconds) and rising runs (dense keys, string offsets).
 
 use std::ops::Range;
 
-use super::bits::{GROUP, WIDEST_UNALIGNED, pack, unpack};
 use super::{BlockRows, Pages};
 use crate::Result;
-
-const SLOPE_FRACTION_BITS: u32 = 16;
+use crate::kernels::{Formula, GROUP, Kernels, WIDEST_UNALIGNED};
 
 #[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
 pub(crate) struct Integers {
     offset: u32,
     width_bits: u8,
-    base: i64,
-    step: u64,
-    slope: u64,
-}
-
-/// The least and the greatest of `values`, which is not empty.
-pub(super) fn extremes(values: &[i64]) -> (i64, i64) {
-    // Four of each, so that a comparison need not wait for the one before it.
-    let (fours, rest) = values.as_chunks::<4>();
-    let (mut min, mut max) = ([values[0]; 4], [values[0]; 4]);
-    for four in fours {
-        for lane in 0..4 {
-            (min[lane], max[lane]) = (min[lane].min(four[lane]), max[lane].max(four[lane]));
-        }
-    }
-    let all = min.iter().chain(&max).chain(rest);
-    all.fold((values[0], values[0]), |(min, max), &value| (min.min(value), max.max(value)))
+    formula: Formula,
 }
 
 impl Integers {
-    /// Appends `values`, whose [`extremes`] are `min` and `max`, to `out`.
+    /// Appends `values`, whose extremes are `min` and `max`, to `out`.
     pub fn encode(values: &[i64], (min, max): (i64, i64), out: &mut Vec<u8>) -> Self {
-        let mut encoding =
-            Self { offset: out.len() as u32, width_bits: 0, base: min, step: 1, slope: 0 };
+        let formula = Formula { base: min, step: 1, slope: 0 };
+        let mut encoding = Self { offset: out.len() as u32, width_bits: 0, formula };
         if min == max {
             return encoding;
         }
         let distance = |value: i64| value.wrapping_sub(min) as u64;
         let step = Divisor::common_to(values.iter().copied().map(distance));
         let largest = step.divide(distance(max));
-        encoding.step = step.value;
+        encoding.formula.step = step.value;
         match step.value {
             1 => encoding.pack_codes(values, distance, largest, out),
             _ => encoding.pack_codes(values, |value| step.divide(distance(value)), largest, out),
@@ -60,30 +40,31 @@ impl Integers {
         largest: u64,
         out: &mut Vec<u8>,
     ) {
+        let kernels = Kernels::best();
         // Where the values run from least to greatest, their distances from that line may be smaller.
         if code(values[0]) == 0 && code(values[values.len() - 1]) == largest && largest < 1 << 40 {
-            let slope = (largest << SLOPE_FRACTION_BITS) / (values.len() as u64 - 1);
-            let residual = |row, value| code(value) as i64 - line(row, slope) as i64;
-            let residuals = values.iter().enumerate().map(|(row, &value)| residual(row, value));
-            let (low, high) = residuals.fold((0, 0), |(low, high), r| (r.min(low), r.max(high)));
+            let slope = Formula::slope_of(largest, values.len() - 1);
+            let residual = |row, value| code(value) as i64 - Formula::line(row, slope) as i64;
+            let (low, high) = kernels.extremes_of(values, residual);
             if high.abs_diff(low) < largest {
-                self.slope = slope;
-                self.base = self.base.wrapping_add(low.wrapping_mul(self.step as i64));
+                *self = self.plus(low.wrapping_mul(self.formula.step as i64));
+                self.formula.slope = slope;
                 let above_low = |row, value| (residual(row, value) - low) as u64;
-                self.width_bits = pack(values, above_low, high.abs_diff(low), out);
+                self.width_bits = kernels.pack(values, above_low, high.abs_diff(low), out);
                 return;
             }
         }
-        self.width_bits = pack(values, |_, value| code(value), largest, out);
+        self.width_bits = kernels.pack(values, |_, value| code(value), largest, out);
     }
 
     pub fn encode_any(values: &[i64], out: &mut Vec<u8>) -> Self {
-        Self::encode(values, extremes(values), out)
+        Self::encode(values, Kernels::best().extremes(values), out)
     }
 
     /// The same integers, each larger by `amount`.
-    pub fn plus(self, amount: i64) -> Self {
-        Self { base: self.base.wrapping_add(amount), ..self }
+    pub fn plus(mut self, amount: i64) -> Self {
+        self.formula.base = self.formula.base.wrapping_add(amount);
+        self
     }
 
     /// Checks the bytes of `rows`, which is not empty, so that they can be read at full speed.
@@ -93,7 +74,7 @@ impl Integers {
         self.check_width(pages)?;
         let first_byte = rows.start * width / 8;
         let bytes = match width {
-            0 => &[0; 8],
+            0 => &[0; 16],
             _ => {
                 let offset = self.offset as usize;
                 pages.read(offset + first_byte..offset + (rows.end - 1) * width / 8 + 8)?
@@ -126,13 +107,7 @@ impl Integers {
     /// The value of `row`, given the eight bytes in which its code starts.
     #[inline(always)]
     fn value_in(&self, word: u64, row: usize) -> i64 {
-        self.value(word >> (row * usize::from(self.width_bits) % 8) & self.mask(), row)
-    }
-
-    #[inline(always)]
-    fn value(&self, code: u64, row: usize) -> i64 {
-        self.base
-            .wrapping_add(code.wrapping_add(line(row, self.slope)).wrapping_mul(self.step) as i64)
+        self.formula.value(word >> (row * usize::from(self.width_bits) % 8) & self.mask(), row)
     }
 
     #[inline(always)]
@@ -150,8 +125,8 @@ impl Integers {
 
     pub fn decode(&self, pages: &Pages, rows: &BlockRows, out: &mut Vec<i64>) -> Result<()> {
         match rows {
-            _ if self.width_bits == 0 && self.slope == 0 => {
-                out.resize(out.len() + rows.len(), self.base);
+            _ if self.width_bits == 0 && self.formula.slope == 0 => {
+                out.resize(out.len() + rows.len(), self.formula.base);
             }
             BlockRows::Range(range) => {
                 self.open(pages, range.clone())?.extend_range(range.clone(), out)
@@ -162,11 +137,11 @@ impl Integers {
                     out.push(self.get(pages, row as usize)?);
                 }
             }
-            BlockRows::List(list) if rows.is_dense() => {
-                let span = rows.span();
-                let mut all = Vec::with_capacity(span.len());
-                self.open(pages, span.clone())?.extend_range(span.clone(), &mut all);
-                out.extend(list.iter().map(|&row| all[row as usize - span.start]));
+            BlockRows::Most { span, mask, .. } => {
+                let done = out.len();
+                self.open(pages, span.clone())?.extend_range(span.clone(), out);
+                let kept = Kernels::best().retain(&mut out[done..], mask);
+                out.truncate(done + kept);
             }
             BlockRows::List(list) => {
                 self.open(pages, rows.span())?.extend(list.iter().map(|&row| row as usize), out);
@@ -176,7 +151,7 @@ impl Integers {
     }
 
     pub fn to_vec(self, pages: &Pages, rows: &BlockRows) -> Result<Vec<i64>> {
-        let mut values = Vec::with_capacity(rows.len());
+        let mut values = Vec::with_capacity(rows.decoded_len());
         self.decode(pages, rows, &mut values)?;
         Ok(values)
     }
@@ -202,41 +177,32 @@ impl Unpacker<'_> {
 
     #[inline]
     pub fn get(&self, row: usize) -> i64 {
-        self.encoding.value(self.code(row), row)
+        self.encoding.formula.value(self.code(row), row)
     }
 
     fn extend_range(self, rows: Range<usize>, out: &mut Vec<i64>) {
-        let Integers { width_bits, base, step, slope, .. } = self.encoding;
+        let Integers { width_bits, formula, .. } = self.encoding;
         let (first, end) = (rows.start.next_multiple_of(GROUP), rows.end / GROUP * GROUP);
-        if width_bits == 0 || first >= end {
+        // A few rows do not repay setting up the kernel.
+        if first + 4 * GROUP > end {
             return self.extend(rows, out);
         }
         self.extend(rows.start..first, out);
         let bytes = &self.bytes[(first * usize::from(width_bits) - self.first_bit) / 8..];
-        let (is_plain, done) = (step == 1 && slope == 0, out.len());
-        unpack(bytes, width_bits, (end - first) / GROUP, if is_plain { base } else { 0 }, out);
-        if !is_plain {
-            for (code, row) in out[done..].iter_mut().zip(first..) {
-                *code = self.encoding.value(*code as u64, row);
-            }
-        }
-        self.extend(end..rows.end, out);
+        let groups = (first, (end - first) / GROUP);
+        let done = Kernels::best().unpack(bytes, width_bits, groups, formula, out);
+        self.extend(first + done * GROUP..rows.end, out);
     }
 
     #[inline]
     fn extend(self, rows: impl Iterator<Item = usize>, out: &mut Vec<i64>) {
-        match self.encoding {
-            Integers { base, step: 1, slope: 0, .. } => {
+        match self.encoding.formula {
+            Formula { base, step: 1, slope: 0 } => {
                 out.extend(rows.map(move |row| base.wrapping_add(self.code(row) as i64)));
             }
             _ => out.extend(rows.map(move |row| self.get(row))),
         }
     }
-}
-
-#[inline]
-fn line(row: usize, slope: u64) -> u64 {
-    (row as u64).wrapping_mul(slope) >> SLOPE_FRACTION_BITS
 }
 
 /// Divides its multiples with a shift and a multiplication, many times faster than a division.

@@ -1,7 +1,6 @@
 //! Light encodings: any one value decodes alone, and a run of them at nearly memory speed.
 //! A *chunk* is one column of one block.
 
-mod bits;
 mod decode;
 mod dictionary;
 mod distinct;

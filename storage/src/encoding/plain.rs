@@ -2,6 +2,7 @@
 
 use super::{BlockRows, Integers, Pages};
 use crate::Result;
+use crate::kernels::Kernels;
 use crate::vector::{FlatBuilder, total_length};
 
 #[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
@@ -52,7 +53,7 @@ impl Plain {
         let from_first = self.offsets.plus(first.wrapping_neg());
         let offsets = from_first.to_vec(pages, &BlockRows::Range(rows.start..rows.end + 1))?;
         let data = pages.read(first as usize..first.wrapping_add(offsets[rows.len()]) as usize)?;
-        if !offsets.is_sorted() {
+        if !Kernels::best().never_falls(&offsets) {
             return Err(pages.damaged("string offsets do not rise"));
         }
         Ok((offsets, data))
@@ -104,6 +105,13 @@ impl Plain {
             }
             BlockRows::List(list) if rows.len() * 16 < rows.span().len() => {
                 self.gather(pages, list.iter().map(|&row| row as usize), pages.data.len(), out)?;
+            }
+            BlockRows::Most { span, mask, .. } => {
+                let (mut starts, data) = self.open(pages, span.clone())?;
+                let mut ends = starts[1..].to_vec();
+                Kernels::best().retain(&mut starts[..span.len()], mask);
+                let kept = Kernels::best().retain(&mut ends, mask);
+                out.gather(data, starts.into_iter().zip(ends).take(kept), data.len());
             }
             BlockRows::List(list) => {
                 let span = rows.span();

@@ -47,13 +47,7 @@ impl Part {
             let span = self.block_span(block);
             let inside;
             (inside, positions) = positions.split_at(positions.partition_point(|&p| p < span.end));
-            let row = |position: u64| (position - span.start) as usize;
-            let rows = if inside[inside.len() - 1] - first + 1 == inside.len() as u64 {
-                BlockRows::Range(row(first)..row(first) + inside.len())
-            } else {
-                BlockRows::List(inside.iter().map(|&position| row(position) as u32).collect())
-            };
-            blocks.push((block, rows));
+            blocks.push((block, BlockRows::new(inside, span.start)));
         }
         Selection { part: self.clone(), blocks }
     }
@@ -103,7 +97,7 @@ impl Selection {
     /// One column of several selections, one after another.
     pub fn concat(selections: &[Selection], field: Field) -> Result<Vector> {
         let mut out = VectorBuilder::new(field.layout);
-        let mut size_bytes = 0;
+        let (mut size_bytes, mut spare_rows) = (0, 0);
         for Selection { part, blocks } in selections {
             let Some(column) = part.column_of(field)? else { continue };
             for (block, rows) in blocks {
@@ -112,9 +106,11 @@ impl Selection {
                     u64::from(part.chunk(*block, column)?.0.decoded_bytes).min(1 << 24);
                 let span = part.block_span(*block);
                 size_bytes += (chunk_bytes * rows.len() as u64 / (span.end - span.start)) as usize;
+                spare_rows = spare_rows.max(rows.decoded_len() - rows.len());
             }
         }
-        out.reserve(selections.iter().map(Selection::len).sum(), size_bytes + size_bytes / 16);
+        let rows = selections.iter().map(Selection::len).sum::<usize>() + spare_rows;
+        out.reserve(rows, size_bytes + size_bytes / 16 + spare_rows * 8);
         for selection in selections {
             let Some(column) = selection.part.column_of(field)? else {
                 out.push_nulls(selection.len());

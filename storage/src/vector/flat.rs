@@ -75,6 +75,29 @@ impl FlatStrings {
         rows.iter().map(|&row| (offsets[row as usize], offsets[row as usize + 1]))
     }
 
+    /// The strings of `rows` and their offsets, where none is longer than `LONGEST`. Each is copied
+    /// at that size, and the next one overwrites what is too much.
+    pub(super) fn spell_out<const LONGEST: usize>(&self, rows: &[u32]) -> (Vec<i32>, Buffer) {
+        let mut values = vec![[0; LONGEST]; self.len()];
+        for (padded, value) in values.iter_mut().zip(self.iter()) {
+            padded[..value.len()].copy_from_slice(value);
+        }
+        let (lengths, mut end) = (Vec::from_iter(self.iter().map(|value| value.len() as u8)), 0);
+        let mut offsets = Vec::with_capacity(rows.len() + 1);
+        offsets.push(0);
+        offsets.extend(rows.iter().map(move |&row| {
+            end += i32::from(lengths[row as usize]);
+            end
+        }));
+        let total_bytes = offsets[rows.len()] as usize;
+        let mut data = vec![0; total_bytes + LONGEST];
+        for (&row, &start) in rows.iter().zip(&offsets) {
+            data[start as u32 as usize..][..LONGEST].copy_from_slice(&values[row as usize]);
+        }
+        data.truncate(total_bytes);
+        (offsets, data.into())
+    }
+
     /// Whether these strings take no more memory than `rows` of them would.
     pub(super) fn is_no_larger_than(&self, rows: &[u32]) -> bool {
         are_worth_coding((self.len(), self.data().len()), rows.len(), || {
@@ -134,7 +157,7 @@ impl FlatBuilder {
         self.data.extend_from_slice(data);
     }
 
-    /// Appends `source[start..end]` for each span. `total_bytes` is their [`total_length`].
+    /// Appends `source[start..end]` for each span. `total_bytes` is their [`total_length`], or more.
     pub fn gather(
         &mut self,
         source: &[u8],

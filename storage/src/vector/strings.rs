@@ -75,6 +75,22 @@ impl Strings {
         flat.finish()
     }
 
+    /// The rows end to end with Arrow's 32-bit offsets, unless they are too long for those.
+    pub fn to_narrow(&self) -> Option<(Vec<i32>, Buffer)> {
+        if let Some(codes) = self.codes.as_ref().filter(|codes| codes.len() < 1 << 24) {
+            match self.entries.iter().map(<[u8]>::len).max() {
+                Some(..=8) => return Some(self.entries.spell_out::<8>(codes)),
+                Some(..=16) => return Some(self.entries.spell_out::<16>(codes)),
+                Some(..=32) => return Some(self.entries.spell_out::<32>(codes)),
+                _ => {}
+            }
+        }
+        let flat = self.to_flat();
+        let (start, length) = (flat.offsets()[0], i32::try_from(flat.data().len()).ok()?);
+        let offsets = flat.offsets().iter().map(|offset| (offset - start) as i32).collect();
+        Some((offsets, flat.buffer().slice_with_length(start as usize, length as usize)))
+    }
+
     pub(super) fn slice(&self, rows: Range<usize>) -> Self {
         match &self.codes {
             _ if rows == (0..self.len()) => self.clone(),

@@ -2,6 +2,7 @@
 
 mod encodings;
 mod generate;
+mod kernels;
 mod searching;
 mod sorting;
 mod strings;
