@@ -15,10 +15,11 @@ use std::path::PathBuf;
 
 pub use config::{MirrorSection, SyncConfig};
 pub use report::{SyncReport, SyncedTable};
-use zstore::{Error, OnEmpty, Result, Time, Transaction};
+use zstore::{Error, Result, Time, Transaction};
 use zstore_formats::Database;
 
-use crate::request::{Percent, request};
+use crate::request::request;
+use crate::settings::GuardSettings;
 use crate::{Request, Session, Summary};
 use plan::Plan;
 
@@ -68,16 +69,8 @@ request! {
         /// The zone of the tables' times [default: the machine's for `now` or `today`]
         #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
         pub time_zone: Option<String>,
-        /// For a table that has become empty: fail (the default), keep or clear
-        #[arg(long, value_name = "ACTION", hide_possible_values = true)]
-        #[arg(value_parser = crate::parse::choice::<OnEmpty>())]
-        pub on_empty: Option<OnEmpty>,
-        /// Refuse to delete more of any table's keys, such as 20%
-        #[arg(long, value_name = "PERCENT")]
-        pub max_deletes: Option<Percent>,
-        /// Refuse to update more of them
-        #[arg(long, value_name = "PERCENT")]
-        pub max_updates: Option<Percent>,
+        #[command(flatten)]
+        pub guards: GuardSettings,
         /// Read the columns that the source has lost as NULL
         #[arg(long)]
         pub allow_missing: bool,

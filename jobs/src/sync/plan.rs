@@ -88,8 +88,6 @@ impl TableLoad {
         let mut request = config.tables.0.get(name).cloned().unwrap_or_default();
         request.table = name.into();
         let time = flags.date.or(request.date).or(file.date).map_or_else(|| "now".parse(), Ok)?;
-        request.max_deletes = flags.max_deletes.or(request.max_deletes).or(file.max_deletes);
-        request.max_updates = flags.max_updates.or(request.max_updates).or(file.max_updates);
         let zone = &mut request.options.columns.time_zone;
         *zone = flags.time_zone.clone().or(zone.take()).or(file.time_zone.clone());
 
@@ -110,9 +108,11 @@ impl TableLoad {
                 request.op_column.is_none() && !request.partial && request.unchanged.is_none();
             request.snapshot |= is_whole && !is_elsewhere;
         }
-        if request.snapshot || request.hard_deletes {
-            request.on_empty = flags.on_empty.or(request.on_empty).or(file.on_empty);
+        let mut guards = flags.guards.or(&request.guards).or(&file.guards);
+        if !request.snapshot && !request.hard_deletes {
+            guards.on_empty = request.guards.on_empty;
         }
+        request.guards = guards;
         let in_table = |error: Error| {
             error.reworded(|said| message!("[tables.{name}]: ", said)).in_table(name)
         };

@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use zstore::arrow_schema::SchemaRef;
 use zstore::plumbing::message;
-use zstore::{Error, Input, Load, LoadSummary, OnDuplicate, OnEmpty, Result, Time, Transaction};
+use zstore::{Error, Input, Load, LoadSummary, OnDuplicate, Result, Time, Transaction};
 use zstore_formats::RowWriter;
 
 use crate::remedies::{
     DATE, DATE_FROM_NAME, INCREMENTAL, INPUT_FORMAT, NO_POSITIONS, NULL, REPLACE, TIME_COLUMN,
 };
-use crate::request::{Part, Percent, request};
+use crate::request::{Part, request};
 use crate::settings::Written;
 use crate::settings::{
-    DATABASE_OPTIONS, OutputSettings, RangeSettings, TableSettings, WriteSettings, set, switch,
+    DATABASE_OPTIONS, GuardSettings, OutputSettings, RangeSettings, TableSettings, WriteSettings,
+    set, switch,
 };
 use crate::{Prepared, Request, Session, Summary, WriteRequest};
 
@@ -63,16 +64,8 @@ Example:
         /// The text of a cell that stays as it was
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         pub unchanged: Option<String>,
-        /// With no rows: fail (the default), keep or clear
-        #[arg(long, value_name = "ACTION", hide_possible_values = true)]
-        #[arg(value_parser = crate::parse::choice::<OnEmpty>())]
-        pub on_empty: Option<OnEmpty>,
-        /// Refuse to delete more of the keys, such as 20%
-        #[arg(long, value_name = "PERCENT")]
-        pub max_deletes: Option<Percent>,
-        /// Refuse to update more of them
-        #[arg(long, value_name = "PERCENT")]
-        pub max_updates: Option<Percent>,
+        #[command(flatten)]
+        pub guards: GuardSettings,
         /// The column that marks deletes: d, delete or -D
         #[arg(long, value_name = "COL")]
         pub op_column: Option<String>,
@@ -233,11 +226,9 @@ impl LoadRequest {
             (None, None, true) => Load::dated_snapshots(),
             (None, None, false) => Load::dated_increments(),
         };
-        let load = set(load, self.on_empty, Load::on_empty);
+        let load = self.guards.guard(load);
         let load = set(load, self.write.load_id.as_ref(), Load::load_id);
         let load = set(load, self.on_duplicate, Load::on_duplicate);
-        let load = set(load, self.max_deletes.map(f64::from), Load::max_deletes);
-        let load = set(load, self.max_updates.map(f64::from), Load::max_updates);
         let load = set(load, self.lookback, Load::lookback);
         let load = set(load, self.hard_deletes.then_some(now), Load::hard_deletes);
         let load = set(load, self.op_column.as_ref(), Load::op_column);
