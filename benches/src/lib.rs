@@ -1,6 +1,6 @@
 //! The table that the benchmarks share.
 
-use rusqlite::Row;
+use rusqlite::{Connection, Row, Statement, params};
 use serde::{Deserialize, Serialize};
 use zstore::jiff::Timestamp;
 use zstore::jiff::civil::{Date, DateTime};
@@ -27,6 +27,47 @@ pub struct Customer {
 /// SQLite has no time types, and integers are the quickest stand-in.
 pub fn seconds(time: impl Into<DateTime>) -> i64 {
     Offset::UTC.to_timestamp(time.into()).expect("the times are recent").as_second()
+}
+
+/// Creates SQLite's table `t` of versions, clustered on key and start.
+pub fn create_versions(database: &Connection) -> rusqlite::Result<()> {
+    database.execute_batch(
+        "CREATE TABLE t (id INTEGER, name, email, city, country, tier, referrer, balance, score,
+             visits, signup, last_seen, valid_from, valid_to, PRIMARY KEY (id, valid_from))
+             WITHOUT ROWID",
+    )
+}
+
+/// The statement for [`insert_version`].
+pub fn prepare_insert(database: &Connection) -> rusqlite::Result<Statement<'_>> {
+    database.prepare(&format!("INSERT INTO t VALUES (?{})", ", ?".repeat(13)))
+}
+
+/// Adds a version that lasts from `start` to `end`, in [`seconds`].
+pub fn insert_version(
+    insert: &mut Statement,
+    row: &Customer,
+    start: i64,
+    end: i64,
+) -> rusqlite::Result<()> {
+    insert
+        .execute(params![
+            row.id,
+            row.name,
+            row.email,
+            row.city,
+            row.country,
+            row.tier,
+            row.referrer,
+            row.balance,
+            row.score,
+            row.visits,
+            seconds(row.signup),
+            seconds(row.last_seen),
+            start,
+            end
+        ])
+        .map(drop)
 }
 
 /// The customer in the first columns of a SQLite row.

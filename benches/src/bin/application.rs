@@ -7,11 +7,13 @@ use std::error::Error;
 use std::path::Path;
 use std::time::Instant;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension};
 use zstore::jiff::SignedDuration;
 use zstore::jiff::civil::{DateTime, date};
 use zstore::{Load, Store, TableSpec, TimeType};
-use zstore_benches::{Customer, read_customer, seconds};
+use zstore_benches::{
+    Customer, create_versions, insert_version, prepare_insert, read_customer, seconds,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -42,16 +44,14 @@ fn customer(id: i64, round: i64) -> Customer {
     }
 }
 
-/// Versions clustered on key and start, and mapped into memory whole.
+/// It is mapped into memory whole.
 fn open_sqlite(file: &Path) -> Result<Connection> {
     let database = Connection::open(file)?;
     database.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA mmap_size = 8000000000;
-         PRAGMA cache_size = -1000000;
-         CREATE TABLE t (id INTEGER, name, email, city, country, tier, referrer, balance, score,
-             visits, signup, last_seen, valid_from, valid_to, PRIMARY KEY (id, valid_from))
-             WITHOUT ROWID",
+         PRAGMA cache_size = -1000000",
     )?;
+    create_versions(&database)?;
     Ok(database)
 }
 
@@ -63,25 +63,10 @@ fn put_in_sqlite(
 ) -> Result<()> {
     let (txn, at) = (database.transaction()?, seconds(at));
     let mut close = txn.prepare("UPDATE t SET valid_to = ?2 WHERE id = ?1 AND valid_to > ?2")?;
-    let mut insert = txn.prepare(&format!("INSERT INTO t VALUES (?{})", ", ?".repeat(13)))?;
+    let mut insert = prepare_insert(&txn)?;
     for row in rows {
         close.execute([row.id, at])?;
-        insert.execute(params![
-            row.id,
-            row.name,
-            row.email,
-            row.city,
-            row.country,
-            row.tier,
-            row.referrer,
-            row.balance,
-            row.score,
-            row.visits,
-            seconds(row.signup),
-            seconds(row.last_seen),
-            at,
-            i64::MAX,
-        ])?;
+        insert_version(&mut insert, &row, at, i64::MAX)?;
     }
     drop((close, insert));
     Ok(txn.commit()?)

@@ -5,11 +5,13 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension};
 use serde::Deserialize;
 use zstore::jiff::civil::Date;
 use zstore::{HistoryTable, Store};
-use zstore_benches::{Customer, read_customer, seconds};
+use zstore_benches::{
+    Customer, create_versions, insert_version, prepare_insert, read_customer, seconds,
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -47,31 +49,14 @@ fn copy_to_sqlite(table: &HistoryTable, file: &str) -> Result<Connection> {
     let database = Connection::open(file)?;
     database.execute_batch(
         "PRAGMA journal_mode = OFF; PRAGMA locking_mode = EXCLUSIVE; PRAGMA mmap_size = 8000000000;
-         CREATE TABLE t (id INTEGER, name, email, city, country, tier, referrer, balance, score,
-             visits, signup, last_seen, valid_from, valid_to, PRIMARY KEY (id, valid_from))
-             WITHOUT ROWID;
          BEGIN",
     )?;
-    let mut insert = database.prepare(&format!("INSERT INTO t VALUES (?{})", ", ?".repeat(13)))?;
+    create_versions(&database)?;
+    let mut insert = prepare_insert(&database)?;
     let intervals = table.versions().columns(["valid_from", "valid_to"]).rows::<Interval>()?;
     for (row, interval) in table.versions().rows::<Customer>()?.zip(intervals) {
         let (row, Interval { valid_from, valid_to }) = (row?, interval?);
-        insert.execute(params![
-            row.id,
-            row.name,
-            row.email,
-            row.city,
-            row.country,
-            row.tier,
-            row.referrer,
-            row.balance,
-            row.score,
-            row.visits,
-            seconds(row.signup),
-            seconds(row.last_seen),
-            seconds(valid_from),
-            valid_to.map_or(i64::MAX, seconds),
-        ])?;
+        insert_version(&mut insert, &row, seconds(valid_from), valid_to.map_or(i64::MAX, seconds))?;
     }
     drop(insert);
     database.execute_batch("COMMIT")?;
