@@ -18,11 +18,13 @@ pub(crate) struct Entry {
     pub time_micros: i64,
     pub is_delete: bool,
     pub key: Vec<Valued>,
-    /// Those that are not NULL.
+    /// Those that are not NULL or, if it [is partial](Self::is_partial), all that it states.
     pub values: Vec<Valued>,
     pub is_instant: bool,
     /// The zone that it gives a table that has none.
     pub zone: Option<String>,
+    /// Whether the columns that it has no value for stay as they were.
+    pub is_partial: bool,
 }
 
 #[derive(Encode, Decode)]
@@ -47,7 +49,16 @@ impl format::Versioned for Entry {
             return format::decode(bytes);
         }
         let (lineage, time_micros, is_delete, key, values) = format::decode(bytes)?;
-        Some(Self { lineage, time_micros, is_delete, key, values, is_instant: false, zone: None })
+        Some(Self {
+            lineage,
+            time_micros,
+            is_delete,
+            key,
+            values,
+            is_instant: false,
+            zone: None,
+            is_partial: false,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ mod entry;
 mod lineage;
 mod locked;
 mod pending;
+mod source;
 mod table;
 pub(crate) mod version_1;
 
@@ -16,4 +17,5 @@ pub(crate) use lineage::{
 };
 pub(crate) use locked::{Inboxes, LockedInbox, count_waiting, waiting};
 pub(crate) use pending::{DELETE, Pending};
+pub(crate) use source::PendingSource;
 pub(crate) use table::{InboxTable, fact_time, unfit};

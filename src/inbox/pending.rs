@@ -26,6 +26,8 @@ pub(crate) struct Pending {
     /// It keeps other processes out for as long as the read lives.
     pub _lock: Arc<LockedInbox>,
     pub batch_bytes: usize,
+    /// Adds a last column. For a partial put, it has a byte for each column, 1 where that stays as it was.
+    pub lists_unstated: bool,
 }
 
 impl Reader for Pending {
@@ -35,7 +37,9 @@ impl Reader for Pending {
         let time_type = self.target.clock.column_type();
         let leading = [("time", time_type), ("operation", ColumnType::String)]
             .map(|(name, column_type)| Column::new(unused_name(name, "_", &all), column_type));
-        leading.into_iter().chain(self.target.columns.iter().map(TableColumn::column)).collect()
+        let unstated = Column::new(unused_name("unstated", "_", &all), ColumnType::Binary);
+        let own = self.target.columns.iter().map(TableColumn::column);
+        leading.into_iter().chain(own).chain(self.lists_unstated.then_some(unstated)).collect()
     }
 
     fn zone(&self) -> Option<Zone> {
@@ -80,7 +84,14 @@ impl Pending {
         for entry in entries {
             builders[0].push(Cell::Word(self.target.time_of(&entry)));
             builders[1].push(Cell::Bytes(if entry.is_delete { DELETE } else { PUT }.as_bytes()));
-            let values = self.arrange(&entry)?.into_iter().zip(&self.target.columns);
+            let values = self.arrange(&entry)?;
+            if let Some(builder) = builders.get_mut(2 + values.len()) {
+                let unstated = values.iter().map(|value| u8::from(value.is_none()));
+                let flags =
+                    entry.is_partial.then(|| Vec::from_iter([0, 0].into_iter().chain(unstated)));
+                builder.push(flags.as_deref().map_or(Cell::Null, Cell::Bytes));
+            }
+            let values = values.into_iter().zip(&self.target.columns);
             for ((value, column), builder) in values.zip(&mut builders[2..]) {
                 match value {
                     None => builder.push_nulls(1),

@@ -121,11 +121,13 @@ impl InboxTable {
         Error::refused(format!("the key ({key}) is NULL; give it a value")).because(Reason::Misfit)
     }
 
-    /// A put of a value for every column. `fit` reads a value as one row of a type.
+    /// A put of a value for every column, but for any `optional` ones, which then keep theirs.
+    /// `fit` reads a value as one row of a type.
     pub fn put<T>(
         &self,
         time: &Time,
         values: impl Iterator<Item = (impl AsRef<str>, T)>,
+        optional: &[String],
         fit: impl Fn(T, ColumnType, &Reading) -> Result<Vector, Misfit>,
     ) -> Result<Entry> {
         let mut given = Vec::from_iter(self.columns.iter().map(|_| None));
@@ -144,6 +146,9 @@ impl InboxTable {
         let mut values = Vec::new();
         for (column, value) in self.columns.iter().zip(given) {
             let name = &column.name;
+            if value.is_none() && optional.contains(name) && !self.key.contains(&column.id) {
+                continue;
+            }
             let value =
                 value.ok_or_else(|| {
                     Error::refused(format!(
@@ -153,11 +158,12 @@ impl InboxTable {
                 })?;
             values.push(value);
         }
+        let is_partial = values.len() < self.columns.len();
         let (mut key, mut values): (Vec<_>, Vec<_>) =
             values.into_iter().partition(|value| self.key.contains(&value.column.id));
         key.sort_by_key(|part| self.key.iter().position(|&id| id == part.column.id));
-        values.retain(|value| value.cell() != Cell::Null);
-        self.entry(time, key, Some(values), has_offset)
+        values.retain(|value| is_partial || value.cell() != Cell::Null);
+        Ok(Entry { is_partial, ..self.entry(time, key, Some(values), has_offset)? })
     }
 
     pub fn delete(&self, time: &Time, key: &Key) -> Result<Entry> {
@@ -233,8 +239,16 @@ impl InboxTable {
         // A restore may take the table's own zone away again.
         let zone = zone.or(clock.zone.filter(|_| is_instant)).map(|zone| zone.to_string());
         let (is_delete, values) = (values.is_none(), values.unwrap_or_default());
-        let entry =
-            Entry { lineage: self.lineage, time_micros, is_delete, key, values, is_instant, zone };
+        let entry = Entry {
+            lineage: self.lineage,
+            time_micros,
+            is_delete,
+            key,
+            values,
+            is_instant,
+            zone,
+            is_partial: false,
+        };
         Horizon::check(self.horizon, self.time_of(&entry), &self.name, &self.clock)?;
         Ok(entry)
     }

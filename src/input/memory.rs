@@ -65,7 +65,7 @@ impl Source for Stream {
     }
 }
 
-fn cut<'a>(
+pub(super) fn cut<'a>(
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'a,
     columns: Vec<usize>,
     batch_bytes: usize,

@@ -24,6 +24,7 @@ mod own_types;
 mod place;
 mod reader;
 mod rejects;
+mod replay;
 mod source;
 mod survey;
 mod times;

@@ -61,8 +61,8 @@ impl Transaction {
     /// sets must agree with the table.
     ///
     /// The table may have more columns, which a newer program has added. The structs that are
-    /// written through this [`Store`] may lack those from now on. A [`put`](Self::put), an
-    /// increment and a change log leave them as they were. A snapshot and the inbox write NULL.
+    /// written through this [`Store`] may lack those from now on, and each key keeps its values
+    /// in them.
     pub fn ensure_table(&mut self, table: &str, spec: TableSpec) -> Result<()> {
         let stored = self.lock(table)?;
         let names: Vec<String> = spec.columns.iter().map(|column| column.name().into()).collect();

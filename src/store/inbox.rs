@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, NullArray};
 use serde::Serialize;
 use zstore_txn::Journal;
 
 use super::any_table::in_table;
 use super::rename::Origins;
-use crate::history::{ErasedKeys, ScanSource};
-use crate::inbox::{DELETE, Entry, InboxTable, LockedInbox, Pending, origin, version_1, waiting};
+use crate::history::ErasedKeys;
+use crate::inbox::{
+    DELETE, Entry, InboxTable, LockedInbox, Pending, PendingSource, origin, version_1, waiting,
+};
 use crate::scan::Reader;
-use crate::values::{fit, fit_value, same_name};
+use crate::values::{fit, fit_value};
 use crate::{ColumnType, Error, Input, Key, Load, LoadSummary, Result, Scan, Store, Time, Value};
 
 /// Collects single changes to one history table, across restarts, and makes no commit.
@@ -138,13 +139,9 @@ impl Inbox {
     pub fn put<T: Serialize>(&self, time: impl Into<Time>, row: &T) -> Result<()> {
         let row = crate::structs::to_batch(std::slice::from_ref(row))?;
         let names = row.schema_ref().fields().iter().map(|field| field.name());
-        let null: ArrayRef = Arc::new(NullArray::new(1));
         self.append(|target| {
-            let mut newer = self.store.newer_than_known(&target.name, &target.columns);
-            newer.retain(|name| !names.clone().any(|own| same_name(own, name)));
-            let values = names.zip(row.columns()).map(|(name, value)| (name.as_str(), value));
-            let values = values.chain(newer.iter().map(|name| (name.as_str(), &null)));
-            target.put(&time.into(), values, |value, to, reading| {
+            let newer = self.store.newer_than_known(&target.name, &target.columns);
+            target.put(&time.into(), names.zip(row.columns()), &newer, |value, to, reading| {
                 let (fitted, mut misfits) = fit(value, false, to, reading);
                 misfits.pop().map_or(Ok(fitted), Err)
             })
@@ -158,7 +155,7 @@ impl Inbox {
         values: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Value>)>,
     ) -> Result<()> {
         self.append(|target| {
-            target.put(&time.into(), values.into_iter(), |value, to, reading| {
+            target.put(&time.into(), values.into_iter(), &[], |value, to, reading| {
                 fit_value(&value.into(), to, reading)
             })
         })
@@ -191,13 +188,14 @@ impl Inbox {
             transaction.give_zone(table, zone)?;
             target = InboxTable::new(&transaction.existing(table)?)?;
         }
-        let pending = self.reader(target.into(), Some(journal));
+        let pending = Pending { lists_unstated: true, ..self.reader(target.into(), Some(journal)) };
         let columns = pending.columns();
         let scan = Scan::new(pending, &self.store.context.clone().silent(), None);
-        let mut summary = ApplySummary { changes: scan.clone().count()?, ..Default::default() };
+        let source = PendingSource::new(scan)?;
+        let mut summary = ApplySummary { changes: source.count, ..Default::default() };
         if summary.changes > 0 {
             let load = Load::change_log(columns[0].name()).op_column(columns[1].name());
-            let input = Input::new([Box::new(ScanSource::new("the inbox".into(), scan)?) as _]);
+            let input = Input::new([Box::new(source) as _]);
             summary.load =
                 transaction.load_inbox(table, load.delete_values([DELETE]), input, last)?;
         }
@@ -222,7 +220,7 @@ impl Inbox {
 
     fn reader(&self, target: Arc<InboxTable>, journal: Option<Journal>) -> Pending {
         let batch_bytes = self.store.context.workers.block_bytes();
-        Pending { target, journal, _lock: self.held.clone(), batch_bytes }
+        Pending { target, journal, _lock: self.held.clone(), batch_bytes, lists_unstated: false }
     }
 
     fn target(&self) -> Result<Arc<InboxTable>> {

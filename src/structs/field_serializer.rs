@@ -115,7 +115,10 @@ impl<'a> Serializer for &'a mut FieldWriter {
         _: &'static str,
         value: &T,
     ) -> Result<Slot, Stop> {
-        self.item(value)
+        let slot = self.item(value)?;
+        // This is a wrapper, so its text reads back as the type inside reads it.
+        self.bare = self.bare.filter(Option::is_some);
+        Ok(slot)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(

@@ -15,7 +15,7 @@ use serde::ser::{self, Serialize, Serializer};
 use super::FieldValue;
 use super::known::{Known, column_for, time_text};
 use super::nested::to_json;
-use super::untagged::{has_variants, is_json, is_json_value};
+use super::untagged::{has_variants, is_json, is_json_value, may_read_json};
 use crate::values::{ColumnType, Value};
 
 /// Why a serializer stopped.
@@ -132,14 +132,13 @@ impl FieldWriter {
         match (self.bare.filter(|_| self.is_typed), slot) {
             (Some(width @ Some(_)), _) if has_variants(value, width) => Err(Stop::Shape),
             (Some(None), Slot::Text(at)) if is_json(&self.text[at.clone()]) => {
-                // A wrapper of text reads what was written, unless it is one of several variants.
                 if is_json_value::<T>() {
                     return Err(Stop::Shape);
                 }
-                let is_marked = self.text[at.clone()].starts_with(' ');
-                match has_variants(value, is_marked.then_some(0)) {
+                match may_read_json::<T>() {
                     true => Err(Stop::Failed(format!(
-                        "the text `{}` would read back as JSON; tag the enum's variants",
+                        "the text `{}` could read back as JSON; tag an enum's variants, or take \
+                         `#[serde(transparent)]` off a wrapper",
                         self.text[at].chars().take(40).collect::<String>().escape_debug()
                     ))),
                     false => Ok(Slot::Text(at)),

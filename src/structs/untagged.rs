@@ -10,6 +10,19 @@ use serde::de::IgnoredAny;
 
 use super::known::{Known, crate_of, inner_name};
 
+/// Crates whose types are strings, and nothing else.
+const STRING_CRATES: [&str; 9] = [
+    "arcstr",
+    "arrayvec",
+    "camino",
+    "compact_str",
+    "ecow",
+    "heapless",
+    "kstring",
+    "smartstring",
+    "smol_str",
+];
+
 /// Whether such a field reads this text as JSON.
 pub(super) fn is_json(text: &str) -> bool {
     let json = text.strip_prefix(' ').filter(|json| json.trim() == *json);
@@ -21,15 +34,24 @@ pub(super) fn is_json_value<T: ?Sized>() -> bool {
     crate_of(inner_name(type_name::<T>())) == "serde_json"
 }
 
-/// Whether `value`, which wrote a bare number of `width` bytes or else bare text, has a type that
+/// Whether a type that wrote bare text may read text as JSON. serde shows no difference between an
+/// untagged enum and a transparent wrapper, and the two may have one size.
+pub(super) fn may_read_json<T: ?Sized>() -> bool {
+    let name = type_name::<T>();
+    is_foreign(name) && !STRING_CRATES.contains(&crate_of(inner_name(name)))
+}
+
+/// Whether `value`, which wrote a bare number of `width` bytes or else bytes, has a type that
 /// could write something else. serde does not say, but a mere wrapper is the size of its contents.
 pub(super) fn has_variants<T: ?Sized>(value: &T, width: Option<usize>) -> bool {
     let name = type_name::<T>();
     let is_pointer = name.starts_with('&') || name.starts_with("alloc::");
     let size = size_of_val(value);
-    if !is_pointer && width.map_or(size <= size_of::<String>(), |width| size == width) {
-        return false;
-    }
+    (is_pointer || width.map_or(size > size_of::<Vec<u8>>(), |width| size != width))
+        && is_foreign(name)
+}
+
+fn is_foreign(name: &str) -> bool {
     let inner = inner_name(name);
     inner.contains("::")
         && !matches!(crate_of(inner), "core" | "alloc" | "std")

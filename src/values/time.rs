@@ -20,11 +20,10 @@ use crate::{Error, Reason, Result};
 /// `yesterday` and `now`. The last three are read when the time is used, in the table's zone.
 /// A timestamp table takes the microsecond that a time falls in, and a date table the day.
 ///
-/// A time that a table returns knows the table's zone, and equals the date or the date and time that
-/// it shows.
+/// A time that a table returns knows the table's zone. [`datetime`](Self::datetime) is what it shows.
 ///
-/// Times are ordered as they happen, a date as its midnight. One that knows no zone is read in that
-/// of the other, or else in UTC. serde writes a time as text.
+/// Times are ordered as they happen, and one that knows no zone counts as UTC. A date is the same
+/// day in every zone, and counts as its midnight in UTC. serde writes a time as text.
 #[derive(Clone, Copy)]
 pub struct Time {
     pub(super) kind: Kind,

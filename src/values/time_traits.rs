@@ -8,25 +8,14 @@ use serde::{Serialize, Serializer};
 
 use super::time::Kind;
 use super::time_text::Written;
-use super::{Time, Value, Zone};
+use super::{Time, Value};
 
 impl Ord for Time {
     fn cmp(&self, other: &Self) -> Ordering {
         if (self.kind, self.zone) == (other.kind, other.zone) {
             return Ordering::Equal;
         }
-        let zones = [self.zone.or(other.zone), other.zone.or(self.zone)];
-        let times = [self.written_in(zones[0]), other.written_in(zones[1])];
-        let is_on_one_wall = match times {
-            [Written::Date(_), Written::Date(_)] => true,
-            [Written::Instant(_), _] | [_, Written::Instant(_)] => false,
-            _ => zones[0] == zones[1],
-        };
-        let [own, other] = [0, 1].map(|at| match is_on_one_wall {
-            true => times[at].wall(None),
-            false => times[at].instant(zones[at].unwrap_or(Zone::UTC)).unwrap_or_else(|gap| gap.at),
-        });
-        (own.seconds, own.nanos).cmp(&(other.seconds, other.nanos))
+        self.rank().cmp(&other.rank())
     }
 }
 
@@ -45,6 +34,17 @@ impl PartialEq for Time {
 impl Eq for Time {}
 
 impl Time {
+    /// Its place among all times, whatever it is compared with.
+    fn rank(&self) -> impl Ord + use<> {
+        let moment = match (self.written_in(self.zone), self.zone) {
+            (wall @ Written::Civil(_), Some(zone)) => {
+                wall.instant(zone).unwrap_or_else(|gap| gap.at)
+            }
+            (Written::Date(own) | Written::Civil(own) | Written::Instant(own), _) => own,
+        };
+        (moment.seconds, moment.nanos)
+    }
+
     /// As it displays, then its zone in brackets. It deserializes as exactly this time.
     pub(crate) fn with_zone_name(&self) -> String {
         self.zone.map_or_else(|| self.to_string(), |zone| format!("{self}[{zone}]"))

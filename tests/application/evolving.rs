@@ -90,6 +90,68 @@ fn an_older_program_leaves_newer_columns_as_they_were() {
     assert_sound(&newer);
 }
 
+fn older_and_newer() -> (Store, Store) {
+    let older = store_of::<Row<Option<i64>>>();
+    let newer = Store::open(older.folder()).unwrap();
+    newer.ensure_table("t", TableSpec::history::<Newer>(["id"]).unwrap()).unwrap();
+    (older, newer)
+}
+
+fn seats(store: &Store) -> Vec<(i64, Option<i64>, Option<u32>)> {
+    #[derive(Deserialize)]
+    struct Seats {
+        id: i64,
+        v: Option<i64>,
+        seats: Option<u32>,
+    }
+    rows(current(store)).into_iter().map(|Seats { id, v, seats }| (id, v, seats)).collect()
+}
+
+#[test]
+fn an_older_programs_snapshots_keep_newer_columns_in_any_order() {
+    for order in [[1, 2, 3, 4], [4, 3, 2, 1], [1, 4, 2, 3], [2, 4, 1, 3], [1, 2, 4, 3]] {
+        let (older, newer) = older_and_newer();
+        let seated = |id, seats| Newer { seats, ..defaults(id, 0) };
+        let old = |all: &[(i64, i64)]| Vec::from_iter(all.iter().map(|&(id, v)| Row { id, v }));
+        for day in order {
+            let (snapshot, increment) = (Load::snapshot(may(day)), Load::increment(may(day)));
+            commit(if day % 2 == 0 { &older } else { &newer }, |txn| match day {
+                1 => txn.load_rows("t", snapshot, &[1, 2, 3, 4].map(|id| seated(id, 7))),
+                2 => txn.load_rows("t", snapshot, &old(&[(1, 0), (2, 2), (3, 0)])),
+                3 => txn.load_rows("t", increment, &[seated(3, 9)]),
+                _ => txn.load_iter("t", snapshot, old(&[(1, 0), (2, 4), (3, 4), (4, 4)])),
+            });
+        }
+        let expected = [
+            (1, Some(0), Some(7)),
+            (2, Some(4), Some(7)),
+            (3, Some(4), Some(9)),
+            (4, Some(4), None),
+        ];
+        assert_eq!(seats(&newer), expected, "{order:?}");
+        let versions = newer.view().unwrap().history("t").unwrap().versions();
+        assert_eq!(versions.count().unwrap(), 9, "{order:?}");
+        assert_sound(&newer);
+    }
+}
+
+#[test]
+fn an_older_programs_inbox_keeps_newer_columns() {
+    let (older, newer) = older_and_newer();
+    let seated = |id, seats| Newer { seats, ..defaults(id, 0) };
+    commit(&newer, |txn| (1..5).try_for_each(|id| txn.put("t", may(1), &seated(id, 7))));
+    let inbox = older.inbox("t").unwrap();
+    inbox.put(may(2), &Row { id: 1, v: None::<i64> }).unwrap();
+    inbox.put(may(2), &seated(2, 8)).unwrap();
+    inbox.put(may(2), &Row { id: 2, v: 2 }).unwrap();
+    inbox.put(may(2), &serde_json::json!({ "id": 3, "v": 3, "seats": null })).unwrap();
+    inbox.delete(may(2), 4).unwrap();
+    drop(inbox);
+    assert_eq!(newer.inbox("t").unwrap().apply().unwrap().changes, 5);
+    assert_eq!(seats(&newer), [(1, None, Some(7)), (2, Some(2), Some(8)), (3, Some(3), None)]);
+    assert_sound(&newer);
+}
+
 #[test]
 fn a_spec_with_no_columns_lets_no_field_be_forgotten() {
     let store = store_of::<Newer>();

@@ -164,7 +164,7 @@ proptest! {
 #[test]
 fn a_number_and_its_text_stay_apart() {
     let text = |text: &str| Either::S(text.into());
-    all_accepted(vec![Either::N(5), text("5"), text("[1]"), text("true")], "UTC");
+    all_accepted(vec![Either::N(5), text("5"), text("[one]"), text("true")], "UTC");
     all_accepted(vec![Either::N(5)], "UTC");
     assert_eq!(accepted(vec![text(" 5")], "UTC"), 0);
     assert_eq!(accepted(vec![vec![f64::INFINITY], vec![f64::NAN]], "UTC"), 0);
@@ -189,7 +189,27 @@ fn a_wrapper_stores_what_it_wraps() {
     #[serde(transparent)]
     struct Wrapper<T>(T);
     assert_eq!(Value::of(&Wrapper(5_i32)).unwrap(), Value::Int(5));
-    assert_eq!(Value::of(&Some(Wrapper("[1]".to_owned()))).unwrap(), Value::from("[1]"));
+    assert_eq!(Value::of(&Some(Wrapper("[one]".to_owned()))).unwrap(), Value::from("[one]"));
+
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    struct Newtype(String);
+    assert_eq!(Value::of(&Newtype("[1]".into())).unwrap(), Value::from("[1]"));
+    all_accepted(Vec::from(["[1]", "{}", " 5"].map(|text| Newtype(text.into()))), "UTC");
+}
+
+#[test]
+fn the_text_of_a_small_enum_is_never_read_as_another_variant() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Small {
+        Text(String),
+        Pair([i16; 2]),
+        Point { x: i32 },
+    }
+    assert_eq!(size_of::<Small>(), size_of::<String>());
+    let text = |text: &str| Small::Text(text.into());
+    all_accepted(vec![text("x"), Small::Pair([1, 2]), Small::Point { x: 1 }], "UTC");
+    assert_eq!(accepted(vec![text("[1,2]"), text(r#"{"x":1}"#)], "UTC"), 0);
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -303,9 +323,10 @@ fn times_are_ordered_as_they_happen_and_survive_serde() {
     txn.put("t", time("2024-05-11T00:00:00Z"), &Row { id: 1, v: 1 }).unwrap();
     let start = txn.current::<Row<i64>>("t", 1).unwrap().unwrap().valid_from;
     assert_eq!(format!("{start:?}"), "2024-05-11 08:00:00[Asia/Shanghai]");
-    assert_eq!([start, start], [time("2024-05-11T00:00:00Z"), time("2024-05-11 08:00:00")]);
+    assert_eq!(start, time("2024-05-11T00:00:00Z"));
+    assert_eq!(start.datetime(), time("2024-05-11 08:00:00").datetime());
     assert!(
-        time("2024-05-11") < start && start < time("2024-05-11T01:00:00Z") && start < Time::now()
+        time("2024-05-10") < start && start < time("2024-05-11T01:00:00Z") && start < Time::now()
     );
     assert_eq!(json!(start), json!("2024-05-11T08:00:00+08:00[Asia/Shanghai]"));
     for own in [start, Time::now(), time("2024-05-11"), time("2024-05-11 08:00:00.000000001")] {
@@ -314,4 +335,22 @@ fn times_are_ordered_as_they_happen_and_survive_serde() {
     }
     let before = std::time::UNIX_EPOCH - std::time::Duration::from_millis(250);
     assert_eq!(Time::from(before), time("1969-12-31T23:59:59.75Z"));
+}
+
+#[test]
+fn times_of_any_zones_have_one_order() {
+    let rising: [&[&str]; 5] = [
+        &["2024-05-11 08:00:00[Asia/Tokyo]", "2024-05-10T23:00:00Z"],
+        &["2024-05-11", "2024-05-11[Asia/Tokyo]", "2024-05-11 08:00:00[Asia/Shanghai]"],
+        &["2024-05-11 04:00:00"],
+        &["2024-05-11 08:00:00", "2024-05-11 08:00:00[UTC]", "2024-05-11 10:00:00[Europe/Oslo]"],
+        &["2024-05-11 08:00:00[America/Lima]", "2024-05-11T13:00:00Z"],
+    ];
+    let time = |text: &str| serde_json::from_value::<Time>(json!(text)).unwrap();
+    let all = (0..).zip(rising).flat_map(|(rank, equal)| equal.iter().map(move |own| (rank, own)));
+    for (a_rank, a) in all.clone() {
+        for (b_rank, b) in all.clone() {
+            assert_eq!(time(a).cmp(&time(b)), i32::cmp(&a_rank, &b_rank), "{a} and {b}");
+        }
+    }
 }

@@ -179,3 +179,37 @@ fn an_iterator_may_be_a_change_log() {
     let load = Load::change_log("at").table(TableSpec::new().key(["id"]));
     assert_eq!(commit(&store, |txn| txn.load_iter("t", load, changes)).inserted, 3);
 }
+
+#[test]
+fn an_iterator_may_have_its_times_and_sequences_as_text() {
+    #[derive(serde::Serialize)]
+    struct Change {
+        id: i64,
+        v: Option<i64>,
+        at: String,
+        place: String,
+    }
+    let store = Store::options().threads(1).memory(200_000).temporary().unwrap();
+    // Only the last row shows that these are timestamps, and the first batch has no `v`.
+    let changes = (0..1000).map(|n| Change {
+        id: n / 2,
+        v: (n > 500).then_some(n),
+        at: if n < 999 { "2024-05-01" } else { "2024-05-01 08:00:00" }.into(),
+        place: (1000 - n).to_string(),
+    });
+    let load = Load::change_log("at").sequence_columns(["place"]);
+    store
+        .ensure_table(
+            "t",
+            TableSpec::history::<Row<Option<i64>>>(["id"]).unwrap().time_type(TimeType::Timestamp),
+        )
+        .unwrap();
+    commit(&store, |txn| txn.load_iter("t", load.clone(), changes.clone()));
+    let last = [(498, 996), (499, 999)].map(|(id, v)| Row { id, v: Some(v) });
+    assert_eq!(rows::<Row<Option<i64>>>(current(&store))[498..], last);
+
+    let load = load.table(TableSpec::new().key(["id"]));
+    assert_eq!(commit(&store, |txn| txn.load_iter("new", load, changes)).inserted, 500);
+    let new = store.view().unwrap().history("new").unwrap();
+    assert_eq!(new.versions().count().unwrap(), 501);
+}

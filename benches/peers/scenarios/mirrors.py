@@ -6,14 +6,13 @@ The second needs a server: `.ci/servers benches/peers/run mirrors`.
 import os
 import shutil
 import statistics
-import subprocess
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
 from harness import Bench, Zstore, agree, connect, first_row, timed
+from mariadb import client
 from workload import CUSTOMERS, Workload, day
 from zipper import first_load, load_days
 
@@ -88,14 +87,6 @@ def delta_totals(table: Path) -> tuple[object, ...]:
     totals = QueryBuilder().register("t", DeltaTable(table)).execute(f"{TOTALS} t").read_all()
     database.register("totals", totals)
     return first_row(database, "FROM totals")
-
-
-def client(server: str, sql: str) -> str:
-    url = urlsplit(server)
-    address = [f"--host={url.hostname}", f"--port={url.port}", f"--user={url.username}"]
-    command = ["mariadb", "--no-defaults", *address, "--local-infile", "--batch", "-N"]
-    secret = {**os.environ, "MYSQL_PWD": url.password or ""}
-    return subprocess.check_output(command, input=sql, text=True, env=secret)
 
 
 def to_mariadb(bench: Bench, folder: Path, server: str) -> None:

@@ -222,7 +222,7 @@ impl Load {
         };
         let (history, mut header, types) =
             destination.finish(input.add_columns, &consumed, &probed, has_timestamps)?;
-        if !self.is_snapshot && !input.allow_missing {
+        if !input.allow_missing {
             header.keep_unknown(history.shape.values.iter().map(|column| &column.name));
         }
 

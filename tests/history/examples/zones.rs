@@ -43,5 +43,8 @@ fn times_come_back_as_the_instants_that_went_in() {
             assert_eq!(get("west", version.valid_from).row.seen, seen, "{table}");
         }
     }
-    assert_eq!(get("west", instants[0].into()).valid_from, date(2024, 5, 1).at(5, 0, 0, 0).into());
+    assert_eq!(
+        get("west", instants[0].into()).valid_from.datetime(),
+        date(2024, 5, 1).at(5, 0, 0, 0)
+    );
 }

@@ -58,7 +58,10 @@ fn check_current(run: &mut Run, number: u32) {
     let key = run.columns.key(number);
     let found = run.write(|txn, table| txn.current::<Any>(table, values(&key))).unwrap();
     let open = run.model.versions().into_iter().find(|own| own.key == key && own.end.is_none());
-    assert_eq!(found.map(|own| own.valid_from), open.map(|own| time(own.start)));
+    assert_eq!(
+        found.map(|own| own.valid_from.datetime()),
+        open.map(|own| time(own.start).datetime())
+    );
 }
 
 proptest! {
