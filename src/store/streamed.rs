@@ -71,7 +71,8 @@ impl Transaction {
             Err(gone) => Some(Err(ArrowError::ExternalError(Box::new(gone)))),
         });
         let all = std::iter::once(Ok(first)).chain(received).fuse();
-        let input = Input::replayed(RecordBatchIterator::new(all, schema)).of_structs(types);
+        let (all, files) = (RecordBatchIterator::new(all, schema), self.writer.files(table));
+        let input = Input::replayed(all, files).of_structs(types);
 
         // A thread of the load's pool waits for the iterator, which may be a read of this store.
         let workers = self.store.context.workers.apart()?;

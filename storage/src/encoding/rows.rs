@@ -8,7 +8,11 @@ pub(crate) enum BlockRows {
     Range(Range<usize>),
     List(Vec<u32>),
     /// Most of a span, which is then quicker to decode whole. `mask` has a bit for each of its rows.
-    Most { list: Vec<u32>, span: Range<usize>, mask: Vec<u8> },
+    Most {
+        list: Vec<u32>,
+        span: Range<usize>,
+        mask: Vec<u8>,
+    },
 }
 
 impl BlockRows {

@@ -22,7 +22,8 @@ fn every_width_packs_and_unpacks() {
     for width in (1..=WIDEST_UNALIGNED).chain([64]) {
         let (bits, largest) = (usize::from(width), u64::MAX >> (64 - width));
         for count in [1, 8, 77, 512, 1100] {
-            let code = |row: usize| (row as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - width);
+            let code =
+                |row: usize| (row as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - width);
             let codes = Vec::from_iter((0..count).map(code));
             let expected = pack_bit_by_bit(&codes, bits);
             for (kernels, (base, step, slope)) in
@@ -34,7 +35,8 @@ fn every_width_packs_and_unpacks() {
                 assert_eq!(packed[1..], expected, "{kernels:?}, {width} bits");
 
                 let (formula, mut values) = (Formula { base, step, slope }, Vec::new());
-                let done = kernels.unpack(&expected, width, (40, count / GROUP), formula, &mut values);
+                let done =
+                    kernels.unpack(&expected, width, (40, count / GROUP), formula, &mut values);
                 assert!((count / GROUP - done) * bits <= 2 * bits + 8);
                 let twin = (0..done * GROUP).map(|row| formula.value(codes[row], 40 + row));
                 assert_eq!(values, Vec::from_iter(twin), "{kernels:?}, {width} bits");
