@@ -41,6 +41,7 @@ mod database;
 mod export;
 mod format;
 mod mirror;
+mod names;
 mod read;
 #[doc(hidden)]
 pub mod remedies;

@@ -24,7 +24,7 @@ pub(super) enum SequencePart {
 pub(super) enum SequenceKind {
     /// A word, and for a number that is too large for one, a rest.
     Number,
-    /// A word.
+    /// A word, and for a time between two microseconds, a rest.
     Time,
     /// A rest alone, with the parts in [ordered](write_ordered) bytes.
     Parts(Vec<SequencePart>),

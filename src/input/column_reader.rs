@@ -4,6 +4,7 @@ use arrow_array::Array;
 use zstore_storage::{Values, Vector};
 
 use super::guess::GuessedColumn;
+use super::survey::may_widen_to;
 use super::treatment::Treatment;
 use super::{Guess, Header};
 use crate::table::Typing;
@@ -32,6 +33,8 @@ struct GuessCheck<'a> {
     setting: Setting,
     /// Where its type is that of the first rows.
     guessed: Option<&'a GuessedColumn>,
+    is_key: bool,
+    /// Whether its times place or order the facts.
     is_fact_time: bool,
 }
 
@@ -47,12 +50,19 @@ impl Header {
         let (own, treatment) = (&self.input.sources[source], self.treatment(name));
         let is_time = self.time_at.is_some_and(|(time, _)| time == at);
         let is_sequence = self.sequence_at.contains(&at);
+        // The column is read twice: for its microseconds, and for what is left of its times.
+        let is_same = |other: usize| other != at && same_name(wanted[other].name(), name);
         let orders_time = is_sequence
-            && self.time_at.is_some_and(|(time, _)| same_name(wanted[time].name(), name));
+            && self
+                .time_at
+                .map(|(time, _)| time)
+                .into_iter()
+                .chain(self.sequence_at.clone())
+                .any(is_same);
         let mut reading = self.reading(source, name);
         reading.is_approximate = is_sequence || self.time_at == Some((at, true));
         // Only a survey finds that a sequence must keep the order of such times.
-        let is_fact_time = is_time && !reading.is_approximate;
+        let is_fact_time = is_sequence || is_time && !reading.is_approximate;
         reading.nanoseconds = match to {
             ColumnType::Int if orders_time && treatment.has_nanoseconds => Nanoseconds::Alone,
             _ if is_fact_time && self.guess.is_some() => Nanoseconds::Refused,
@@ -63,7 +73,14 @@ impl Header {
             let is_inferred = treatment.is_new && treatment.typing != Typing::Declared;
             let setting = self.setting(source, name, Some(to).filter(|_| !is_inferred));
             let guessed = self.guessed(name).filter(|_| !is_time && !is_sequence);
-            GuessCheck { guess, treatment, setting, guessed, is_fact_time }
+            GuessCheck {
+                guess,
+                treatment,
+                setting,
+                guessed,
+                is_key: self.is_key(name),
+                is_fact_time,
+            }
         });
         let is_nested =
             own.holds_json(column) || own.schema().field(column).data_type().is_nested();
@@ -118,9 +135,17 @@ impl ColumnReader<'_> {
             return inference.finish(&self.reading).is_some();
         }
         let may_widen = check.treatment.typing == Typing::Inferred && !check.treatment.is_new;
-        natural_type(array.data_type()) == Some(ColumnType::String)
-            && (may_widen && may_spell_wider(array, self.to)
-                || are_comparable(self.to, ColumnType::Int) && doubts_points(array, check.setting))
+        match natural_type(array.data_type()) {
+            Some(ColumnType::String) => {
+                may_widen && may_spell_wider(array, self.to)
+                    || are_comparable(self.to, ColumnType::Int)
+                        && doubts_points(array, check.setting)
+            }
+            Some(own) if may_widen && !check.is_key && self.to.can_widen() => {
+                may_widen_to(self.to, own) && array.logical_null_count() < array.len()
+            }
+            _ => false,
+        }
     }
 }
 

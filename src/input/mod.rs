@@ -26,6 +26,7 @@ mod reader;
 mod rejects;
 mod replay;
 mod source;
+mod stored;
 mod survey;
 mod times;
 mod treatment;
@@ -46,6 +47,7 @@ pub(crate) use messages::{LOG_OPERATION, LOG_POSITION, LOG_TIME};
 pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
+pub(crate) use stored::Stored;
 pub(crate) use types::Resolved;
 use zstore_storage::message;
 

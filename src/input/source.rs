@@ -70,6 +70,12 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// Whether this is a spreadsheet, whose number cells are given in their shortest form. `1.500`
+    /// is then a text cell, and may mean fifteen hundred.
+    fn is_sheet(&self) -> bool {
+        false
+    }
+
     /// Whether a pass may be given up at any row, and every later pass still gives the same rows,
     /// as with a file. A load can then mostly infer types and read the rows in one pass.
     fn can_restart(&self) -> bool {

@@ -12,7 +12,7 @@ use super::Header;
 use crate::context::Phase;
 use crate::values::{
     Clues, Codes, Inference, Kinds, Misfit, Notation, Reading, are_comparable, common_type,
-    fit_input, natural_type,
+    fit_input, kinds_of_numbers, natural_type,
 };
 use crate::{ColumnType, Result};
 
@@ -46,7 +46,7 @@ impl Question {
 /// What the sources so far have shown of one column.
 #[derive(Clone, Default)]
 pub(super) struct Answer {
-    /// The type that typed sources give it. For a `Width`, only those whose values need that.
+    /// The type that typed sources give it. For a `Width`, only those that widen it.
     pub typed: Option<ColumnType>,
     /// Of the sources that give it as text.
     pub kinds: Kinds,
@@ -71,18 +71,28 @@ impl Answer {
 
     fn observe_typed(&mut self, array: &dyn Array, question: Question, reading: &Reading) {
         let misfits = |to| fit_input(array, false, to, reading).1;
-        let needs_own_type = match question {
-            Question::Width(from) => misfits(from).iter().any(Misfit::needs_wider_type),
+        let (is_key, has_values) =
+            (reading.codes == Codes::RefusedInKey, array.logical_null_count() < array.len());
+        let Some(own) = natural_type(array.data_type()).filter(|_| has_values) else { return };
+        let needed = match question {
+            Question::Width(from) => {
+                let has_wider = misfits(from).iter().any(Misfit::needs_wider_type);
+                if has_wider && [from, own].contains(&ColumnType::Float) {
+                    self.kinds = self.kinds.with(kinds_of_numbers(array));
+                }
+                Some(own).filter(|_| may_widen_to(from, own) && (has_wider || !is_key))
+            }
             Question::Times => {
                 self.has_nanoseconds |=
                     misfits(ColumnType::Timestamp).iter().any(Misfit::has_nanoseconds);
-                false
+                None
             }
-            _ => array.logical_null_count() < array.len(),
+            _ if is_key && own == ColumnType::Float && misfits(ColumnType::Int).is_empty() => {
+                Some(ColumnType::Int)
+            }
+            _ => Some(own),
         };
-        if needs_own_type {
-            self.typed = either_type(self.typed, natural_type(array.data_type()));
-        }
+        self.typed = either_type(self.typed, needed);
     }
 }
 
@@ -226,11 +236,24 @@ impl Header {
         };
         let (may_count, needs_values) = match question {
             _ if is_text => return Some(Inspected { column, is_text }),
+            // A program that has no NULL among its integers saves its keys as floats.
+            Question::Type if natural == Some(ColumnType::Float) && self.is_key(name) => {
+                (true, is_cheap && !self.input.is_arrow && self.input.field_types.is_none())
+            }
             Question::Type | Question::Content => (true, false),
             Question::FirstType => (true, is_cheap),
             Question::Width(from) => {
                 let is_wider = natural.is_some_and(|own| may_widen_to(from, own));
-                (is_wider && (is_cheap || !self.is_key(name)), is_cheap)
+                let may_have_more_digits = natural.is_some_and(|own| {
+                    from != own
+                        && [from, own].contains(&ColumnType::Float)
+                        && are_comparable(from, own)
+                });
+                (
+                    is_wider && !self.is_key(name)
+                        || is_cheap && (is_wider || may_have_more_digits),
+                    is_cheap,
+                )
             }
             Question::Notation(_) => (false, false),
             Question::Times => (
@@ -246,7 +269,7 @@ impl Header {
 }
 
 /// Whether values of a source's type `own` may have a fraction or a time of day that `from` lacks.
-fn may_widen_to(from: ColumnType, own: ColumnType) -> bool {
+pub(super) fn may_widen_to(from: ColumnType, own: ColumnType) -> bool {
     match (from, own) {
         (ColumnType::Int, ColumnType::Decimal { scale, .. }) => scale > 0,
         (ColumnType::Int | ColumnType::Date, _) => from != own && are_comparable(from, own),

@@ -59,6 +59,7 @@ impl Header {
         Setting {
             given: self.input.decimal_mark,
             delimiter: self.input.sources[source].delimiter(),
+            is_sheet: self.input.sources[source].is_sheet(),
             to,
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Header;
 use super::filtering::InputFilter;
+use super::stored::{Stored, stored_numbers};
 use super::survey::{Answer, Question};
 use super::treatment::Treatment;
 use crate::table::{Schema, TableSpec, Typing};
@@ -29,9 +30,10 @@ impl Header {
         &mut self,
         new: &[String],
         spec: &TableSpec,
-        schema: &Schema,
+        table: &dyn Stored,
         probed: &[&str],
     ) -> Result<Resolved> {
+        let schema = table.schema();
         let (spec, filter) = (&*self.with_field_types(spec, new), self.input.filter.clone());
         let filtered = filter.as_ref().map_or_else(Vec::new, Filter::names);
         let declared = |name: &str| {
@@ -70,7 +72,13 @@ impl Header {
 
         let (mut found, mut widening) = (HashMap::new(), Alter::new());
         for (&(name, question), answer) in questions.iter().zip(&answers).skip(probed.len()) {
-            let Some(column_type) = self.take_answer(name, question, answer) else { continue };
+            let Some(mut column_type) = self.take_answer(name, question, answer) else { continue };
+            if let Some(column) = schema.find(name)
+                && matches!(question, Question::Width(ColumnType::Int | ColumnType::Float))
+            {
+                column_type =
+                    answer.kinds.also_holding(stored_numbers(table, column)?, column_type);
+            }
             found.insert(fold_name(name), column_type);
             if question != Question::Type {
                 widening = widening.retype(Column::new(name, column_type), Typing::Inferred);
@@ -157,7 +165,10 @@ impl Header {
         let is_key = self.is_key(name);
         let found = match question {
             // A join only passes its columns on, so it has no need to refuse them.
-            Question::Type if self.key.is_none() && answer.kinds.has_doubt() => {
+            Question::Type
+                if self.key.is_none()
+                    && (answer.kinds.has_doubt() || answer.kinds.has_strays()) =>
+            {
                 Some(ColumnType::String)
             }
             Question::Type | Question::FirstType => answer.column_type(is_key),

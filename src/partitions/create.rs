@@ -79,8 +79,7 @@ impl Partitioned {
                     .for_write(&table.stored, spec)?;
             header.guess = guess;
             let new = header.unknown(&table.schema, true, &[])?;
-            let Resolved { added, widening, .. } =
-                header.resolve(&new, spec, &table.schema, &[])?;
+            let Resolved { added, widening, .. } = header.resolve(&new, spec, &table, &[])?;
             if let Some(widening) = widening {
                 table = table.alter(&widening)?;
             }

@@ -8,6 +8,7 @@ use zstore_storage::{Batch, Field, Selection, Vector, message};
 use super::piece_files::NewPiece;
 use super::{Partition, PartitionKey, Partitioned, Piece};
 use crate::context::Phase;
+use crate::input::Stored;
 use crate::partitions::series::{MendedRows, SLOT_LENGTH, SeriesColumns};
 use crate::remedies::DROP;
 use crate::table::{Defaults, Schema, TableColumn, tier_start};
@@ -15,6 +16,21 @@ use crate::{Alter, Error, Result};
 
 /// A partition, and the first of its pieces that is to be written again.
 type Job = (PartitionKey, Partition, usize);
+
+impl Stored for Partitioned {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn visit(&self, field: Field, take: &mut dyn FnMut(Vector) -> Result<()>) -> Result<()> {
+        for (_, partition) in self.partitions()? {
+            for span in self.spans(partition.pieces) {
+                take(span?.vector(field)?)?;
+            }
+        }
+        Ok(())
+    }
+}
 
 impl Partitioned {
     /// Takes on these partitions, merging the newest segments of each where they have piled up, or

@@ -89,7 +89,10 @@ impl ColumnType {
     /// Whether a column that was inferred to be this may widen by itself. A narrower decimal is
     /// some source's own choice.
     pub(crate) fn can_widen(self) -> bool {
-        matches!(self, Self::Int | Self::Date | Self::Decimal { precision: MAX_DIGITS, .. })
+        matches!(
+            self,
+            Self::Int | Self::Float | Self::Date | Self::Decimal { precision: MAX_DIGITS, .. }
+        )
     }
 
     /// The zone of its instants.

@@ -4,19 +4,21 @@ use arrow_array::Array;
 use arrow_array::cast::AsArray;
 
 use super::kinds::{
-    BLANK, BOOL, DATE, DOUBTED, FRACTION, INSTANT, INT, Kinds, NANOSECONDS, NOT_FLOAT, ONLY_FLOAT,
-    TEXT, TIMESTAMP,
+    BLANK, BOOL, DATE, DOUBTED, FRACTION, INSTANT, INT, Kinds, MISSING, NANOSECONDS, NEAR_NUMBER,
+    NEAR_TIME, NOT_FLOAT, ONLY_FLOAT, TEXT, TIMESTAMP,
 };
 use super::notation::{
     COMMA, COMMA_OR_GROUP, Clues, DAY_FIRST, DOTTED, DecimalMark, EITHER_ORDER, GROUPED_COMMA,
-    MONTH_FIRST, NEEDS_FORMAT, Notation, POINT, POINT_OR_GROUP, Setting, UNROUND,
+    MONTH_FIRST, NEEDS_FORMAT, Notation, POINT, POINT_OR_GROUP, ROUND, Setting, TEXT_POINT,
+    UNROUND,
 };
 use super::number::{FLOAT_DIGITS, Number, float_written_as};
 use super::number_text::{Bare, is_code, may_be_thousands, narrow};
 use super::plain::each_text;
-use super::scalar::is_null_word;
-use super::time_text::{Written, YearLast};
-use super::{Codes, ColumnType, Nanoseconds, Reading};
+use super::scalar::{Scalar, is_null_word};
+use super::strays::{is_qualified_number, is_shaped_like_date, means_missing};
+use super::time_text::{Written, YearLast, lacks_century};
+use super::{Codes, ColumnType, Nanoseconds, Reading, fit};
 
 /// What the values so far have been. The result does not depend on their order.
 #[derive(Clone, Debug, Default)]
@@ -92,13 +94,14 @@ impl Inference {
         match number {
             Some(number) if !may_be_thousands(text) => {
                 let has_mark = number.scale > 0 || text.contains(['.', 'e', 'E']);
-                if has_mark && !self.clues.has(POINT) && text.contains('.') {
-                    self.clues.add(POINT);
+                let clues = POINT | if text.ends_with('0') { TEXT_POINT } else { 0 };
+                if has_mark && !self.clues.has_all(clues) && text.contains('.') {
+                    self.clues.add(clues);
                 }
                 add_number(&mut self.plain, text, number, has_mark, in_key);
             }
             Some(number) => {
-                self.clues.add(POINT_OR_GROUP | if text.ends_with('0') { 0 } else { UNROUND });
+                self.clues.add(POINT_OR_GROUP | if text.ends_with('0') { ROUND } else { UNROUND });
                 add_number(&mut self.by_point, text, number, true, in_key);
                 add_number(&mut self.by_comma, "", Number::new(number.unscaled, 0), false, false);
             }
@@ -118,13 +121,14 @@ impl Inference {
             add_number(kinds, text, number, has_mark || text.contains(['e', 'E']), in_key);
         };
         match (bare.read(b'.'), bare.read(b',')) {
+            (Err(_), Err(_)) if is_shaped_like_date(text) => return NEAR_TIME,
             (Err(_), Err(_)) => return TEXT,
             (Ok(number), Ok(_)) if !bare.has_mark() => add(&mut self.plain, number, false),
             (Ok(by_point), Ok(by_comma)) => {
                 let hint = match bare.currency {
                     // No program writes a float so, and money seldom has three decimals.
                     Some(_) => COMMA_OR_GROUP,
-                    None if text.ends_with('0') => 0,
+                    None if text.ends_with('0') => ROUND,
                     None => UNROUND,
                 };
                 self.clues.add(if has_point { POINT_OR_GROUP | hint } else { COMMA_OR_GROUP });
@@ -132,7 +136,7 @@ impl Inference {
                 add(&mut self.by_comma, by_comma, has_comma);
             }
             (Ok(number), Err(_)) => {
-                self.clues.add(POINT);
+                self.clues.add(POINT | TEXT_POINT);
                 add(&mut self.plain, number, has_point);
             }
             (Err(_), Ok(number)) => {
@@ -155,6 +159,10 @@ impl Inference {
             // In fullwidth digits, this is still a number first.
             Some(_) if text.bytes().all(|byte| byte.is_ascii_digit()) => return None,
             Some(written) => written,
+            None if lacks_century(text) => {
+                self.clues.add(NEEDS_FORMAT);
+                return Some(if text.contains(':') { TIMESTAMP } else { DATE });
+            }
             None => {
                 let date = YearLast::parse(text)?;
                 self.clues.add(match (date.day_first, date.month_first) {
@@ -184,6 +192,20 @@ impl Inference {
     }
 }
 
+/// What an array of typed numbers holds, as if output had spelled them.
+pub(crate) fn kinds_of_numbers(numbers: &dyn Array) -> Kinds {
+    let (mut inference, reading) = (Inference::of_typed_column(), Reading::default());
+    let (texts, _) = fit(numbers, false, ColumnType::String, &reading);
+    for cell in texts.cells() {
+        if let Some(Scalar::Text(text)) = Scalar::of_cell(cell, ColumnType::String) {
+            inference.observe_value(text, &reading);
+        }
+    }
+    let kinds = inference.plain.with(inference.by_point);
+    // A typed number is no code.
+    Kinds { seen: kinds.seen & !TEXT, ..kinds }
+}
+
 /// `has_mark` says that it was written with a decimal mark or an exponent.
 #[inline]
 fn add_number(kinds: &mut Kinds, text: &str, number: Number, has_mark: bool, in_key: bool) {
@@ -211,6 +233,10 @@ fn word(text: &str) -> Option<u16> {
         "NaN" | "nan" | "inf" | "-inf" | "Infinity" | "-Infinity" => Some(ONLY_FLOAT),
         _ if text.is_empty() || is_null_word(text) => Some(BLANK),
         _ if text.eq_ignore_ascii_case("true") || text.eq_ignore_ascii_case("false") => Some(BOOL),
+        // No stray of these kinds starts as a date does.
+        _ if matches!(text.as_bytes(), [b'0'..=b'9', _, _, b'0'..=b'9', b'-' | b'/', ..]) => None,
+        _ if means_missing(text) => Some(MISSING),
+        _ if is_qualified_number(text) => Some(NEAR_NUMBER),
         _ => None,
     }
 }
@@ -219,7 +245,9 @@ fn word(text: &str) -> Option<u16> {
 /// mostly knows from the first value with a point, so a read can afford to ask.
 pub(crate) fn doubts_points(text: &dyn Array, setting: Setting) -> bool {
     let has_none = |text: &arrow_array::StringArray| !text.value_data().contains(&b'.');
-    if !setting.doubts_point(true) || text.as_string_opt::<i32>().is_some_and(has_none) {
+    if !setting.doubts_point(true) && !setting.doubts_text()
+        || text.as_string_opt::<i32>().is_some_and(has_none)
+    {
         return false;
     }
     let mut is_doubted = false;
@@ -227,7 +255,12 @@ pub(crate) fn doubts_points(text: &dyn Array, setting: Setting) -> bool {
         if !text.contains('.') || Number::parse(text.as_bytes(), b'.').is_err() {
             return true;
         }
-        is_doubted = may_be_thousands(text) && setting.doubts_point(text.ends_with('0'));
+        let is_round = text.ends_with('0');
+        if setting.doubts_text() {
+            is_doubted = is_round && may_be_thousands(text);
+            return !is_doubted;
+        }
+        is_doubted = may_be_thousands(text) && setting.doubts_point(is_round);
         is_doubted
     });
     is_doubted

@@ -32,6 +32,10 @@ pub(super) const TEXT: u16 = 1 << 9;
 pub(super) const BLANK: u16 = 1 << 10;
 /// A value that the file's notation leaves in doubt.
 pub(super) const DOUBTED: u16 = 1 << 11;
+/// The [strays](super::strays) that may stand among any values, among numbers, and among times.
+pub(super) const MISSING: u16 = 1 << 12;
+pub(super) const NEAR_NUMBER: u16 = 1 << 13;
+pub(super) const NEAR_TIME: u16 = 1 << 14;
 
 const NUMBERS: u16 = INT | FRACTION | ONLY_FLOAT | NOT_FLOAT;
 const TIMES: u16 = DATE | TIMESTAMP | INSTANT;
@@ -56,6 +60,10 @@ impl Kinds {
         self.has(DOUBTED)
     }
 
+    pub fn has_strays(self) -> bool {
+        self.has(MISSING | NEAR_NUMBER | NEAR_TIME)
+    }
+
     pub fn has_nanoseconds(self) -> bool {
         self.has(NANOSECONDS)
     }
@@ -63,13 +71,15 @@ impl Kinds {
     /// Whether only a string column holds the values, whatever comes later.
     #[inline]
     pub(super) fn is_mixed(self) -> bool {
-        [BOOL, NUMBERS, TIMES].iter().all(|family| self.has(VALUES & !family))
+        let families = [BOOL, NUMBERS | NEAR_NUMBER, TIMES | NEAR_TIME];
+        families.iter().all(|family| self.has((VALUES | NEAR_NUMBER | NEAR_TIME) & !family))
     }
 
     /// The narrowest type that loses nothing, or `None` where there are no values.
     pub fn column_type(self, is_key: bool) -> Option<ColumnType> {
         let is_whole = !self.has_fractions() && self.whole_digits <= WORD_DIGITS.into();
         Some(match self.seen & VALUES {
+            0 if self.has_strays() => ColumnType::String,
             // As NULL, such keys would be one.
             0 => return (is_key && self.has(BLANK)).then_some(ColumnType::String),
             _ if self.is_mixed() => ColumnType::String,
@@ -94,9 +104,20 @@ impl Kinds {
             {
                 self.decimal_type()
             }
+            ColumnType::Float if self.has(NOT_FLOAT) && !self.has(TEXT) => self.decimal_type(),
             ColumnType::Date if self.has(TIMESTAMP | INSTANT) => Some(self.timestamp_type()),
             _ => None,
         }
+    }
+
+    /// `to`, or a decimal where it takes that to hold the `stored` numbers beside these.
+    pub fn also_holding(self, stored: Self, to: ColumnType) -> ColumnType {
+        let needs_decimal = match to {
+            ColumnType::Float => stored.has(NOT_FLOAT),
+            ColumnType::Decimal { scale, .. } => stored.needed_scale > scale.into(),
+            _ => false,
+        };
+        self.with(stored).decimal_type().filter(|_| needs_decimal).unwrap_or(to)
     }
 
     fn has_fractions(self) -> bool {

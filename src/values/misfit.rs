@@ -67,7 +67,7 @@ impl Misfit {
     /// Whether it is a number or a time that a wider type of the same kind may hold.
     pub fn needs_wider_type(&self) -> bool {
         match self.problem {
-            Problem::Fraction | Problem::TimeOfDay => true,
+            Problem::Fraction | Problem::TooManyDigits | Problem::TimeOfDay => true,
             Problem::Unreadable => self.value.parse().is_ok_and(|float: f64| !float.is_finite()),
             _ => false,
         }
@@ -191,7 +191,7 @@ fn unsettled_date() -> Explanation {
     let advice = message!(
         "name its spelling with ",
         DATE_FORMAT,
-        ", such as %d/%m/%Y or %m/%d/%Y, with %y for a year of two digits, or, if it is text, ",
+        ", such as %d/%m/%Y, %m/%d/%Y or %d-%b-%Y, with %y for a year of two digits, or, if it is text, ",
         retype("a string")
     );
     ("is an ambiguous date, and the other values do not settle it".into(), advice)
@@ -225,7 +225,8 @@ fn unreadable_time(
                 as_null,
                 "name another spelling with ",
                 DATE_FORMAT,
-                ", such as %d/%m/%Y or %m/%d/%Y"
+                ", such as %d/%m/%Y or %m/%d/%Y, or, if it is text, ",
+                retype("a string")
             ),
         ),
     }

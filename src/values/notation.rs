@@ -75,6 +75,9 @@ pub(super) const DOTTED: u16 = 1 << 9;
 /// A date that no clue settles, such as `31/12/24`.
 pub(super) const NEEDS_FORMAT: u16 = 1 << 10;
 const CURRENCIES: u16 = 1 << 11;
+/// `1.500` and `2.50`. In a sheet they are text cells, since no number there ends in such a zero.
+pub(super) const ROUND: u16 = 1 << 12;
+pub(super) const TEXT_POINT: u16 = 1 << 13;
 
 /// What is known of a column apart from its values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,11 +86,17 @@ pub(crate) struct Setting {
     pub given: DecimalMark,
     /// That of delimited text. Other sources write their own numbers with a point.
     pub delimiter: Option<u8>,
+    pub is_sheet: bool,
     /// The column's type, if it has one.
     pub to: Option<ColumnType>,
 }
 
 impl Setting {
+    /// Whether `1.500` is a text cell, of which the number cells beside it say nothing.
+    pub(super) fn doubts_text(self) -> bool {
+        self.is_sheet && self.given == DecimalMark::Unsettled
+    }
+
     /// Whether `1.500` is in doubt where nothing else shows the decimal mark. It is the usual way to
     /// write a float, so this takes some sign of thousands. `is_round` says that all end in zero.
     pub(super) fn doubts_point(self, is_round: bool) -> bool {
@@ -122,6 +131,11 @@ impl Clues {
         self.found & clues != 0
     }
 
+    #[inline]
+    pub(super) fn has_all(self, clues: u16) -> bool {
+        self.found & clues == clues
+    }
+
     /// The notation of a column with these clues, in a `file` with those.
     pub(super) fn settle(self, file: Self, setting: Setting) -> Notation {
         Notation {
@@ -154,6 +168,9 @@ impl Clues {
             Point => return Point,
             Comma => return if self.has(POINT) { Doubted } else { Comma },
             Unsettled | Doubted => {}
+        }
+        if setting.doubts_text() && self.has(ROUND) && !file.has(TEXT_POINT) {
+            return Doubted;
         }
         let witness = if self.has(POINT | COMMA) { self } else { file };
         // Where commas divide the cells, `"1,2"` may as well be a list.

@@ -7,7 +7,7 @@ use super::number::{self, FLOAT_DIGITS, Number, WORD_DIGITS};
 use super::number_text::{self, narrow, spells_code};
 use super::problem::Problem;
 use super::text::{write_date, write_instant, write_scaled, write_timestamp};
-use super::time_text::{Written, YearLast};
+use super::time_text::{Written, YearLast, lacks_century};
 use super::{Codes, ColumnType, Nanoseconds, Reading, Zone};
 
 /// A value that is not NULL, wide enough for every Arrow type.
@@ -247,7 +247,10 @@ fn read_local_time(text: &str, reading: &Reading) -> Result<Written, Problem> {
     let text = narrow(text);
     match YearLast::parse(&text).filter(|_| !reading.has_date_pattern()) {
         Some(date) => date.read(reading.notation.date_order).ok_or(Problem::DateOrder),
-        None => Written::parse(&text, reading.date_format.as_deref()).ok_or(Problem::Unreadable),
+        None => Written::parse(&text, reading.date_format.as_deref()).ok_or_else(|| {
+            let needs_format = !reading.has_date_pattern() && lacks_century(&text);
+            if needs_format { Problem::DateOrder } else { Problem::Unreadable }
+        }),
     }
 }
 

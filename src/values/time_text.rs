@@ -9,7 +9,19 @@ use super::notation::DateOrder;
 use super::zone::{Skipped, Zone};
 
 /// Dates that name their month, which are not ambiguous in any order.
-const NAMED_MONTHS: [&str; 5] = ["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"];
+const NAMED_MONTHS: [&str; 9] = [
+    "%d %b %Y",
+    "%d-%b-%Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%d/%b/%Y",
+    "%d-%B-%Y",
+    "%b %d %Y",
+    "%B %d %Y",
+];
+/// The same with no century, in which either number may be the year.
+const SHORT_YEARS: [&str; 5] = ["%d-%b-%y", "%d %b %y", "%d/%b/%y", "%b %d, %y", "%d-%B-%y"];
 
 /// A time, and how much of one was given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,14 +39,10 @@ impl Written {
     #[inline]
     pub fn parse(text: &str, format: Option<&str>) -> Option<Self> {
         let text = text.as_bytes();
-        format.and_then(|format| by_format(text, format)).or_else(|| year_first(text)).or_else(
-            || {
-                let has_name = text.windows(3).any(|run| run.iter().all(u8::is_ascii_alphabetic));
-                let could_match = has_name && text.iter().any(u8::is_ascii_digit);
-                could_match
-                    .then(|| NAMED_MONTHS.iter().find_map(|format| by_format(text, format)))?
-            },
-        )
+        format
+            .and_then(|format| by_format(text, format))
+            .or_else(|| year_first(text))
+            .or_else(|| with_named_month(text, &NAMED_MONTHS))
     }
 
     /// What clocks show in `zone`, which is UTC by default.
@@ -96,6 +104,17 @@ impl YearLast {
             None => self.day_first.filter(|_| self.day_first == self.month_first),
         }
     }
+}
+
+/// Whether `text` is a date such as `31-Dec-24`, which only a format can read.
+pub(super) fn lacks_century(text: &str) -> bool {
+    with_named_month(text.as_bytes(), &SHORT_YEARS).is_some()
+}
+
+fn with_named_month(text: &[u8], formats: &[&str]) -> Option<Written> {
+    let has_name = text.windows(3).any(|run| run.iter().all(u8::is_ascii_alphabetic));
+    let could_match = has_name && text.iter().any(u8::is_ascii_digit);
+    could_match.then(|| formats.iter().find_map(|format| by_format(text, format)))?
 }
 
 #[inline]

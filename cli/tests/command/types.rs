@@ -136,3 +136,78 @@ fn json_compares_by_value_and_has_the_word_null_among_numbers() {
         assert_eq!(z.write(&format!("load {table} {second}.jsonl --date D2"), "")["unchanged"], 2);
     }
 }
+
+#[test]
+fn a_stray_among_numbers_or_dates_is_refused_and_a_mixed_column_loads() {
+    let z = Scratch::new();
+    for (value, stray, flag) in [
+        ("5", "n/a", "--null"),
+        ("1.5", "#DIV/0!", "--null"),
+        ("5", "USD 5", "--schema"),
+        ("2024-12-31", "-", "--null"),
+        ("2024-12-31", "31-Dec-24", "--date-format"),
+        ("31/12/2024", "31/02/2024", "--schema"),
+    ] {
+        let words = ["`v`", stray, flag];
+        z.fails(REFUSED, "append t {}", &format!("id,v|1,{stray}|2,{value}"), &words);
+        let value = if value.len() > 3 { format!("\"{value}\"") } else { value.into() };
+        z.file("in.jsonl", format!("{{\"v\":\"{stray}\"}}\n{{\"v\":{value}}}"));
+        z.fails(REFUSED, "append t in.jsonl", "", &words);
+    }
+    z.write("append t {}", "id,a,b,c|1,5,5,n/a|2,n/a,USD 5,-|3,A7,call us,7%");
+    z.shows("query t", "1,5,5,n/a|2,n/a,USD 5,-|3,A7,call us,7%");
+    z.write("append u {} --null n/a --date-format %d-%b-%y", "n,d|5,31-Dec-24|n/a,n/a|6,");
+    z.shows("query u", "5,2024-12-31|\\N,|6,");
+}
+
+#[test]
+fn typed_numbers_and_long_ones_give_one_type_in_either_order() {
+    let z = Scratch::new();
+    let long = "0.12345678901234567891";
+    for (case, (schema, first, second, shown)) in [
+        ("v:float", "7", "10", "1,7.0|2,10.0".into()),
+        ("v:timestamp", "D1", "D2", "1,D1 00:00:00|2,D2 00:00:00".into()),
+        ("v:float", "0.25", "9007199254740993", "1,0.25|2,9007199254740993.00".into()),
+        ("v:float", "0.25", "9007199254740993.5", "1,0.25|2,9007199254740993.50".into()),
+        ("v:float", "0.5", long, format!("1,0.50000000000000000000|2,{long}")),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        z.write(
+            &format!("append s{case} {{}} --schema id:float,{schema}"),
+            &format!("id,v|1,{first}"),
+        );
+        z.run(&format!("query s{case} --output {case}.parquet"));
+        let (parquet, text) = (format!("{case}.parquet"), format!("id,v|2,{second}"));
+        let days = [(parquet.as_str(), ""), ("{}", text.as_str())];
+        for order in [0, 1] {
+            for (file, rows) in [days[order], days[1 - order]] {
+                z.write(&format!("load h{case}{order} {file} --key id --date D1"), rows);
+                z.write(&format!("append p{case}{order} {file} --partition-by id"), rows);
+            }
+            z.shows(&format!("as-of h{case}{order} D1"), &shown);
+            z.shows(&format!("query p{case}{order}"), &shown);
+        }
+    }
+}
+
+#[test]
+fn nanoseconds_order_the_facts_of_a_day_and_of_a_sequence() {
+    let z = Scratch::new();
+    let rows =
+        ["late,D1 08:00:00.1234569", "early,D1 08:00:00.1234561", "first,D1 08:00:00.123456"];
+    for (table, how) in
+        [("a", "--time-column at --time-type date"), ("b", "--date D1 --sequence-column at")]
+    {
+        z.write(
+            &format!("load {table} {{}} --key id {how}"),
+            &format!("id,v,at|1,{}|1,{}", rows[0], rows[1]),
+        );
+        for row in &rows[1..] {
+            z.write(&format!("load {table} {{}} --key id {how}"), &format!("id,v,at|1,{row}"));
+        }
+        z.shows(&format!("query {table}"), "1,late,D1,");
+    }
+    z.run("verify");
+}

@@ -77,13 +77,13 @@ pub(super) struct Batch {
     pub columns: Vec<ArrayRef>,
     pub lines: Option<Vec<u64>>,
     pub ragged: Vec<RaggedRow>,
-    /// With a cell for each of the file's columns, in a format that may end in a row of totals.
-    pub last_row: Option<TextRow>,
+    /// In a format that may end in totals, the last few rows, ragged ones too, with all their cells.
+    pub last_rows: Vec<TextRow>,
     /// For each of `columns` that some row lacks, its place and those rows.
     pub missing: Vec<(usize, BooleanArray)>,
 }
 
-/// A row that a lenient pass left out.
+/// A row that was left out. A strict pass gives only those that may be a footer.
 pub(super) struct RaggedRow {
     pub line: u64,
     pub text: String,
@@ -92,11 +92,21 @@ pub(super) struct RaggedRow {
 
 impl Batch {
     pub fn new(rows: usize, columns: Vec<ArrayRef>) -> Self {
-        Self { rows, columns, lines: None, ragged: Vec::new(), last_row: None, missing: Vec::new() }
+        Self {
+            rows,
+            columns,
+            lines: None,
+            ragged: Vec::new(),
+            last_rows: Vec::new(),
+            missing: Vec::new(),
+        }
     }
 
-    pub fn drop_last_row(&mut self) {
-        self.rows -= 1;
+    /// Drops the rows from `line` on.
+    pub fn end_before(&mut self, line: u64) {
+        self.rows =
+            self.lines.as_ref().map_or(self.rows, |own| own.partition_point(|&at| at < line));
+        self.ragged.retain(|row| row.line < line);
         self.columns.iter_mut().for_each(|column| *column = column.slice(0, self.rows));
         self.lines.iter_mut().for_each(|lines| lines.truncate(self.rows));
     }

@@ -11,6 +11,7 @@ use crate::warnings::{Spell, Warnings};
 pub(super) enum Topic {
     Title,
     RepeatedHeader,
+    RepeatedTitle,
     HeaderOfValues,
     OtherSheets,
     JsonList,

@@ -15,6 +15,11 @@ impl NullMarkers {
         !self.0.is_empty()
     }
 
+    /// Whether the only marker is the empty text.
+    pub fn is_only_empty(&self) -> bool {
+        matches!(&self.0[..], [only] if only.is_empty())
+    }
+
     pub fn has(&self, text: &[u8]) -> bool {
         self.0.iter().any(|marker| marker.as_bytes() == text)
     }

@@ -14,6 +14,7 @@ use super::decoder::{Batch, Column, Decoder, MAX_COLUMNS, Request, unreadable};
 use super::file::{FileCursor, InputFile};
 use super::listing::Entry;
 use super::notes::Notes;
+use super::shape::ending::Ending;
 use super::shape::totals::Totals;
 use super::{ReadOptions, arrow, csv, detect, json, logical, parquet, xlsx};
 use crate::Format;
@@ -162,6 +163,10 @@ impl Source for FileSource {
         self.content.as_ref()?.decoder.delimiter()
     }
 
+    fn is_sheet(&self) -> bool {
+        self.format() == Some(Format::Xlsx)
+    }
+
     fn can_restart(&self) -> bool {
         true
     }
@@ -196,7 +201,7 @@ impl Source for FileSource {
         let columns = own.to_vec();
         let request =
             Request { file: cursor.clone(), columns, batch_bytes, is_lenient, decimal_comma };
-        let start = || totals.read(&**decoder, request, notes);
+        let start = || Ending::read(totals, &**decoder, request, notes);
         let mut pass = Some((guarded(file, &cursor, *format, start)?, cursor));
         let mut work_done = 0;
         Ok(Box::new(iter::from_fn(move || {

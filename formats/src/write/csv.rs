@@ -7,6 +7,7 @@ use arrow_schema::{DataType, Schema};
 use super::text::{Layout, text_columns};
 use super::{Failure, WriteOptions};
 use crate::backslashes::{Backslashes, DUMP_NULL, look_of};
+use crate::names::repeats_names;
 
 /// What a reader may take for a delimiter where nothing else tells it: in the header, and in a
 /// file of one column.
@@ -16,12 +17,15 @@ pub(super) struct Csv {
     delimiter: u8,
     names: Vec<String>,
     null: Vec<u8>,
+    /// Whether a row of only NULLs starts with `\N`. Readers skip a line that shows nothing.
+    marks_null_rows: bool,
 }
 
 impl Csv {
     pub fn new(delimiter: u8, schema: &Schema, options: &WriteOptions) -> Self {
         let names = schema.fields().iter().map(|field| field.name().clone()).collect();
-        Self { delimiter, names, null: options.null.clone().unwrap_or_default().into_bytes() }
+        let null = options.null.clone().unwrap_or_default().into_bytes();
+        Self { delimiter, names, null, marks_null_rows: options.null.is_none() }
     }
 
     fn delimiters(&self) -> &[u8] {
@@ -30,7 +34,8 @@ impl Csv {
 
     /// Whether a reader would take the cell for a dump's NULL, or for one with escapes.
     fn is_like_dump(&self, cell: &[u8]) -> bool {
-        let may_be_dump = self.delimiter == b'\t' || self.null == DUMP_NULL.as_bytes();
+        let may_be_dump =
+            self.delimiter == b'\t' || self.marks_null_rows || self.null == DUMP_NULL.as_bytes();
         cell == DUMP_NULL.as_bytes() || may_be_dump && look_of(cell) == Some(Backslashes::Escapes)
     }
 
@@ -91,11 +96,14 @@ impl Layout for Csv {
                 out.push(self.delimiter);
             }
             if !columns.is_empty() {
+                if self.marks_null_rows && out.len() - row_start == columns.len() {
+                    out.splice(row_start..row_start, DUMP_NULL.bytes());
+                }
                 out.pop();
             }
             // A reader skips a line that repeats the header.
             if columns.len() > 1
-                && out[row_start..] == header[..header.len() - 1]
+                && repeats_names(&out[row_start..], &header[..header.len() - 1])
                 && out.get(last_start) != Some(&b'"')
             {
                 quote(out, last_start);

@@ -87,7 +87,7 @@ fn rows_keep_their_order_across_threads_and_row_groups() {
 #[test]
 fn null_differs_from_every_value_in_csv() {
     let rows = strings(&[None, Some(""), Some("-"), Some(" "), Some("a;b")]);
-    assert_eq!(text(&rows, Format::Csv, WriteOptions::new()), "s\n\n\"\"\n-\n\" \"\n\"a;b\"\n");
+    assert_eq!(text(&rows, Format::Csv, WriteOptions::new()), "s\n\\N\n\"\"\n-\n\" \"\n\"a;b\"\n");
     for marker in ["", "-"] {
         let bytes = written(&rows, Format::Csv, &WriteOptions::new().null(marker)).unwrap();
         let back = read("in.csv", bytes, &ReadOptions::new().null(marker));
@@ -95,6 +95,24 @@ fn null_differs_from_every_value_in_csv() {
     }
     let unfit = written(&rows, Format::Parquet, &WriteOptions::new().null("-"));
     assert_eq!(unfit.unwrap_err().kind(), ErrorKind::Usage);
+}
+
+#[test]
+fn rows_that_look_blank_or_like_the_header_load_back() {
+    let column = |name| strings(&[None, Some("C:\\temp"), Some(name), None]).column(0).clone();
+    let one = batch([("sku", column("SKU"))]);
+    let two = batch([("sku", column("SKU")), ("v", column("V"))]);
+    for (rows, shown) in [
+        (one, "sku / ~ / C:\\temp / SKU / ~"),
+        (two, "sku|v / ~|~ / C:\\temp|C:\\temp / SKU|V / ~|~"),
+    ] {
+        for (format, name) in [(Format::Csv, "in.csv"), (Format::Tsv, "in.tsv")] {
+            let bytes = written(&rows, format, &WriteOptions::new()).unwrap();
+            assert_eq!(read(name, bytes, &ReadOptions::new()).unwrap(), shown);
+            let bytes = written(&rows, format, &WriteOptions::new().null("")).unwrap();
+            assert_eq!(read(name, bytes, &ReadOptions::new().null("")).unwrap(), shown);
+        }
+    }
 }
 
 #[test]

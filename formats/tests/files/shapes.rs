@@ -127,3 +127,47 @@ fn totals_in_other_digits_or_of_rounded_numbers_are_no_row() {
     assert_eq!(csv("id,n/A,５/B,–2/合计,３").unwrap(), "id|n / A|５ / B|–2");
     assert_refused(csv("id,n/A,0.33/B,0.33/Total,0.67"), &["line 4", "totals"]);
 }
+
+#[test]
+fn a_title_of_words_as_wide_as_the_rows_is_never_the_header() {
+    for title in ["Report,Sales,May", "Stock, all shops, spring", "Report,Sales,May/"] {
+        let shown = csv(&format!("{title}/name,qty,city/Ann,3,Oslo/Bob,4,Rome")).unwrap();
+        assert_eq!(shown, "name|qty|city / Ann|3|Oslo / Bob|4|Rome", "{title}");
+    }
+    assert_eq!(csv("Staff,Oslo//name,city/Ann,Oslo").unwrap(), "name|city / Ann|Oslo");
+    for lines in ["Report,Sales/who,visits/Ann,3/Bob,4", "Staff,Oslo/name,city/Ann,Oslo"] {
+        assert_refused(csv(lines), &["line 2", "--skip-rows 1"]);
+    }
+}
+
+#[test]
+fn a_blank_line_below_the_header_loses_no_row() {
+    let shown = csv("name,age//Ann,secret/Bob,3/Cy,4").unwrap();
+    assert_eq!(shown, "name|age / Ann|secret / Bob|3 / Cy|4");
+    for lines in ["who,n//Ann,secret/Bob,3", "a,b,c//Ann,x,y/Bob,3,4", ",town//Ann,Oslo/Bob,Rome"] {
+        assert_refused(csv(lines), &["line 3", "--skip-rows 0"]);
+    }
+}
+
+#[test]
+fn each_page_may_repeat_the_title_and_restyle_the_header() {
+    for title in ["Stock page #", "Stock page #,,", "Stock,all,shops"] {
+        let [first, second] = ["1", "12"].map(|page| title.replace('#', page));
+        let lines = format!("{first}/id,größe,last_n/1,5,a/{second}/ID,GRÖßE,Last N/2,6,b");
+        assert_eq!(csv(&lines).unwrap(), "id|größe|last_n / 1|5|a / 2|6|b", "{title}");
+    }
+    assert_eq!(csv("A,B/a,b").unwrap(), "A|B / a|b");
+}
+
+#[test]
+fn totals_go_with_their_footer_wherever_the_batches_end() {
+    let scratch = Scratch::new();
+    for footer in ["\nPrinted by Ann", "Source:,shop,\n,,\nEnd of report,,\n"] {
+        for count in 35..45 {
+            let text = format!("id,v,n\n{}Total,,{}\n{footer}", "A,a,2\n".repeat(count), 2 * count);
+            assert_eq!(rows(&*scratch.open("in.csv", text), 1).unwrap().len(), count, "{footer}");
+        }
+    }
+    assert_refused(csv("id,v,n/A,a,5/B,b,6/Total,,11/C,,"), &["line 4", "--totals-row"]);
+    assert_refused(csv("id,v,n/A,a,5/B,b,6/Printed by Ann"), &["line 4", "1 cell"]);
+}

@@ -1,7 +1,8 @@
 use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
-use zstore::Result;
+use zstore::{ColumnType, Result};
 use zstore_formats::ReadOptions;
 
+use super::loading::loaded;
 use super::scratch::{assert_refused, read};
 
 fn shown(mut workbook: Workbook) -> Result<String> {
@@ -57,4 +58,26 @@ fn a_sheet_of_notes_is_passed_over() {
 fn a_formula_that_was_never_computed_is_refused() {
     let found = sheet(|own| own.write(0, 0, "v")?.write_formula(1, 0, "=2*2"));
     assert_refused(found, &["line 2", "column `v`", "no saved result"]);
+}
+
+#[test]
+fn a_number_cell_does_not_settle_a_text_cell() {
+    let load = |texts: &[&str]| {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet().write(0, 0, "v").unwrap();
+        sheet.write(1, 0, 2.5).unwrap().write_column(2, 0, texts.to_vec()).unwrap();
+        loaded("in.xlsx", workbook.save_to_buffer().unwrap(), ColumnType::Float)
+    };
+    assert_refused(load(&["1.000"]), &["line 3", "--decimal-comma"]);
+    assert_eq!(load(&["1.000", "3.50"]).unwrap(), "v\n2.5\n1.0\n3.5\n");
+}
+
+#[test]
+fn a_second_page_and_a_footer_are_no_rows() {
+    let found = sheet(|own| {
+        own.write(0, 0, "Stock page 1")?.write_row_matrix(1, 0, [["id", "n"], ["A", "1"]])?;
+        own.write(3, 0, "Stock page 2")?.write_row_matrix(4, 0, [["ID", "N"], ["B", "2"]])?;
+        own.write_row(6, 0, ["Total", "3"])?.write(8, 0, "Printed by Ann")
+    });
+    assert_eq!(found.unwrap(), "id|n / A|1 / B|2");
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use zstore_storage::{
-    Batch, Cell, KeyRange, KeyRanges, Layout, Part, Vector, VectorBuilder, message,
+    Batch, Cell, Field, KeyRange, KeyRanges, Layout, Part, Vector, VectorBuilder, message,
 };
 
 use super::columns::{Extra, InputColumns};
@@ -12,10 +12,25 @@ use super::plan::Statement;
 use crate::context::Phase;
 use crate::history::History;
 use crate::history::stored::{add_column, is_live_mark, merge_marks};
+use crate::input::Stored;
 use crate::remedies::{MAX_UPDATES, TIME_ZONE};
-use crate::table::{Horizon, OPEN, TableColumn, Units, check_cap, check_percent, check_shards};
+use crate::table::{Horizon, OPEN, Schema, TableColumn, Units, check_cap, check_percent, check_shards};
 use crate::values::Clock;
 use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
+
+impl Stored for History {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn visit(&self, field: Field, take: &mut dyn FnMut(Vector) -> Result<()>) -> Result<()> {
+        let (parts, key) = (self.stack.keyed_parts(), &self.shape.key_fields);
+        for range in KeyRanges::new(&parts, key, self.workers().task_bytes())? {
+            take(self.stack.merge_all(key, &range?)?.fetch.vector(field)?)?;
+        }
+        Ok(())
+    }
+}
 
 impl History {
     pub fn alter(self, alter: &Alter) -> Result<Self> {

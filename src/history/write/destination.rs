@@ -3,7 +3,7 @@
 use zstore_storage::{Batch, Vector, message};
 
 use crate::history::History;
-use crate::input::{Fitted, Header, Resolved};
+use crate::input::{Fitted, Header, Resolved, Stored};
 use crate::remedies::KEY;
 use crate::table::{Schema, StoredTable, static_type};
 use crate::values::{Clock, same_name};
@@ -89,8 +89,8 @@ impl<'a> Destination<'a> {
         };
         key.iter().try_for_each(|name| header.require(name))?;
         let new = header.unknown(&schema, existing.is_some(), consumed)?;
-        let Resolved { mut added, widening, probed } =
-            header.resolve(&new, spec, &schema, probed)?;
+        let table = existing.as_ref().map_or(&schema as &dyn Stored, |history| history);
+        let Resolved { mut added, widening, probed } = header.resolve(&new, spec, table, probed)?;
         for (name, value) in constants.iter().filter(|_| existing.is_none() || may_add) {
             if schema.find(name).is_none() && !added.iter().any(|own| same_name(own.name(), name)) {
                 added.push(Column::new(name, static_type(value)));

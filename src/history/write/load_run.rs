@@ -249,6 +249,7 @@ impl Load {
                 sequencer.add(&header, name, Some(ColumnType::Int), instants)?;
             }
         }
+        sequencer.keep_nanoseconds(&header);
         Ok((history, header, sequencer))
     }
 

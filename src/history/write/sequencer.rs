@@ -62,6 +62,15 @@ impl Sequencer {
         Ok(())
     }
 
+    /// Makes a sequence of one column of times keep their digits past the microsecond, if it has any.
+    pub fn keep_nanoseconds(&mut self, header: &Header) {
+        if let ([SequencePart::Time], [times]) = (&self.parts[..], &self.columns[..])
+            && header.has_nanoseconds(times.name())
+        {
+            self.columns.push(Column::new(times.name(), ColumnType::Int));
+        }
+    }
+
     /// With no columns, a sequence can only be a load's time of day.
     pub fn kind(&self) -> SequenceKind {
         if self.parts.is_empty() { SequenceKind::Time } else { SequenceKind::of(&self.parts) }
@@ -98,16 +107,20 @@ impl Sequencer {
         }
         let (mut words, mut rests) =
             (VectorBuilder::new(Layout::Word), VectorBuilder::new(Layout::Bytes));
-        let (mut rest, is_number) = (Vec::new(), self.kind() == SequenceKind::Number);
+        let (mut rest, kind) = (Vec::new(), self.kind());
         for row in 0..columns[0].len() {
             rest.clear();
-            let word = if is_number {
+            let word = if kind == SequenceKind::Number {
                 let number = Number::of(columns[0].cell(row));
                 number
                     .iter()
                     .filter(|own| !own.digits.is_empty())
                     .for_each(|own| own.write_digits(&mut rest));
                 number.map(|own| own.word)
+            } else if kind == SequenceKind::Time {
+                let nanoseconds = Some(columns[1].cell(row)).filter(|own| own.word() > Some(0));
+                nanoseconds.into_iter().for_each(|own| write_ordered(own, &mut rest));
+                columns[0].cell(row).word()
             } else if columns.iter().all(|column| column.is_null(row)) {
                 None
             } else {

@@ -9,7 +9,9 @@ use super::escapes::{self, Evidence};
 use super::records::{CellKind, CellSpan, Fault, Records, without_line_end};
 use crate::backslashes::Backslashes;
 use crate::read::decoder::{Batch, RaggedRow};
+use crate::read::shape::ending::ENDING_ROWS;
 use crate::read::shape::header::{self, TextRow};
+use crate::read::shape::repeats::Repeat;
 use crate::read::text::{count_line_ends, encoding_problem};
 use crate::remedies::{ALLOW_SHORT_ROWS, DELIMITER};
 
@@ -21,7 +23,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(super) struct Chunk {
     pub batch: Batch,
     pub line_count: u64,
-    pub repeated_header: Option<u64>,
+    pub repeats: Vec<(Repeat, u64)>,
     pub backslashes: Evidence,
 }
 
@@ -44,7 +46,7 @@ impl Csv {
         while !splitter.records.is_done() {
             let (is_first_block, rows_before) =
                 (splitter.records.position == 0, splitter.lines.len());
-            splitter.split_block()?;
+            splitter.split_block().map_err(|fault| splitter.first_fault(fault))?;
             let rows = splitter.cells.chunks_exact(width);
             for (builder, &column) in builders.iter_mut().zip(columns) {
                 builder.extend(text, rows.clone().map(move |row| row[column]), |cell| {
@@ -64,24 +66,32 @@ impl Csv {
                     cells.for_each(|cell| backslashes.note(cell.bytes(text), line));
                 }
             }
-            if let Some(row) = rows.last() {
-                row.clone_into(&mut last_cells);
-            }
+            let kept = ENDING_ROWS * width;
+            last_cells
+                .extend_from_slice(&splitter.cells[splitter.cells.len().saturating_sub(kept)..]);
+            last_cells.drain(..last_cells.len().saturating_sub(kept));
         }
         let arrays = builders.into_iter().map(ColumnBuilder::finish).collect::<Result<Vec<_>, _>>();
         let mut arrays = arrays.map_err(|error| Fault::new(0, error.to_string()))?;
         if self.backslashes == Some(Backslashes::Escapes) {
             arrays.iter_mut().for_each(escapes::unescape_column);
         }
-        let Splitter { records, lines, ragged, repeated_header, .. } = splitter;
+        let Splitter { records, lines, ragged, mut last_rows, repeats, .. } = splitter;
+        let rows = last_cells.rchunks_exact(width).zip(lines.iter().rev());
+        last_rows.extend(rows.map(|(row, &line)| self.text_row(text, row, line)));
+        last_rows.sort_by_key(|row| row.line);
+        last_rows.drain(..last_rows.len().saturating_sub(ENDING_ROWS));
+        let batch = Batch { ragged, last_rows, ..Batch::with_lines(arrays, lines) };
+        Ok(Chunk { batch, line_count: records.line, repeats, backslashes })
+    }
+
+    fn text_row(&self, text: &[u8], row: &[CellSpan], line: u64) -> TextRow {
         let shown = |&cell: &CellSpan| {
             if self.is_null(text, cell) { String::new() } else { cell.to_text(text) }
         };
-        let last_row = lines
-            .last()
-            .map(|&line| TextRow { line, cells: last_cells.iter().map(shown).collect() });
-        let batch = Batch { ragged, last_row, ..Batch::with_lines(arrays, lines) };
-        Ok(Chunk { batch, line_count: records.line, repeated_header, backslashes })
+        let mut cells: Vec<_> = row.iter().map(shown).collect();
+        cells.resize(self.columns.len(), String::new());
+        TextRow { line, cells }
     }
 
     #[inline(always)]
@@ -97,20 +107,18 @@ impl Csv {
         !self.quotes_freely || self.null.are_given()
     }
 
-    /// Whether a row that looks blank has values: an empty string, or the empty marker in a file
-    /// of one column.
+    /// Whether a row that looks blank has values: an empty string, or the empty marker where the
+    /// caller gave no other or the file has one column.
     fn is_stated(&self, row: &[CellSpan]) -> bool {
         self.has_empty_strings() && row.iter().any(|cell| cell.kind == CellKind::Quoted)
             || self.null.has(b"") && self.columns.len() == 1
+            || self.null.is_only_empty() && row.len() == self.columns.len()
     }
 
     /// Files that were joined bring their byte-order marks along.
     #[inline]
-    fn repeats_header(&self, record: &[u8]) -> bool {
-        let record = record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record);
-        self.header_line.as_ref().is_some_and(|header| {
-            record.first() == header.first() && without_line_end(record) == &header[..]
-        })
+    fn repeat_in(&self, record: &[u8]) -> Option<Repeat> {
+        self.repeats.find(without_line_end(record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record)))
     }
 
     #[cold]
@@ -150,7 +158,9 @@ struct Splitter<'a> {
     cells: Vec<CellSpan>,
     lines: Vec<u64>,
     ragged: Vec<RaggedRow>,
-    repeated_header: Option<u64>,
+    /// The last of the ragged rows.
+    last_rows: Vec<TextRow>,
+    repeats: Vec<(Repeat, u64)>,
 }
 
 impl<'a> Splitter<'a> {
@@ -165,8 +175,20 @@ impl<'a> Splitter<'a> {
             cells,
             lines: Vec::new(),
             ragged: Vec::new(),
-            repeated_header: None,
+            last_rows: Vec::new(),
+            repeats: Vec::new(),
         }
+    }
+
+    /// A short row that a strict pass let by is no footer if a `later` fault follows it.
+    #[cold]
+    fn first_fault(&self, later: Fault) -> Fault {
+        let first = self.ragged.first().filter(|_| !self.is_lenient);
+        first.map_or(later, |row| Fault {
+            line: row.line,
+            problem: row.reason.clone(),
+            is_ragged: true,
+        })
     }
 
     #[inline(never)]
@@ -182,16 +204,19 @@ impl<'a> Splitter<'a> {
                 cells.truncate(row_start);
                 continue;
             }
-            if csv.repeats_header(record) {
-                self.repeated_header.get_or_insert(line);
+            if let Some(repeat) = csv.repeat_in(record) {
+                self.repeats.push((repeat, line));
                 cells.truncate(row_start);
                 continue;
             }
             if row.len() != width {
                 if let Err(problem) = csv.check_ragged(text, row) {
-                    if !self.is_lenient {
+                    let may_be_footer = row.len() < width && self.ragged.len() < ENDING_ROWS;
+                    if !self.is_lenient && !may_be_footer {
                         return Err(Fault { line, problem, is_ragged: true });
                     }
+                    self.last_rows.drain(..self.last_rows.len().saturating_sub(ENDING_ROWS));
+                    self.last_rows.push(csv.text_row(text, row, line));
                     let text = String::from_utf8_lossy(without_line_end(record)).into();
                     self.ragged.push(RaggedRow { line, text, reason: problem });
                     cells.truncate(row_start);

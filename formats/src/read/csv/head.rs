@@ -42,6 +42,8 @@ pub(super) struct Head {
     pub first_line: Vec<u8>,
     /// What stands above the first of `rows`, or that it may not be the header.
     pub header_row: HeaderRow,
+    /// The rows above the header, each with its line as it is written.
+    pub titles: Vec<(TextRow, Vec<u8>)>,
     /// Where each row starts.
     places: Vec<Place>,
     fault: Option<Fault>,
@@ -109,7 +111,12 @@ impl Head {
         let header_row =
             if options.finds_header() { find_header(&head.rows) } else { HeaderRow::First };
         if let HeaderRow::BelowTitle(at) = header_row {
-            head = Self::sample(buffer, head.places[at], syntax, has_more);
+            let line = |place: &Place| {
+                let rest = &buffer[place.offset..];
+                rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())].to_vec()
+            };
+            let titles = head.rows.drain(..at).zip(head.places.iter().map(line)).collect();
+            head = Self { titles, ..Self::sample(buffer, head.places[at], syntax, has_more) };
         }
         Self { header_row, ..head }
     }
@@ -128,6 +135,7 @@ impl Head {
             quotes_freely: false,
             first_line: Vec::new(),
             header_row: HeaderRow::First,
+            titles: Vec::new(),
             places: Vec::new(),
             fault: None,
         };

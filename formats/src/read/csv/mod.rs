@@ -28,6 +28,7 @@ use super::file::FileCursor;
 use super::notes::Notes;
 use super::nulls::NullMarkers;
 use super::shape::header;
+use super::shape::repeats::Repeats;
 use super::text::{MAX_ROW_BYTES, Text};
 use crate::Format;
 use crate::backslashes::{Backslashes, DUMP_NULL};
@@ -43,8 +44,7 @@ pub(super) struct Csv {
     rows_start: Place,
     /// The row below the header, which is the real header if a title stands above it.
     second_line: Option<u64>,
-    /// The header as it is written. None where a row may well equal it, as with one column.
-    header_line: Option<Vec<u8>>,
+    repeats: Repeats,
     quotes_freely: bool,
     null: NullMarkers,
     backslashes: Option<Backslashes>,
@@ -82,7 +82,10 @@ impl Csv {
         header::note_values(&file.name, &columns, head.syntax.delimiter == HIVE_DELIMITER, notes);
         Ok(Self {
             encoding,
-            header_line: (columns.len() > 1 && !options.no_header).then_some(head.first_line),
+            repeats: match options.no_header {
+                true => Repeats::default(),
+                false => Repeats::new(columns.len(), head.first_line, &head.titles),
+            },
             syntax: head.syntax,
             is_spaced: head.is_spaced && !options.no_header,
             columns,

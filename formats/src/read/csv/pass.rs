@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use zstore::{Error, Result};
+use zstore::{Error, Message, Result};
 use zstore_storage::message;
 
 use super::chunk::Chunk;
@@ -12,7 +12,6 @@ use super::escapes::{self, Evidence};
 use super::records::{Fault, Syntax, whole_records_length};
 use super::{Csv, open_text, overlong_problem};
 use crate::read::decoder::{Batch, Request};
-use crate::read::shape::header::note_repeat;
 use crate::read::text::{MAX_ROW_BYTES, Text, refuse_line};
 use crate::remedies::SKIP_ROWS;
 
@@ -90,10 +89,17 @@ impl<'a> Pass<'a> {
 
     fn refuse(&self, Fault { line, mut problem, is_ragged }: Fault) -> Error {
         let line = self.line + line;
-        if is_ragged && self.csv.second_line == Some(line) {
-            problem.push(message!("; if a title stands above it, pass ", SKIP_ROWS.to(line - 1)));
+        if is_ragged {
+            self.suggest_title(line, &mut problem);
         }
         refuse_line(&self.name, line, problem)
+    }
+
+    /// Adds to the `problem` of a ragged row that it may be the header.
+    fn suggest_title(&self, line: u64, problem: &mut Message) {
+        if self.csv.second_line == Some(line) {
+            problem.push(message!("; if a title stands above it, pass ", SKIP_ROWS.to(line - 1)));
+        }
     }
 }
 
@@ -111,16 +117,19 @@ impl Iterator for Pass<'_> {
                     std::mem::take(&mut self.backslashes).of_a_dump(self.csv.syntax.delimiter)?;
                 return Some(Err(refuse_line(&self.name, line, escapes::problem())));
             };
-            let Chunk { mut batch, line_count, repeated_header, backslashes } = match parsed {
+            let Chunk { mut batch, line_count, repeats, backslashes } = match parsed {
                 Ok(parsed) => parsed,
                 Err(Failure::Read(error)) => return Some(Err(error)),
                 Err(Failure::Parse(fault)) => return Some(Err(self.refuse(fault))),
             };
             batch.lines.iter_mut().flatten().for_each(|line| *line += self.line);
             batch.ragged.iter_mut().for_each(|row| row.line += self.line);
-            batch.last_row.iter_mut().for_each(|row| row.line += self.line);
-            if let Some(line) = repeated_header {
-                note_repeat(&self.name, self.line + line, &self.csv.notes);
+            batch.last_rows.iter_mut().for_each(|row| row.line += self.line);
+            for row in batch.ragged.iter_mut().filter(|_| !self.is_lenient) {
+                self.suggest_title(row.line, &mut row.reason);
+            }
+            for (repeat, line) in repeats {
+                repeat.note(&self.name, self.line + line, &self.csv.notes);
             }
             self.backslashes.extend(backslashes, self.line);
             self.line += line_count;

@@ -16,6 +16,8 @@ pub(super) struct Values {
     has_number: bool,
     has_float_word: bool,
     has_quoted_number: bool,
+    has_date: bool,
+    has_empty_string: bool,
     has_local_spelling: bool,
     has_other_text: bool,
     pub has_nested: bool,
@@ -34,7 +36,11 @@ impl Values {
                     self.has_float_word = true
                 }
                 b"NULL" | b"null" => {}
-                _ if self.has_other_text || may_be_date(string) => {}
+                b"" => self.has_empty_string = true,
+                _ if may_be_date(string) => self.has_date = true,
+                [first, ..]
+                    if self.has_other_text
+                        && (self.has_local_spelling || first.is_ascii_alphabetic()) => {}
                 _ if json[1..json.len() - 1].trim().parse::<f64>().is_ok() => {
                     self.has_quoted_number = true
                 }
@@ -47,9 +53,14 @@ impl Values {
     }
 
     pub fn are_untyped(&self) -> bool {
-        !self.has_other_text
-            && !self.has_nested
-            && (self.has_number || !self.has_float_word)
+        if self.has_nested || self.has_empty_string {
+            return false;
+        }
+        // Only inference tells `n/a` among numbers or dates from a column of text.
+        if self.has_other_text {
+            return self.has_number || self.has_date || self.has_local_spelling;
+        }
+        (self.has_number || !self.has_float_word)
             && (self.has_local_spelling || !self.has_quoted_number)
     }
 }

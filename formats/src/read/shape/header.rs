@@ -1,5 +1,7 @@
 //! The columns of delimited text or of a sheet, from its first rows.
 
+use std::collections::HashSet;
+
 use zstore::Result;
 use zstore_storage::message;
 
@@ -13,6 +15,7 @@ use crate::remedies::{NO_HEADER, SKIP_ROWS};
 pub(in crate::read) const SAMPLE_ROWS: usize = 100;
 
 /// A row that is not blank.
+#[derive(Clone)]
 pub(in crate::read) struct TextRow {
     pub line: u64,
     pub cells: Vec<String>,
@@ -27,6 +30,15 @@ impl TextRow {
     /// The cells that are not blank, without the spaces around them.
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
+    }
+
+    /// A title that is merged over several cells counts once.
+    pub fn distinct_cells(&self) -> usize {
+        self.filled().collect::<HashSet<_>>().len()
+    }
+
+    pub fn has_letters(&self) -> bool {
+        self.filled().any(|cell| cell.contains(char::is_alphabetic))
     }
 
     /// The number of cells, without the blank ones at the end.
@@ -87,11 +99,6 @@ pub(in crate::read) fn note_values(file: &str, columns: &[Column], is_rare: bool
         );
         notes.say_once(Topic::HeaderOfValues, note);
     }
-}
-
-pub(in crate::read) fn note_repeat(file: &str, line: u64, notes: &Notes) {
-    let note = format!("{file}, line {line}: the header is repeated, and is skipped");
-    notes.say_once(Topic::RepeatedHeader, note);
 }
 
 /// "1 cell", "2 cells".

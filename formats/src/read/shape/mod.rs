@@ -1,13 +1,17 @@
 //! Which lines of delimited text or of a sheet are the table.
 //!
 //! People save a table with a title above it, and with a row of totals below. `title` finds the
-//! header among the first rows, `header` names the columns, and `totals` drops a last row of sums.
+//! header among the first rows, `header` names the columns, and `repeats` knows both when they come
+//! again. `totals` tells a row of sums, which `ending` drops with the footer below it.
 //! Each goes by evidence in the file: what is plainly no row is skipped with a note, and what may
 //! be either is refused with the option that settles it.
 
+pub(super) mod ending;
 pub(super) mod header;
+pub(super) mod repeats;
 pub(super) mod title;
 pub(super) mod totals;
+mod words;
 
 /// Whether a cell looks like a number, a date or a time, in any spelling.
 fn is_value(cell: &str) -> bool {

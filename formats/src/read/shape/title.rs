@@ -1,20 +1,16 @@
 //! Finding the header below a title or metadata.
 
-use std::collections::HashSet;
-
 use zstore::Result;
 use zstore_storage::message;
 
 use super::header::TextRow;
 use super::is_value;
+use super::words::{is_id, is_placeholder, is_usual_name};
 use crate::read::notes::{Notes, Topic};
 use crate::read::text::{count_line_ends, refuse_line};
 use crate::remedies::SKIP_ROWS;
 
 const MAX_TITLE_ROWS: usize = 40;
-/// Words that stand in for a missing number or date, and so name no column.
-const PLACEHOLDERS: [&str; 9] =
-    ["n/a", "na", "n.a.", "nan", "null", "none", "unknown", "tbd", "\\n"];
 
 /// Where the header is among a file's first rows.
 #[derive(Clone, Copy)]
@@ -67,7 +63,7 @@ impl<'a> Candidate<'a> {
         let misfits =
             below.iter().filter(|own| own.filled_width() > width || own.filled().nth(1).is_none());
         let is_candidate = has_only_names(row)
-            && distinct_cells(row) == count
+            && row.distinct_cells() == count
             && misfits.count() * 2 <= below.len()
             && !above.iter().any(|own| own.cells == row.cells);
         is_candidate.then_some(Self { above, row, below, count })
@@ -82,24 +78,25 @@ impl<'a> Candidate<'a> {
         let headed: Vec<_> = (0..row.filled_width()).filter(|&at| self.heads_values(at)).collect();
         let (is_set_off, has_one_above) = (self.is_set_off(), above.len() == 1);
 
-        let could_be_header = |own| has_only_names(own) && distinct_cells(own) * 2 > count;
+        let could_be_header =
+            |own: &TextRow| has_only_names(own) && own.distinct_cells() * 2 > count;
         if above.iter().filter(is_wide).any(could_be_header) {
-            // One word among numbers may be a value, and two may be units below their names.
-            // Neither is called `id`.
-            let names_id = headed.iter().any(|&at| is_id(row.cell(at)))
-                && !above.iter().flat_map(TextRow::filled).any(is_id);
-            return match (headed.len(), is_set_off, has_one_above) {
-                _ if names_id => Some(if has_one_above { header } else { doubt }),
-                (1.., true, true) => Some(header),
-                (1.., true, false) | (2.., false, true) => Some(doubt),
-                _ => None,
-            };
+            return self.judge_below_names(&headed);
         }
-        if above.iter().all(|own| distinct_cells(own) == 1) {
+        if above.iter().all(|own| own.distinct_cells() == 1) {
+            // A header may leave its first column unnamed.
+            if let [only] = above
+                && only.cell(0).is_empty()
+                && !row.cell(0).is_empty()
+                && is_wide(&only)
+                && headed.is_empty()
+            {
+                return is_set_off.then_some(doubt);
+            }
             return (!headed.is_empty() || is_set_off || self.has_plain_titles()).then_some(header);
         }
         // Metadata is mostly a label and a value on each line. More may be another table.
-        let long_rows = above.iter().filter(|own| distinct_cells(own) > 2 && !is_comment(own));
+        let long_rows = above.iter().filter(|own| own.distinct_cells() > 2 && !is_comment(own));
         let has_value_above =
             |&at: &usize| above.iter().filter(is_wide).any(|own| is_value(own.cell(at)));
         let is_metadata = match long_rows.count() {
@@ -113,13 +110,44 @@ impl<'a> Candidate<'a> {
         (!headed.is_empty() && (is_set_off || has_one_above)).then_some(doubt)
     }
 
+    /// For where a row above it could be the header too, so that only their words tell them apart.
+    /// It has a word in the `headed` columns, which hold numbers or dates below it.
+    fn judge_below_names(&self, headed: &[usize]) -> Option<HeaderRow> {
+        let Self { above, row, count, .. } = *self;
+        let (header, doubt) =
+            (HeaderRow::BelowTitle(above.len()), HeaderRow::MayBeOnLine(row.line));
+        let cells_above = || above.iter().flat_map(TextRow::filled);
+        let heads = |test: fn(&str) -> bool| headed.iter().any(|&at| test(row.cell(at)));
+        let names = row.filled().filter(|cell| is_usual_name(cell)).count();
+        let names_above = cells_above().filter(|cell| is_usual_name(cell)).count();
+        let (is_set_off, has_one_above) = (self.is_set_off(), above.len() == 1);
+
+        let is_below_prose = above.iter().all(is_prose) && !is_prose(row);
+        let is_below_header = names_above * 2 >= count || cells_above().any(is_id);
+        let has_all_names = names_above == 0 && names > 1 && names * 2 > count;
+        let is_header = heads(is_id) && !cells_above().any(is_id)
+            || names_above == 0 && !headed.is_empty() && (names > 0 || is_below_prose)
+            || has_all_names && is_set_off;
+        match headed.len() {
+            _ if is_header && has_one_above => Some(header),
+            _ if is_header && (is_set_off || heads(is_usual_name)) => Some(doubt),
+            0 => (has_all_names && has_one_above).then_some(doubt),
+            // One word among numbers may be a value, and two may be units below their names.
+            1 if has_one_above && names == 0 && is_below_header => None,
+            1 if !is_set_off && heads(|cell| cell.contains(char::is_numeric)) => None,
+            _ => (is_set_off || has_one_above).then_some(doubt),
+        }
+    }
+
     /// Whether it has a word in a column of numbers or dates.
     fn heads_values(&self, column: usize) -> bool {
         let name = self.row.cell(column);
         // The last row may hold totals.
         let rows = &self.below[..self.below.len() - usize::from(self.below.len() > 1)];
-        let cells = rows.iter().map(|row| row.cell(column));
-        let mut cells = cells.filter(|&cell| !is_placeholder(cell) && cell != name).peekable();
+        let is_title = |row: &TextRow| self.above.iter().any(|own| own.cells == row.cells);
+        let cells = rows.iter().filter(|row| !is_title(row)).map(|row| row.cell(column));
+        let is_name = |cell: &str| cell.to_lowercase() == name.to_lowercase();
+        let mut cells = cells.filter(|&cell| !is_placeholder(cell) && !is_name(cell)).peekable();
         !is_placeholder(name) && !is_value(name) && cells.peek().is_some() && cells.all(is_value)
     }
 
@@ -137,10 +165,9 @@ impl<'a> Candidate<'a> {
     /// Whether the single cells above it cannot be a column whose values hold the delimiter.
     fn has_plain_titles(&self) -> bool {
         let is_title = |row: &TextRow| row.cells.len() > 1 || row.cell(0).contains(' ');
-        let is_prose = self.row.cells.iter().any(|cell| cell.starts_with(' '));
         self.above.iter().all(is_comment)
             || self.count > 2
-                && !is_prose
+                && !is_prose(self.row)
                 && !self.below.is_empty()
                 && self.above.iter().all(is_title)
     }
@@ -152,23 +179,13 @@ fn has_only_names(row: &TextRow) -> bool {
     row.filled().enumerate().all(|(at, cell)| !is_value(cell) || at > 0 && is_year(cell))
 }
 
-/// A title that is merged over several cells counts once.
-fn distinct_cells(row: &TextRow) -> usize {
-    row.filled().collect::<HashSet<_>>().len()
+/// Whether a space follows a delimiter, as after the commas of a sentence.
+fn is_prose(row: &TextRow) -> bool {
+    row.cells.iter().any(|cell| cell.starts_with(' '))
 }
 
 fn is_comment(row: &TextRow) -> bool {
     row.filled()
         .next()
         .is_some_and(|cell| ["# ", "##", "//"].iter().any(|mark| cell.starts_with(mark)))
-}
-
-/// `id`, `order_id` or `Order ID`.
-fn is_id(cell: &str) -> bool {
-    cell.rsplit(['_', ' ']).next().is_some_and(|word| word.eq_ignore_ascii_case("id"))
-}
-
-fn is_placeholder(cell: &str) -> bool {
-    !cell.contains(char::is_alphanumeric)
-        || PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }

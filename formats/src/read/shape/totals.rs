@@ -1,4 +1,4 @@
-//! A last row of totals.
+//! A row of totals at the end of a table.
 //!
 //! Only a file that ends in a row that looks like one pays for the check, which is one more pass
 //! that adds up the rows above it.
@@ -13,7 +13,7 @@ use zstore_storage::message;
 
 use super::header::TextRow;
 use super::{is_value, narrow};
-use crate::read::decoder::{Batches, Decoder, Request};
+use crate::read::decoder::{Decoder, Request};
 use crate::read::notes::Notes;
 use crate::read::text::refuse_line;
 use crate::remedies::TOTALS_ROW;
@@ -65,30 +65,11 @@ impl Totals {
         Self(given.map_or_else(OnceLock::new, OnceLock::from))
     }
 
-    /// One pass of `decoder`, without a last row of totals.
-    pub fn read<'a>(
-        &'a self,
-        decoder: &'a dyn Decoder,
-        request: Request,
-        notes: &'a Notes,
-    ) -> Result<Batches<'a>> {
-        let mut batches = decoder.read(request.clone())?.peekable();
-        Ok(Box::new(iter::from_fn(move || {
-            Some(batches.next()?.and_then(|mut batch| {
-                if let Some(suspect) = batch.last_row.as_ref().and_then(Suspect::new)
-                    && batches.peek().is_none()
-                    && self.settle(&suspect, decoder, &request, notes)? == TotalsRow::Skip
-                {
-                    batch.drop_last_row();
-                }
-                Ok(batch)
-            }))
-        })))
-    }
-
-    fn settle(
+    /// `footer` has the rows below the suspect, which share its fate.
+    pub(super) fn settle(
         &self,
         suspect: &Suspect,
+        footer: &[TextRow],
         decoder: &dyn Decoder,
         request: &Request,
         notes: &Notes,
@@ -97,9 +78,15 @@ impl Totals {
             return Ok(settled);
         }
         let (name, line) = (&request.file.name, suspect.line);
-        let Some(verdict) = suspect.judge(decoder, request)? else {
+        let (row, is_skipped) = match footer {
+            [] => ("the last row", "is skipped"),
+            _ => ("the row above the footer", "both are skipped"),
+        };
+        let is_sure =
+            |&verdict: &TotalsRow| verdict == TotalsRow::Keep || footer.iter().all(is_remark);
+        let Some(verdict) = suspect.judge(decoder, request)?.filter(is_sure) else {
             let problem = message!(
-                "the last row may be a row of totals; pass ",
+                "{row} may be a row of totals; pass ",
                 TOTALS_ROW.to("skip"),
                 " if it is, or else ",
                 TOTALS_ROW.to("keep")
@@ -107,15 +94,18 @@ impl Totals {
             return Err(refuse_line(name, line, problem));
         };
         if self.0.set(verdict).is_ok() && verdict == TotalsRow::Skip {
-            notes.say(message!("{name}, line {line}: the last row holds the totals, and is skipped; to load it, pass ", TOTALS_ROW.to("keep")));
+            notes.say(message!(
+                "{name}, line {line}: {row} holds the totals, and {is_skipped}; to load it, pass ",
+                TOTALS_ROW.to("keep")
+            ));
         }
         Ok(verdict)
     }
 }
 
 /// A row of numbers that starts with a word for "total", or with a blank.
-struct Suspect {
-    line: u64,
+pub(super) struct Suspect {
+    pub line: u64,
     label: Label,
     /// Each number's column, and its two [readings].
     numbers: Vec<(usize, [f64; 2])>,
@@ -132,7 +122,7 @@ enum Label {
 }
 
 impl Suspect {
-    fn new(row: &TextRow) -> Option<Self> {
+    pub fn new(row: &TextRow) -> Option<Self> {
         let first = row.filled().next()?;
         let words = first.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
         let label = match words.split_once(' ') {
@@ -151,6 +141,13 @@ impl Suspect {
             blanks: row.cells.len() - row.filled().count(),
             has_other_text: row.filled().any(is_other_text),
         })
+    }
+
+    /// Whether `row`, below this one, may be part of a footer: it has a label, and is not full.
+    pub fn may_precede(&self, row: &TextRow, width: usize) -> bool {
+        self.label == Label::Exact
+            && row.distinct_cells() < width.min(3)
+            && row.filled().next().is_some_and(|cell| !is_value(cell))
     }
 
     /// None where it may be either.
@@ -191,9 +188,7 @@ impl Suspect {
         let mut above = Above { rows: 0, sums, has_blank_start: false };
         for batch in decoder.read(Request { columns, ..request.clone() })? {
             let mut batch = batch?;
-            if batch.last_row.as_ref().is_some_and(|row| row.line == self.line) {
-                batch.drop_last_row();
-            }
+            batch.end_before(self.line);
             above.rows += batch.rows;
             above.has_blank_start |= batch.columns[0].null_count() > 0;
             for (sums, cells) in above.sums.iter_mut().zip(&batch.columns[1..]) {
@@ -205,6 +200,12 @@ impl Suspect {
         }
         Ok(above)
     }
+}
+
+/// Whether a row starts as no key does: `Printed by Ann`, `Source:` or `-- end --`.
+fn is_remark(row: &TextRow) -> bool {
+    let first = row.filled().next().unwrap_or_default();
+    first.contains([':', '：', '©', '*']) || first.contains(' ') && row.distinct_cells() == 1
 }
 
 /// The rows above a suspect.

@@ -11,6 +11,7 @@ mod number_format;
 mod package;
 mod sheet;
 
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::{Arc, mpsc};
 use std::{iter, mem, panic, thread};
@@ -25,7 +26,9 @@ use super::decoder::{Batch, Batches, Column, Decoder, RaggedRow, Request};
 use super::file::FileCursor;
 use super::notes::Notes;
 use super::nulls::NullMarkers;
+use super::shape::ending::ENDING_ROWS;
 use super::shape::header::{self, SAMPLE_ROWS, TextRow};
+use super::shape::repeats::Repeats;
 use super::shape::title::{HeaderRow, find_header};
 use super::text::{refuse_file, refuse_line};
 use crate::remedies::{EXCLUDE, SKIP_ROWS};
@@ -48,6 +51,7 @@ pub(super) struct Xlsx {
     /// The number of blank columns left of the table, and of lines above its rows.
     margin: usize,
     lines_above: u64,
+    repeats: Repeats,
     null: NullMarkers,
     notes: Arc<Notes>,
 }
@@ -60,6 +64,7 @@ impl Xlsx {
             columns: Vec::new(),
             margin: 0,
             lines_above: options.skip_rows.unwrap_or(0) as u64,
+            repeats: Repeats::default(),
             null: options.null.clone(),
             notes: Arc::clone(notes),
         };
@@ -102,7 +107,8 @@ impl Xlsx {
         })?;
         let found = if finds_header { find_header(&sample) } else { HeaderRow::First };
         let at = if let HeaderRow::BelowTitle(at) = found { at } else { 0 };
-        let sample = &mut sample[at..];
+        let titles: Vec<_> = sample.drain(..at).map(|row| (row.clone(), line_of(&row))).collect();
+        let (header_line, sample) = (sample.first().map(line_of), &mut sample[..]);
         self.lines_above = match sample.first() {
             Some(first) => first.line,
             None if skipped == 0 => return Ok(()),
@@ -113,13 +119,14 @@ impl Xlsx {
                 ));
             }
         };
-        found.report(&name, self.lines_above, &self.notes)?;
         if let Some(problem) = problems[at] {
             return Err(refuse_line(&name, self.lines_above, problem));
         }
+        found.report(&name, self.lines_above, &self.notes)?;
         self.margin = sample.iter().map(margin_of).min().unwrap_or(0);
         sample.iter_mut().for_each(|row| drop(row.cells.drain(..self.margin)));
         self.columns = header::named_columns(&name, sample)?;
+        self.repeats = Repeats::new(self.columns.len(), header_line.unwrap_or_default(), &titles);
         header::note_values(&name, &self.columns, false, &self.notes);
         Ok(())
     }
@@ -128,13 +135,13 @@ impl Xlsx {
         let Request { ref file, ref columns, batch_bytes, is_lenient, decimal_comma } = request;
         let mut builders: Vec<_> = columns.iter().map(|_| StringBuilder::new()).collect();
         let (mut lines, mut ragged, mut bytes) = (Vec::new(), Vec::new(), 0);
-        let mut last_row = None;
-        let send = |builders: &mut [StringBuilder], lines, ragged, last_row: Option<TextRow>| {
+        let mut last_rows = VecDeque::new();
+        let send = |builders: &mut [StringBuilder], lines, ragged, last_rows: &mut VecDeque<_>| {
             let arrays = builders.iter_mut().map(|builder| Arc::new(builder.finish()) as _);
-            let last_row = last_row.map(|row| self.within_columns(row));
+            let last_rows = last_rows.drain(..).map(|row| self.within_columns(row)).collect();
             match sender.send(Batch {
                 ragged,
-                last_row,
+                last_rows,
                 ..Batch::with_lines(arrays.collect(), lines)
             }) {
                 Ok(()) => ControlFlow::Continue(()),
@@ -157,16 +164,17 @@ impl Xlsx {
                 let error = refuse_line(&file.name, row.line, problem);
                 return Err(error.because(Reason::Misfit).in_column(name));
             }
-            if self.repeats_header(&row) {
-                header::note_repeat(&file.name, row.line, &self.notes);
-            } else if self.is_under_header(&row) {
+            if let Some(repeat) = self.repeats.find(&line_of(&row)) {
+                repeat.note(&file.name, row.line, &self.notes);
+                return Ok(ControlFlow::Continue(()));
+            }
+            if self.is_under_header(&row) {
                 for (builder, column) in builders.iter_mut().zip(columns) {
                     let cell = row.cells.get(self.margin + column).map_or("", String::as_str);
                     builder.append_option((!self.null.is_null(cell.as_bytes())).then_some(cell));
                     bytes += cell.len() + 4;
                 }
                 lines.push(row.line);
-                last_row = Some(row);
             } else if is_lenient {
                 let text = row.cells.join("\t");
                 bytes += text.len();
@@ -174,26 +182,18 @@ impl Xlsx {
             } else {
                 return Err(refuse_line(&file.name, row.line, stray_cell_problem()));
             }
+            last_rows.push_back(row);
+            last_rows.drain(..last_rows.len().saturating_sub(ENDING_ROWS));
             if bytes < batch_bytes.min(MAX_BATCH_BYTES) {
                 return Ok(ControlFlow::Continue(()));
             }
             bytes = 0;
-            Ok(send(&mut builders, mem::take(&mut lines), mem::take(&mut ragged), last_row.take()))
+            Ok(send(&mut builders, mem::take(&mut lines), mem::take(&mut ragged), &mut last_rows))
         })?;
         if !lines.is_empty() || !ragged.is_empty() {
-            _ = send(&mut builders, lines, ragged, last_row);
+            _ = send(&mut builders, lines, ragged, &mut last_rows);
         }
         Ok(())
-    }
-
-    /// A row of one cell may well equal the header.
-    fn repeats_header(&self, row: &TextRow) -> bool {
-        let is_repeated = |(at, column): (usize, &Column)| {
-            column.is_named && row.cell(self.margin + at) == column.field.name().trim()
-        };
-        self.columns.len() > 1
-            && self.columns.iter().enumerate().all(is_repeated)
-            && self.is_under_header(row)
     }
 
     fn within_columns(&self, mut row: TextRow) -> TextRow {
@@ -206,6 +206,16 @@ impl Xlsx {
         row.cells.iter().take(self.margin).all(|cell| cell.trim().is_empty())
             && row.filled_width() <= self.margin + self.columns.len()
     }
+}
+
+/// A row as a line of text, without the spaces around its cells.
+fn line_of(row: &TextRow) -> Vec<u8> {
+    let mut line = Vec::with_capacity(row.cells.iter().map(|cell| cell.len() + 1).sum());
+    for at in 0..row.filled_width() {
+        line.extend_from_slice(row.cell(at).as_bytes());
+        line.push(b'\t');
+    }
+    line
 }
 
 fn margin_of(row: &TextRow) -> usize {
