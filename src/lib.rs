@@ -87,7 +87,7 @@ pub mod plumbing {
     pub use zstore_storage::{message, remedies};
 
     pub use crate::history::Presence;
-    pub use crate::input::{ChangeLog, LogPart, LogTarget, OpenLog, Truncate, log_fields};
+    pub use crate::input::{ChangeLog, LogPart, LogTarget, OpenLog, Trace, Truncate, log_fields};
     pub use crate::partitions::ChangedPartitions;
     pub use crate::store::{Course, Difference, Feed, Outline, Position, refuse_url};
     pub use crate::values::{

@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 zstore_storage::remedies! {
+    ALLOW_MISSING = of_option("allow_missing", "Input::allow_missing");
     ALLOW_SHORT_ROWS = of_option("allow_short_rows", "ReadOptions::allow_short_rows");
     BACKSLASHES = of_choice("backslashes", "ReadOptions::backslashes", "Backslashes");
     COLUMNS = of_option("columns", "Scan::columns");

@@ -75,6 +75,8 @@ impl SequenceKind {
                 (_, cell) => write_ordered(cell, &mut converted),
             }
         }
+        // The marks of messages have more after their position.
+        converted.extend(rest);
         Some(converted)
     }
 }

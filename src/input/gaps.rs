@@ -61,6 +61,11 @@ impl Header {
             || self.input.optional.iter().any(|own| own == name)
     }
 
+    /// Whether the caller has said that whatever the input lacks is NULL.
+    pub fn allows_missing(&self) -> bool {
+        self.input.allow_missing
+    }
+
     /// Lets those of these columns stay as they were that the input's structs do not know.
     pub fn keep_unknown<'a>(&mut self, columns: impl Iterator<Item = &'a String>) {
         let is_unknown = |name: &&String| {

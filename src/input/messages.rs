@@ -6,18 +6,20 @@
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, TimeUnit};
+use zstore_storage::message;
 
 use super::{Input, Source};
 use crate::context::{Context, Phase};
+use crate::remedies::{ALTER_TYPE, SCHEMA};
 use crate::values::{same_name, words_of};
-use crate::{Column, ColumnType, Result};
+use crate::{Column, ColumnType, Error, Reason, Result};
 
 pub(crate) const LOG_TIME: &str = "zstore:time";
 pub(crate) const LOG_OPERATION: &str = "zstore:operation";
 pub(crate) const LOG_POSITION: &str = "zstore:position";
 
 /// The columns that every source of a log has: each row's time, its operation (`c`, `u` or `d`),
-/// and its position, as bytes that sort in the order of the log.
+/// and its position, as bytes that sort in the order of the log, or else its [`Trace`](super::Trace).
 pub fn log_fields() -> [Field; 3] {
     let instant = DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into()));
     [
@@ -47,8 +49,9 @@ pub struct OpenLog {
     pub parts: Vec<LogPart>,
     /// The key that the messages name, if any.
     pub key: Vec<String>,
-    /// Whether any row has a position.
-    pub has_positions: bool,
+    /// Whether a delete may have zeros and empty strings for the values that the log lacks, as
+    /// those of PostgreSQL have.
+    pub pads_old_rows: bool,
 }
 
 /// A run of a log's messages.
@@ -78,6 +81,11 @@ pub struct LogTarget {
     pub(crate) key: Option<Vec<String>>,
     /// Those of the table, and those that the load declares.
     pub(crate) columns: Vec<Column>,
+    /// Those of the table that have had no value yet, and so have no type.
+    pub(crate) pending: Vec<String>,
+    pub(crate) table: String,
+    /// Whether every change is to give its trace in place of its position.
+    pub ignores_positions: bool,
     /// Whether there is a table yet.
     pub exists: bool,
     /// Whether a column that an insert lacks stays as it was. Otherwise it is NULL.
@@ -110,6 +118,48 @@ impl LogTarget {
         self.input.own_date_format(self.input.renamed(name)).is_some()
     }
 
+    /// Whether the load leaves a column out.
+    pub fn excludes(&self, name: &str) -> bool {
+        let mut excluded = self.input.excluded.iter();
+        excluded.any(|own| same_name(own, name) || same_name(own, self.input.renamed(name)))
+    }
+
+    /// Whether a column is stored, and has only its values to give it a type.
+    pub fn must_infer(&self, name: &str) -> bool {
+        (self.column(name).is_none() || self.is_pending(name))
+            && !self.excludes(name)
+            && !self.has_date_format(name)
+    }
+
+    fn is_pending(&self, name: &str) -> bool {
+        self.column(name).is_some_and(|own| self.pending.iter().any(|name| name == own.name()))
+    }
+
+    /// Refuses these columns, if there are any. Each has words for what its values may stand for,
+    /// the type that reads them so, and the one that takes them as they are.
+    pub fn refuse_doubts(&self, doubts: Vec<(&str, (&str, [&str; 2]))>) -> Result<()> {
+        let Some(&(first, _)) = doubts.first() else { return Ok(()) };
+        // A column that the table has gets its type from another command than a new one.
+        let is_pending = self.is_pending(first);
+        let alike = doubts.iter().filter(|(name, _)| self.is_pending(name) == is_pending);
+        let named = alike.map(|&(name, choices)| (self.input.renamed(name), choices));
+        let guises = named.clone().map(|(name, (guise, _))| format!("`{name}` is {guise}"));
+        let [decoded, literal] = [0, 1].map(|at| {
+            let types = named.clone().map(|(name, (_, types))| format!("{name}:{}", types[at]));
+            let types = types.collect::<Vec<_>>().join(",");
+            if is_pending { ALTER_TYPE.on(&self.table).to(types) } else { SCHEMA.to(types) }
+        });
+        let problem = message!(
+            "the messages have no schema to say whether ",
+            guises.collect::<Vec<_>>().join(", or "),
+            "; name the source's types, as with ",
+            decoded,
+            ", or keep the values as they are with ",
+            literal
+        );
+        Err(Error::refused(problem).because(Reason::Misfit).in_column(self.input.renamed(first)))
+    }
+
     /// The table's columns that are none of `names`.
     pub fn unmet_columns<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<String> {
         let met: Vec<&str> = names.filter_map(|name| Some(self.column(name)?.name())).collect();
@@ -133,8 +183,8 @@ impl Input {
         Self { log: Some(Arc::new(log)), add_columns: true, ..Self::default() }
     }
 
-    /// Turns the log into sources and truncates. Gives the key that it names, and whether it has
-    /// positions.
+    /// Turns the log into sources and truncates. Gives the key that it names, and whether it pads
+    /// old rows.
     pub(crate) fn open_log(
         &mut self,
         log: &dyn ChangeLog,
@@ -142,7 +192,7 @@ impl Input {
         context: &Context,
     ) -> Result<(Vec<String>, bool)> {
         let mut advance = context.phase(Phase::Reading, Some(log.work()));
-        let OpenLog { parts, key, has_positions } =
+        let OpenLog { parts, key, pads_old_rows } =
             context.workers.install(|| log.open(target, &mut advance))?;
         for part in parts {
             match part {
@@ -150,6 +200,6 @@ impl Input {
                 LogPart::Truncate(truncate) => self.truncates.push((self.sources.len(), truncate)),
             }
         }
-        Ok((key.iter().map(|part| self.renamed(part).into()).collect(), has_positions))
+        Ok((key.iter().map(|part| self.renamed(part).into()).collect(), pads_old_rows))
     }
 }

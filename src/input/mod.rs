@@ -29,6 +29,7 @@ mod source;
 mod stored;
 mod survey;
 mod times;
+mod trace;
 mod treatment;
 mod types;
 
@@ -48,6 +49,7 @@ pub(crate) use place::Places;
 use serde::Serialize;
 pub use source::{Source, SourceBatch, SourceBatches, SourceBound, SourcePass};
 pub(crate) use stored::Stored;
+pub use trace::Trace;
 pub(crate) use types::Resolved;
 use zstore_storage::message;
 

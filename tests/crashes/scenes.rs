@@ -84,6 +84,7 @@ pub const WRITES: &[Scene] = &[
     scene("snapshot that spills", ONE, LARGE_SNAPSHOT),
     scene("two tables", ONE, TWO_TABLES),
     scene("scoped snapshot and partial fact", ONE, PARTS),
+    scene("messages with a truncate", &[FIRST_LOAD, FIRST_MESSAGES], MESSAGES),
     scene("puts in a transaction", ONE, PUTS),
     scene("reshard", ONE, RESHARD),
     scene("load in two steps", &[FIRST_LOAD, RESHARD], SPLIT_LOAD),

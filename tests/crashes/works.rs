@@ -9,6 +9,7 @@ use zstore::{
     Alter, Append, Column, ColumnType, Error, ErrorKind, Fill, FillMethod, Filter, Import, Input,
     Load, Overwrite, Result, Slots, SplitWrite, Store, TableSpec, Transaction, Value, View,
 };
+use zstore_formats::{Format, ReadOptions, open_messages};
 use zstore_storage::fs::Fault;
 use zstore_testkit::split::Split;
 use zstore_testkit::text_table;
@@ -161,6 +162,25 @@ pub const PARTS: Work = |p| {
         )
     })
 };
+
+/// Each message has its operation, its second and its position. With none, it keeps a trace.
+fn messages(p: &Process, log: &[(char, i64, i64)]) -> Result<Rest> {
+    let message = |&(op, second, position): &(char, i64, i64)| {
+        let (millis, file) =
+            (1_714_557_600_000 + second * 1000, ["", "bin.1"][usize::from(position > 0)]);
+        let source = format!(r#"{{"ts_ms":{millis},"file":"{file}","pos":{position}}}"#);
+        format!(r#"{{"op":"{op}","after":{{"id":1,"v":{position}}},"source":{source}}}"#)
+    };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, Vec::from_iter(log.iter().map(message)).join("\n")).unwrap();
+    let input = open_messages([&file], &ReadOptions::new().format(Format::Debezium))?;
+    let load = Load::messages().table(TableSpec::new().key(["id"]));
+    write(p.store()?.begin(), |txn| txn.load("m", load, input))
+}
+
+pub const FIRST_MESSAGES: Work = |p| messages(p, &[('r', 1, 0), ('u', 2, 20)]);
+/// Three writes in one commit. The first moves a stored fact up.
+pub const MESSAGES: Work = |p| messages(p, &[('u', 3, 10), ('t', 4, 30), ('c', 5, 40)]);
 
 /// The read in between makes two writes of them.
 pub const PUTS: Work = |p| {

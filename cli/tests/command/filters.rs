@@ -56,3 +56,16 @@ fn columns_that_are_not_stored_have_inferred_types() {
     assert_eq!(empty["inserted"], 0);
     z.fails(REFUSED, "load t {} --date D4 --where 'shard > 9'", "id,v|5,e", &["no column `shard`"]);
 }
+
+#[test]
+fn a_column_that_is_not_stored_cannot_vouch_for_what_a_condition_hides() {
+    let (z, only) = (Scratch::new(), "--exclude region --where \"region = 'EU'\"");
+    let rows = "id,v,region|1,a,EU|2,b,US";
+    z.write("load t {} --key id --date D1 --exclude region", rows);
+    let snapshot = format!("load t {{}} --date D2 --snapshot {only}");
+    z.fails(REFUSED, &snapshot, rows, &["`region`", "--scope", "--max-deletes 50%"]);
+    let log = format!("load t {{}} --time-column at {only}");
+    z.fails(REFUSED, &log, "id,v,region,at|1,c,US,D2", &["line 2", "id=1", "`region`"]);
+    assert_eq!(z.write(&log, "id,v,region,at|3,c,US,D2|1,c,EU,D2")["updated"], 1);
+    assert_eq!(z.write(&format!("{snapshot} --max-deletes 50%"), rows)["deleted"], 1);
+}

@@ -85,7 +85,9 @@ fn with_no_schema_the_table_or_an_option_says_what_a_value_is() {
     let log = |value| text(&[debezium("c", 0, 1, json!({"id": 1, "v": value}))]);
     let load = |flags| format!("load t {{}} --key id --input-format debezium {flags}");
     for (flags, value, column_type, shown) in [
-        ("", json!(19844), "int", "19844"),
+        ("", json!(18), "int", "18"),
+        ("", json!("paid"), "string", "paid"),
+        ("--schema v:int", json!(19844), "int", "19844"),
         ("", json!("123"), "string", "123"),
         ("--schema v:date", json!(19844), "date", "D1"),
         ("--schema v:timestamp", json!(START * 1_000_000), "timestamp", "D1 10:00:00"),
@@ -104,6 +106,31 @@ fn with_no_schema_the_table_or_an_option_says_what_a_value_is() {
     let far = log(json!(253_402_214_400_000_i64));
     z.fails(REFUSED, &load("--schema v:timestamp"), &far, &["line 1", "--date-format v=epoch-ms"]);
     z.fails(REFUSED, &load("--schema v:decimal(9,2)"), &log(json!("1234")), &["base64"]);
+}
+
+#[test]
+fn with_no_schema_a_value_that_may_stand_for_another_is_refused() {
+    let log = |rows: &[Value]| {
+        text(&Vec::from_iter(rows.iter().map(|row| debezium("c", 0, 1, row.clone()))))
+    };
+    let (z, load) = (Scratch::new(), "load t {} --key id --input-format debezium");
+    for (name, value, remedy) in [
+        ("v", json!(19844), "v:date"),
+        ("birthDate", json!(-4000), "birthDate:date"),
+        ("v", json!(START * 1_000_000), "v:timestamp"),
+        ("v", json!("MDk="), "v:decimal"),
+        ("v", json!("AeJA"), "v:decimal"),
+    ] {
+        z.fails(REFUSED, load, &log(&[json!({"id": 1, name: value})]), &["--schema", remedy]);
+    }
+    let row = |n: i64| json!({"id": 19844, "n": n, "user_id": 19844, "gone": "MDk=", "v": null});
+    z.write(&format!("{load} --exclude gone"), &log(&[row(19844), row(3)]));
+
+    let first_value = log(&[json!({"id": 1, "v": "MDk="})]);
+    z.fails(REFUSED, load, &first_value, &["alter t --type", "v:string"]);
+    z.run("alter t --type v:string");
+    z.write(load, &first_value);
+    z.shows("query t --columns v --where 'id = 1'", "MDk=");
 }
 
 #[test]

@@ -17,11 +17,11 @@ pub fn debezium(op: &str, second: i64, pos: i64, row: Value) -> Value {
     json!({if op == "d" { "before" } else { "after" }: row, "source": source, "op": op})
 }
 
-fn put(second: i64, pos: i64, id: i64, value: &str) -> Value {
+pub fn put(second: i64, pos: i64, id: i64, value: &str) -> Value {
     debezium("u", second, pos, json!({"id": id, "v": value}))
 }
 
-fn truncate(second: i64, pos: i64) -> Value {
+pub fn truncate(second: i64, pos: i64) -> Value {
     debezium("t", second, pos, Value::Null)
 }
 
@@ -29,15 +29,15 @@ pub fn text(messages: &[Value]) -> String {
     messages.iter().map(|message| format!("{message}\n")).collect()
 }
 
-const LOAD: &str = "load t {} --key id --input-format debezium";
+pub const LOAD: &str = "load t {} --key id --input-format debezium";
 
 /// The versions of `t`, with times as their seconds.
-fn history(z: &Scratch) -> String {
+pub fn history(z: &Scratch) -> String {
     let rows = z.run("query t").replace("2024-05-01 10:00:", "");
     rows.lines().skip(1).collect::<Vec<_>>().join(" ")
 }
 
-fn after(loads: &[&[Value]]) -> String {
+pub fn after(loads: &[&[Value]]) -> String {
     let z = Scratch::new();
     loads.iter().for_each(|messages| _ = z.write(LOAD, &text(messages)));
     z.run("verify");

@@ -13,6 +13,8 @@ mod imports;
 mod inputs;
 mod joins;
 mod loads;
+mod message_keys;
+mod message_order;
 mod message_types;
 mod messages;
 mod mirrors;

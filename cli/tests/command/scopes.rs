@@ -73,3 +73,14 @@ fn what_would_blur_a_scope_is_refused() {
     z.write("load u {} --date D1 --partial", "id|1");
     z.fails(REFUSED, "load u {} --date D2 --snapshot --scope region=EU", "id|1", &["id=1", "D1"]);
 }
+
+#[test]
+fn each_value_of_a_column_has_its_own_flag_and_a_list_is_refused() {
+    let (z, load) = (regions(), "load t {} --date D2 --snapshot --scope region=EU");
+    z.fails(USAGE, &format!("{load},US"), "id|1", &["once for each value"]);
+    z.fails(REFUSED, &format!("{load},US"), "id,region|1,EU", &["--scope of its own"]);
+    z.fails(REFUSED, &format!("{load} --scope region=US"), "id|1", &["no column `region`"]);
+    z.write(&format!("{load},US"), "id,region|4,\"EU,US\"");
+    z.write(&format!("{load} --scope region=US"), "id,region|1,EU");
+    z.shows("as-of t D2", "1,EU|4,\"EU,US\"");
+}

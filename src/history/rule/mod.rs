@@ -21,7 +21,7 @@ mod snapshots;
 mod tests;
 mod write;
 
-pub(crate) use delay::Delays;
+pub(crate) use delay::{Amendments, Delays};
 pub(crate) use edits::{Addition, Edits};
 pub(crate) use facts::{Detail, Fact, Likeness, Mark, Row, RowValues, Sequence, Timeline, Version};
 use fold::Fold;
@@ -50,8 +50,8 @@ pub(crate) struct Rule {
     /// One for each stated time, or for a scoped snapshot that lacks the key.
     pub changes: Vec<Change>,
     pub edits: Edits,
-    /// Set by the caller for the next key, and mostly empty.
-    pub delays: Delays,
+    /// Set by the caller for the next key, where the write is of messages.
+    pub amendments: Option<Amendments>,
 }
 
 impl Rule {
@@ -80,8 +80,8 @@ impl Rule {
         rows: &mut impl RowValues,
     ) {
         write.recall(held, stated, rows, &mut self.recalled);
-        if !self.delays.is_empty() {
-            write.delay(&std::mem::take(&mut self.delays), &mut self.recalled, rows);
+        if let Some(amendments) = self.amendments.take() {
+            write.amend(&amendments, &mut self.recalled, rows);
         }
         let mut recalled = self.recalled.iter().copied().peekable();
         let mut fold = Fold::new(write, held, &mut self.versions, &mut self.marks);

@@ -36,6 +36,11 @@ impl Details {
         Some(Sequence { word: word.word()?, rest: self.of(rest).unwrap_or(Detail::EMPTY) })
     }
 
+    /// A sequence of several parts or of text, which is all in its rest.
+    pub fn text_sequence(&mut self, rest: &[u8]) -> Sequence {
+        Sequence { word: 0, rest: self.number(rest) }
+    }
+
     pub fn order(&self, a: Sequence, b: Sequence) -> Ordering {
         (a.word, self.bytes(a.rest)).cmp(&(b.word, self.bytes(b.rest)))
     }

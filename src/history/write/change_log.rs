@@ -53,7 +53,11 @@ impl FactReader<'_> {
         let (load, wanted, time) = (self.load, self.wanted(history), step.units());
         // A snapshot's time of day is kept once, with the table.
         let is_timed = wanted.sequence.is_empty() && !load.is_snapshot && step.instant().is_some();
-        let (columns, sorter) = InputColumns::new(history, &self.extras(&wanted, is_timed), time);
+        let (columns, mut sorter) =
+            InputColumns::new(history, &self.extras(&wanted, is_timed), time);
+        if load.is_messages {
+            sorter.share_memory();
+        }
         let (sources, row) = (step.sources(), &wanted.columns[..wanted.row]);
         if wanted.operation.is_none() {
             sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
@@ -81,7 +85,6 @@ impl FactReader<'_> {
             }
             let operations = self.check_rows(history, &wanted, &mut fitted, scopes.as_mut())?;
             let stated = self
-                .header
                 .may_leave_unstated()
                 .then(|| self.stated_columns(history, &wanted, &fitted, &operations))
                 .transpose()?;
@@ -179,7 +182,7 @@ impl FactReader<'_> {
             (wanted.operation.is_some(), Extra::Operation),
             (!wanted.sequence.is_empty() || is_timed, Extra::Sequence),
             (self.sequencer.has_rests(), Extra::SequenceRest),
-            (self.header.may_leave_unstated(), Extra::Stated),
+            (self.may_leave_unstated(), Extra::Stated),
         ];
         all.into_iter().filter_map(|(has, extra)| has.then_some(extra)).collect()
     }
@@ -212,6 +215,9 @@ impl FactReader<'_> {
         self.check_updates(wanted, fitted, &operations)?;
         if let Some((scoping, scopes)) = self.scoping.as_ref().zip(scopes) {
             scoping.admit(fitted, &operations, scopes)?;
+        }
+        if self.load.is_messages {
+            history.check_deleted_keys(fitted, &operations)?;
         }
         history.check_keys(fitted)?;
         Ok(operations)

@@ -60,17 +60,18 @@ impl<'a> Comparer<'a> {
             failure: None,
         };
         if !held.addresses.is_empty() {
-            comparer.compare_with_held(stated, !write.rule.withdrawn.is_empty())?;
+            comparer.compare_with_held(stated, write)?;
         }
         Ok(comparer)
     }
 
-    /// `is_sized` says that the window was sized by the stored rows too.
-    fn compare_with_held(&mut self, stated: &Stated, is_sized: bool) -> Result<()> {
+    fn compare_with_held(&mut self, stated: &Stated, write: &WritePlan) -> Result<()> {
+        // A log's updates are partial, but mostly state every column that the table has so far.
+        let (is_sized, is_log) = (!write.rule.withdrawn.is_empty(), write.log.is_some());
         let (mut pairs, mut addresses) = (Vec::new(), Vec::new());
         for key in 0..stated.keys.len() {
             let timeline = self.held.timeline(key);
-            for fact in stated.of(key).iter().filter(|fact| fact.stated.is_none()) {
+            for fact in stated.of(key).iter().filter(|fact| fact.stated.is_none() || is_log) {
                 let old = timeline.version_at(fact.time).map(|version| version.row);
                 let (Some(Row::Held(old)), Some(Row::New(new))) = (old, fact.row) else { continue };
                 if self.fingerprints_differ(Row::Held(old), Row::New(new)) {
@@ -81,6 +82,7 @@ impl<'a> Comparer<'a> {
                 }
             }
         }
+        // A write that withdraws has sized its windows by the stored rows too.
         if is_sized {
             return self.compare_pairs(&pairs, addresses);
         }

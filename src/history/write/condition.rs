@@ -6,10 +6,11 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Field, Layout, Sorter, Vector, message};
+use zstore_storage::{Batch, Cell, Field, Layout, Sorter, Vector, message};
 
 use super::columns::Wanted;
 use super::load::{Load, OnDuplicate};
+use super::log_marks::{NO_POSITION, sortable};
 use super::operation::Operation;
 use super::sequencer::Sequences;
 use crate::history::History;
@@ -25,10 +26,13 @@ pub(super) struct Condition {
     /// For each of the filter's columns, where the table has it. A column that gives the load its
     /// times, operations or sequences speaks of the change and not of the row, so it has none.
     stored: Vec<Option<Field>>,
+    /// Those that speak of the row, but that the table does not keep. No stored row can be tested
+    /// by them, so each may have had any value.
+    unkept: Vec<usize>,
 }
 
 impl Condition {
-    /// `None` unless the input has a filter that names a column of the table.
+    /// `None` unless the input has a filter that names a column of the rows.
     pub fn new(history: &History, load: &Load, header: &Header) -> Option<Self> {
         let filter = header.filter()?;
         let field = |column: &Column| {
@@ -39,14 +43,26 @@ impl Condition {
             is_of_row.then(|| own.field())
         };
         let stored: Vec<_> = filter.columns.iter().map(field).collect();
-        stored.iter().any(Option::is_some).then_some(Self { filter, stored })
+        let is_unkept = |&at: &usize| {
+            let is_it = |name: &str| same_name(name, filter.columns[at].name());
+            !history.shape.row().any(|own| is_it(&own.name)) && !load.log_columns().any(is_it)
+        };
+        let unkept: Vec<_> = (0..stored.len()).filter(is_unkept).collect();
+        let is_of_rows = stored.iter().any(Option::is_some) || !unkept.is_empty();
+        is_of_rows.then_some(Self { filter, stored, unkept })
     }
 
-    /// How many of the versions at `addresses` fail it, whatever its other columns were.
+    /// A column of the condition that the table does not keep.
+    pub fn unkept(&self) -> Option<&str> {
+        self.unkept.first().map(|&at| self.filter.columns[at].name())
+    }
+
+    /// How many of the versions at `addresses` fail it, whatever its other columns were. Where
+    /// it has a column that is not kept, none can be shown to meet it.
     pub fn count_failing(&self, stack: &Stack, addresses: Vec<i64>) -> Result<u64> {
         let rows = addresses.len();
-        if rows == 0 {
-            return Ok(0);
+        if rows == 0 || !self.unkept.is_empty() {
+            return Ok(rows as u64);
         }
         Ok((rows - self.filter.may_meet(&self.fetch(stack, addresses)?, rows).len()) as u64)
     }
@@ -78,7 +94,9 @@ impl LogEntries {
         let shape = &history.shape;
         let is_log =
             !load.is_snapshot && (load.time_column().is_some() || load.op_column.is_some());
-        if !is_log || !condition.stored.iter().flatten().any(|f| shape.value_fields.contains(f)) {
+        let tests_values =
+            condition.stored.iter().flatten().any(|f| shape.value_fields.contains(f));
+        if !is_log || !tests_values && condition.unkept.is_empty() {
             return None;
         }
         let key = shape.key_fields.iter().map(|field| field.layout);
@@ -122,7 +140,7 @@ impl LogEntries {
         let order = [
             times.into(),
             sequences.words.clone(),
-            sequences.rests(),
+            if load.is_messages { sortable(&sequences.rests()) } else { sequences.rests() },
             ranks.into(),
             is_kept.into(),
         ];
@@ -151,8 +169,11 @@ impl LogEntries {
                             " drops the change by which key {} stops meeting the condition, so \
                          its old row would stay current; load the log without this condition \
                          and filter on reading, or state the change as a delete that the \
-                         condition keeps",
-                            after.shape.name_key(&dropped, row)
+                         condition keeps{}",
+                            after.shape.name_key(&dropped, row),
+                            self.condition.unkept().map_or_else(String::new, |name| format!(
+                                "; if `{name}` has not changed, keep it in the table to show that"
+                            ))
                         )
                     ))
                     .because(Reason::Guard),
@@ -188,7 +209,11 @@ impl Condition {
             for row in group[0]..group[1] {
                 let (time, rest) =
                     (times[row as usize], dropped[key.len() + SEQUENCE_REST].cell(row as usize));
+                // A trace does not say whether its change would lose.
+                let is_traced = matches!(rest, Cell::Bytes(own) if own.starts_with(NO_POSITION));
+                let is_traced = is_traced && history.may_have_messages_at(time);
                 let ours = details.sequence(sequences.cell(row as usize), rest);
+                let ours = ours.filter(|_| !is_traced);
                 let mark = timeline.marks.binary_search_by_key(&time, |mark| mark.time).ok();
                 let theirs = mark.and_then(|at| timeline.marks[at].sequence);
                 let would_lose = ours
@@ -205,8 +230,10 @@ impl Condition {
         }
         let own = &dropped.columns()[key.len() + TESTED..];
         let columns = self.fetch(stack, addresses)?.into_iter().zip(own);
-        let columns: Vec<_> =
-            columns.map(|(held, own)| held.or_else(|| Some(own.take(&rows)))).collect();
+        let column = |(at, (held, own)): (usize, (Option<Vector>, &Vector))| {
+            held.or_else(|| (!self.unkept.contains(&at)).then(|| own.take(&rows)))
+        };
+        let columns: Vec<_> = columns.enumerate().map(column).collect();
         Ok(self.filter.may_meet(&columns, rows.len()).first().map(|&at| rows[at as usize] as usize))
     }
 }

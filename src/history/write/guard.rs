@@ -91,6 +91,8 @@ pub(super) struct Written<'a> {
     pub name: &'a str,
     /// A source whose last line has no end.
     pub unended: Option<&'a dyn Source>,
+    /// A column that the load's filter tests, and the table does not keep.
+    pub unkept: Option<&'a str>,
 }
 
 impl Load {
@@ -119,11 +121,23 @@ impl Load {
     }
 
     pub(super) fn check_deletes(&self, written: &Written) -> Result<()> {
-        let &Written { table, keys_at, name_scope, tally, earliest, replaced, name, unended } =
-            written;
+        let &Written {
+            table,
+            keys_at,
+            name_scope,
+            tally,
+            earliest,
+            replaced,
+            name,
+            unended,
+            unkept,
+        } = written;
         if tally.deleted_unseen > 0 {
             let (lost, keys) = (tally.held_keys_deleted, keys_at(earliest)?);
             let excess = Excess { lost, keys: keys.max(lost), percent: 0.0 };
+            if let Some(column) = unkept {
+                return Err(refuse_untested(name, column, tally.deleted_unseen, &excess));
+            }
             return Err(Error::refused(message!(
                 "{name} would delete keys whose rows ",
                 WHERE,
@@ -180,4 +194,17 @@ impl Load {
         }
         Ok(())
     }
+}
+
+fn refuse_untested(name: &str, column: &str, lost: u64, excess: &Excess) -> Error {
+    let problem = message!(
+        "{name} would delete keys that ",
+        WHERE,
+        " may not cover ({lost} of them), since it tests `{column}`, which the table does not \
+         keep; keep that column, and name the snapshot's part with ",
+        SCOPE,
+        ", or allow the deletes with ",
+        excess.allowance()
+    );
+    Error::refused(problem).because(Reason::Guard).in_source(name).in_column(column)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use zstore_storage::message;
 
 use crate::history::History;
-use crate::input::{Header, LOG_OPERATION, LOG_POSITION, LOG_TIME};
+use crate::input::{Header, LOG_OPERATION, LOG_TIME};
 use crate::remedies::{
     ALLOW_MISSING, ALTER_MAX_DELETES, DELETE_VALUE, FROM, MAX_DELETES, MAX_UPDATES, ON_EMPTY,
     OP_COLUMN, PARTIAL, REJECTS, REPLACE, SCOPE, SNAPSHOT, TIME_COLUMN, TO, UNCHANGED,
@@ -59,6 +59,7 @@ pub struct Load {
     pub(super) is_snapshot: bool,
     pub(super) is_messages: bool,
     pub(super) ignores_positions: bool,
+    pub(super) pads_old_rows: bool,
     pub(super) on_empty: Option<OnEmpty>,
     pub(super) max_deletes: Option<f64>,
     pub(super) op_column: Option<String>,
@@ -121,6 +122,7 @@ impl Load {
             is_snapshot,
             is_messages: false,
             ignores_positions: false,
+            pads_old_rows: false,
             on_empty: None,
             max_deletes: None,
             op_column: None,
@@ -230,7 +232,8 @@ impl Load {
     }
 
     /// Makes a snapshot speak only for the rows that have this value: no other key holds such a row.
-    /// The input may lack the column. The first scoped load fixes the table's scope columns.
+    /// The input may lack the column, unless this is called again to give it another value. The
+    /// first scoped load fixes the table's scope columns.
     pub fn scope(mut self, column: impl Into<String>, value: impl Into<Value>) -> Self {
         self.scope.push((column.into(), Some(value.into())));
         self
@@ -283,15 +286,14 @@ impl Load {
     /// The columns that say when, how and in what order the rows changed.
     pub(super) fn log_columns(&self) -> impl Iterator<Item = &str> {
         let sequence = self.sequence_columns.iter().map(String::as_str);
-        // Messages have a column of positions even where that orders nothing.
-        let unused = self.is_messages && self.sequence_columns.is_empty();
-        let sequence = sequence.chain(unused.then_some(LOG_POSITION));
         self.time_column().into_iter().chain(self.op_column.as_deref()).chain(sequence)
     }
 
     /// The scope columns that the load gives a value, and so the input may lack.
     pub(crate) fn constants(&self) -> Vec<(String, Value)> {
-        self.scope.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
+        let count = |name: &str| self.scope.iter().filter(|own| same_name(&own.0, name)).count();
+        let single = self.scope.iter().filter(|(name, _)| count(name) == 1);
+        single.filter_map(|(name, value)| Some((name.clone(), value.clone()?))).collect()
     }
 
     /// The spec, with the input's key for a new table that lacks one. The key of a log of changes

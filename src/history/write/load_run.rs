@@ -185,6 +185,7 @@ impl Load {
             replaced,
             name,
             unended,
+            unkept: reader.condition.as_ref().and_then(Condition::unkept),
         })?;
         history.compact_if_due()?;
         Ok(tally)

@@ -2,88 +2,103 @@
 //!
 //! A database stamps a change with the time at which its statement began, or by a clock that may be
 //! set back. So a change that comes later in the log is moved up to the time of the one before it.
+//! Changes with positions are ordered here, and the others by `log_chain`.
 
 use std::collections::HashMap;
-
-use zstore_storage::{Cell, message};
+use std::ops::Range;
 
 use super::columns::Extras;
+use super::log_chain::{Chain, Link};
+use super::log_marks::{Anchor, NO_POSITION, rest_of_traces, trace_in};
+use super::log_positions::Positions;
 use super::plan::{LogOrder, WritePlan};
 use super::stated::Stated;
 use super::tally::Tally;
-use crate::history::History;
-use crate::history::rule::{Delays, Fact, Sequence, Timeline};
-use crate::history::sequences::{SequenceKind, SequencePart};
+use crate::Result;
+use crate::history::rule::{Amendments, Fact, Timeline};
 use crate::history::stored::{Details, HeldTimelines};
-use crate::remedies::NO_POSITIONS;
-use crate::{Error, Reason, Result};
-
-/// A time, and the position of something that the table has for it.
-type Anchor<'a> = (i64, &'a [u8]);
-
-impl History {
-    /// How far before a change the table is searched for one that is later in the log: an hour.
-    pub(super) fn log_lookback(&self) -> i64 {
-        self.clock.units_per_day() / 24
-    }
-
-    /// The position in a sequence that the table has at `time`, unless that is of another kind.
-    pub(super) fn position<'a>(&self, time: i64, rest: &'a [u8]) -> Option<&'a [u8]> {
-        let is_position = |kind: &SequenceKind| matches!(kind, SequenceKind::Parts(parts) if parts == &[SequencePart::Text]);
-        (!rest.is_empty() && self.sequences.kind_at(time).is_none_or(is_position)).then_some(rest)
-    }
-}
 
 /// What the keys of one window share.
-struct Orderer<'a> {
-    plan: &'a WritePlan,
-    order: &'a LogOrder,
-    stated: &'a Stated,
-    extras: Extras<'a>,
-    details: &'a Details,
-    truncates: Vec<Anchor<'a>>,
+pub(super) struct Orderer<'a> {
+    pub plan: &'a WritePlan,
+    pub order: &'a LogOrder,
+    pub stated: &'a Stated,
+    pub extras: Extras<'a>,
+    pub details: &'a Details,
+    pub truncates: Vec<Anchor<'a>>,
+}
+
+/// One key's changes, in the order of the input, and what the table has of its log.
+#[derive(Default)]
+pub(super) struct KeyLog<'a> {
+    pub positioned: Vec<(&'a [u8], u32)>,
+    pub traced: Vec<(Link, u32)>,
+    pub anchors: Vec<Anchor<'a>>,
+    pub links: Vec<Link>,
+}
+
+/// The facts of a window in their new order. A new sequence waits as bytes until all are known.
+#[derive(Default)]
+pub(super) struct Restated {
+    pub facts: Vec<Fact>,
+    /// Some of the facts, by their numbers, and the rest of their sequence.
+    pub rests: Vec<(Range<usize>, Vec<u8>)>,
+    /// A key, the time of one of its stored facts, and the new rest of its sequence.
+    pub stored_rests: Vec<(usize, i64, Vec<u8>)>,
+    pub amendments: HashMap<usize, Amendments>,
+    /// The key that is being restated.
+    pub key: usize,
 }
 
 impl WritePlan {
-    /// `stated` has a fact for each row of its input, in the same order. Gives the stored facts
-    /// that must move up, by their keys.
+    /// `stated` has a fact for each row of its input, in the same order. Gives what must change
+    /// about the stored facts, by their keys.
     pub fn follow_log(
         &self,
         order: &LogOrder,
         stated: &mut Stated,
         held: &HeldTimelines,
-        details: &Details,
+        details: &mut Details,
         tally: &mut Tally,
-    ) -> Result<HashMap<usize, Delays>> {
-        let truncates = self.history.truncates.iter().map(|(&time, own)| (time, &own[..]));
-        let truncates = truncates.filter(|(time, _)| !self.rule.withdrawn.contains(time)).collect();
+    ) -> Result<HashMap<usize, Amendments>> {
+        let truncates = self.history.truncates.iter().map(|(&time, own)| Anchor::at(time, own));
+        let truncates = truncates.filter(|own| !self.rule.withdrawn.contains(&own.time)).collect();
         let extras = Extras::new(&self.columns, &stated.input);
         let orderer = Orderer { plan: self, order, stated, extras, details, truncates };
-        let (mut facts, mut starts) = (Vec::with_capacity(stated.facts.len()), vec![0]);
-        let (mut rows, mut marks, mut delayed) = (Vec::new(), Vec::new(), HashMap::new());
+        let (mut log, mut restated, mut starts) = (KeyLog::default(), Restated::default(), vec![0]);
+        restated.facts.reserve(stated.facts.len());
+        let (mut mixed, mut rows, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
         for (key, bounds) in stated.starts.windows(2).enumerate() {
+            let timeline = held.timeline(key);
             rows.clear();
-            rows.extend((bounds[0]..bounds[1]).map(|row| (None, row)));
-            orderer.sort(&mut rows);
-            let kept = held
-                .timeline(key)
-                .marks
-                .iter()
-                .filter(|own| !self.rule.withdrawn.contains(&own.time));
-            marks.clear();
-            marks.extend(kept.filter_map(|mark| {
-                Some((
-                    mark.time,
-                    self.history.position(mark.time, details.bytes(mark.sequence?.rest))?,
-                ))
-            }));
-            let delays = orderer.restate(rows.iter().map(|&(_, row)| row), &marks, &mut facts)?;
-            delayed.extend((!delays.is_empty()).then_some((key, delays)));
-            starts.push(facts.len() as u32);
+            rows.extend(bounds[0]..bounds[1]);
+            rows.sort_by_key(|&row| orderer.extras.place(row));
+            let is_unseen = timeline.versions.is_empty() && timeline.marks.is_empty();
+            if is_unseen && stated.of(key).iter().all(|own| own.row.is_none()) {
+                rows.iter().try_for_each(|&row| self.check_unseen_key(order, stated, row))?;
+            }
+            orderer.gather(&rows, timeline, &mut log, &mut scratch);
+            restated.key = key;
+            let floors = orderer.restate_traced(&log, timeline, &mut restated);
+            Positions::restate(&orderer, &mut log, &floors, &mut restated)?;
+            let facts = starts[key] as usize..restated.facts.len();
+            mixed.extend((!floors.is_empty() && !log.positioned.is_empty()).then_some(facts));
+            starts.push(restated.facts.len() as u32);
         }
+
+        let Restated { mut facts, rests, stored_rests, mut amendments, .. } = restated;
+        for (numbers, rest) in rests {
+            let sequence = Some(details.text_sequence(&rest));
+            facts[numbers].iter_mut().for_each(|fact| fact.sequence = sequence);
+        }
+        for (key, time, rest) in stored_rests {
+            amendments.entry(key).or_default().sequences.insert(time, details.text_sequence(&rest));
+        }
+        // The sort is stable, so of the changes for one time, those with positions apply last.
+        mixed.into_iter().for_each(|numbers| facts[numbers].sort_by_key(|fact| fact.time));
         tally.unchanged += (stated.facts.len() - facts.len()) as u64;
         (stated.facts, stated.starts) = (facts, starts);
-        Ok(delayed)
+        Ok(amendments)
     }
 
     /// Whether the write is a truncate, and a key has a fact for its time that is later in the log.
@@ -94,175 +109,71 @@ impl WritePlan {
         };
         let mark = held.marks.binary_search_by_key(&time, |mark| mark.time).ok();
         let rest = mark.and_then(|at| held.marks[at].sequence).map(|own| details.bytes(own.rest));
-        rest.and_then(|rest| self.history.position(time, rest)).is_some_and(|own| own > position)
+        let anchor = rest.and_then(|rest| self.history.anchor(time, rest));
+        anchor.is_some_and(|own| own.highest > position)
     }
 }
 
 impl<'a> Orderer<'a> {
-    fn position(&self, row: u32) -> Option<&'a [u8]> {
-        let sequence =
-            self.stated.facts[row as usize].sequence.filter(|_| self.order.has_positions);
-        Some(self.details.bytes(sequence?.rest))
-    }
-
-    /// By position, and then as in the input. A row with no position stays after the one before it.
-    fn sort(&self, rows: &mut [(Option<&'a [u8]>, u32)]) {
-        rows.sort_by_key(|&(_, row)| self.extras.place(row));
-        let mut last = None;
-        for (position, row) in &mut *rows {
-            last = self.position(*row).or(last);
-            *position = last;
-        }
-        rows.sort_by_key(|&(position, _)| position);
-    }
-
-    /// Adds the facts of one key's `rows`, which are in the order of the log.
-    fn restate(
-        &self,
-        rows: impl Iterator<Item = u32>,
-        marks: &[Anchor],
-        facts: &mut Vec<Fact>,
-    ) -> Result<Delays> {
-        let (mut floor, mut passed, mut delays) = (i64::MIN, Passed::default(), Delays::new());
-        // The row whose own time is the latest so far.
-        let mut latest: Option<u32> = None;
-        for row in rows {
-            let mut fact = self.stated.facts[row as usize];
-            let ahead = latest.filter(|&other| self.clock(other) > self.clock(row));
-            if let Some(other) = ahead {
-                if passed.has_repeat(self, row) {
-                    continue;
-                }
-                if self.extras.place(other) > self.extras.place(row) {
-                    self.check_gap(other, fact.time)?;
-                }
+    fn gather(&self, rows: &[u32], held: Timeline, log: &mut KeyLog<'a>, scratch: &mut Vec<u8>) {
+        let KeyLog { positioned, traced, anchors, links } = log;
+        positioned.clear();
+        traced.clear();
+        anchors.clear();
+        links.clear();
+        for &row in rows {
+            let Fact { time, sequence, .. } = self.stated.facts[row as usize];
+            let rest = sequence.map_or(&[][..], |own| self.details.bytes(own.rest));
+            match trace_in(rest, scratch) {
+                Some(trace) => traced.push((Link { trace, time }, row)),
+                None => positioned.push((rest, row)),
             }
-            passed.rows.push(row);
-            latest = ahead.or(Some(row));
-            match self.position(row) {
-                Some(position) => {
-                    let Some(time) = self.time_in_table(row, position, marks, &mut delays)? else {
-                        continue;
-                    };
-                    fact.time = time.max(floor);
-                }
-                None => {
-                    fact.time = fact.time.max(floor).max(self.order.floor);
-                    // A time of day rises with its day.
-                    let other = ahead.filter(|_| !self.order.has_positions);
-                    fact.sequence =
-                        other.map_or(fact.sequence, |own| self.stated.facts[own as usize].sequence);
-                }
+        }
+        let history = &self.plan.history;
+        for mark in held.marks.iter().filter(|own| !self.plan.rule.withdrawn.contains(&own.time)) {
+            let Some(sequence) = mark.sequence else { continue };
+            let (time, rest) = (mark.time, self.details.bytes(sequence.rest));
+            anchors.extend(history.anchor(time, rest));
+            links.extend(history.traces(time, rest).map(|trace| Link { trace, time }));
+        }
+    }
+
+    /// Adds the facts of the changes that have no positions. Gives the place of each in the input,
+    /// and its time.
+    fn restate_traced(&self, log: &KeyLog, held: Timeline, out: &mut Restated) -> Vec<(i64, i64)> {
+        if log.traced.is_empty() {
+            return Vec::new();
+        }
+        let (links, row) = (&log.links, |number: usize| log.traced[number].1);
+        let starts_with_row = links.first().is_some_and(|own| held.row_at(own.time - 1).is_some());
+        let new: Vec<Link> = log.traced.iter().map(|&(link, _)| link).collect();
+        let fits = Chain::new(links, starts_with_row).fit(&new, self.order.floor);
+        for fits in fits.chunk_by(|a, b| a.link.time == b.link.time) {
+            let (time, first) = (fits[0].link.time, out.facts.len());
+            let facts = fits.iter().map(|own| self.stated.facts[row(own.number) as usize]);
+            out.facts.extend(facts.map(|fact| Fact { time, sequence: None, ..fact }));
+            // With no sequence, the later load wins.
+            if self.order.ignores_positions
+                && log.anchors.binary_search_by_key(&time, |own| own.time).is_ok()
+            {
+                continue;
             }
-            floor = fact.time;
-            facts.push(fact);
+            let start = links.partition_point(|own| own.time < time);
+            let end = links.partition_point(|own| own.time <= time);
+            let (mut traces, mut next) = (Vec::new(), start);
+            for fit in fits {
+                let until = fit.after.clamp(next, end);
+                traces.extend(links[next..until].iter().map(|own| own.trace));
+                traces.push(fit.link.trace);
+                next = until;
+            }
+            traces.extend(links[next..end].iter().map(|own| own.trace));
+            let rest = rest_of_traces(&traces);
+            let winners = first + fits.partition_point(|own| own.after < end);
+            out.rests.extend((first < winners).then(|| (first..winners, NO_POSITION.into())));
+            out.stored_rests.extend((start < end).then(|| (out.key, time, rest.clone())));
+            out.rests.push((winners..out.facts.len(), rest));
         }
-        Ok(delays)
-    }
-
-    /// A row's own time, with its time of day in a table of dates.
-    fn clock(&self, row: u32) -> (i64, i64) {
-        let fact = &self.stated.facts[row as usize];
-        (fact.time, fact.sequence.map_or(0, |Sequence { word, .. }| word))
-    }
-
-    /// A row's time among the truncates and the key's `marks`, or `None` if a truncate takes it at
-    /// once. The marks that are later in the log and earlier by the clock join `delays`.
-    fn time_in_table(
-        &self,
-        row: u32,
-        position: &[u8],
-        marks: &[Anchor],
-        delays: &mut Delays,
-    ) -> Result<Option<i64>> {
-        let (time, truncates) =
-            self.among(&self.truncates, self.stated.facts[row as usize].time, position);
-        if let Some(&(truncated, _)) = truncates.first().filter(|own| own.0 <= time) {
-            return self.check_gap(row, truncated).map(|()| None);
-        }
-        let (time, later) = self.among(marks, time, position);
-        let Some(&(first, _)) = later.first().filter(|own| own.0 < time) else {
-            return Ok(Some(time));
-        };
-        self.check_gap(row, first)?;
-        // No fact can move past a snapshot, so there the row goes back instead.
-        let snapshots = &self.plan.rule.before;
-        let next = snapshots.whole.get(snapshots.whole.partition_point(|&own| own <= first));
-        if next.is_some_and(|&own| own <= time) || !snapshots.scoped.is_empty() {
-            return Ok(Some(first));
-        }
-        for &(own, _) in later.iter().take_while(|own| own.0 < time) {
-            delays.entry(own).and_modify(|to| *to = time.max(*to)).or_insert(time);
-        }
-        Ok(Some(time))
-    }
-
-    /// `time`, raised to that of the last anchor up to `position`, and the anchors after that.
-    fn among<'b>(
-        &self,
-        anchors: &'b [Anchor<'b>],
-        time: i64,
-        position: &[u8],
-    ) -> (i64, &'b [Anchor<'b>]) {
-        let since = time - self.plan.history.log_lookback();
-        let near = &anchors[anchors.partition_point(|own| own.0 < since)..];
-        let (before, after) = near.split_at(near.partition_point(|own| own.1 <= position));
-        // Where positions tie, a redelivered row is known by its time too.
-        let is_held = before
-            .binary_search_by_key(&time, |own| own.0)
-            .is_ok_and(|at| before[at].1 == position);
-        (before.last().filter(|_| !is_held).map_or(time, |own| own.0.max(time)), after)
-    }
-
-    /// Refuses a row that arrives after a change with a higher position, if that is from `time` and
-    /// much older. Its log has more likely begun anew, and then it would lose in silence.
-    fn check_gap(&self, row: u32, time: i64) -> Result<()> {
-        let History { clock, shape, .. } = &self.plan.history;
-        let own = self.stated.facts[row as usize].time;
-        if own - time <= self.plan.history.log_lookback() / 6 {
-            return Ok(());
-        }
-        let (place, places) = (self.extras.place(row), &self.order.places);
-        let problem = message!(
-            format!(
-                "{}: the change to key {} at {} has a lower position than one at {}, as if the log \
-                 had begun anew on another server; go by the times and the order of the input with ",
-                places.name(place),
-                shape.name_key(&self.stated.input, row as usize),
-                clock.time(own),
-                clock.time(time)
-            ),
-            NO_POSITIONS
-        );
-        Err(places.locate(place, Error::refused(problem).because(Reason::Guard)))
-    }
-
-    /// Whether two rows for one key and time say the same.
-    fn say_the_same(&self, a: u32, b: u32) -> bool {
-        let values = &self.stated.input.columns()[self.plan.columns.values.clone()];
-        let cells =
-            |row: u32| values.iter().map(move |column| -> Cell { column.cell(row as usize) });
-        self.position(a) == self.position(b)
-            && self.extras.is_absent(a) == self.extras.is_absent(b)
-            && self.extras.stated(a) == self.extras.stated(b)
-            && cells(a).eq(cells(b))
-    }
-}
-
-/// The rows of one key so far. One that is behind its time and repeats one of them is redelivered.
-#[derive(Default)]
-struct Passed {
-    /// Those that are not yet in `by_clock`, which is seldom needed.
-    rows: Vec<u32>,
-    by_clock: HashMap<(i64, i64), Vec<u32>>,
-}
-
-impl Passed {
-    fn has_repeat(&mut self, orderer: &Orderer, row: u32) -> bool {
-        for own in self.rows.drain(..) {
-            self.by_clock.entry(orderer.clock(own)).or_default().push(own);
-        }
-        let alike = self.by_clock.get(&orderer.clock(row));
-        alike.is_some_and(|alike| alike.iter().any(|&own| orderer.say_the_same(own, row)))
+        fits.iter().map(|own| (self.extras.place(row(own.number)), own.link.time)).collect()
     }
 }

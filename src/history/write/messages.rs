@@ -1,6 +1,6 @@
 //! What a load of messages does beside stating facts: opening its log, and truncating the table.
 
-use zstore_storage::{Cell, message};
+use zstore_storage::{Cell, KeyRanges, Part, message};
 
 use super::change_log::StepRows;
 use super::columns::{Extra, InputColumns};
@@ -11,12 +11,12 @@ use super::plan::{LogOrder, Statement};
 use super::steps::Step;
 use super::tally::Tally;
 use crate::history::History;
-use crate::history::stored::{SEQUENCE_REST, START, block_may_hold};
+use crate::history::stored::{START, block_may_hold, merge_marks};
 use crate::input::{Header, LOG_POSITION, LogTarget, Truncate};
-use crate::remedies::REPLACE;
-use crate::table::{OnEmpty, StoredTable};
+use crate::remedies::{NO_POSITIONS, REPLACE, UNLOAD};
+use crate::table::{OnEmpty, StoredTable, Typing};
 use crate::values::write_ordered;
-use crate::{Column, Error, Input, Result};
+use crate::{Column, Error, Input, Reason, Result};
 
 impl Load {
     /// Reads the input's log, if it is one, and takes from it the key and the order.
@@ -35,8 +35,13 @@ impl Load {
             return Ok(());
         }
         let (mut key, mut columns) = (self.write.spec.key.clone(), self.write.spec.columns.clone());
+        let mut pending = Vec::new();
         if stored.exists() {
             let history = History::open(stored.clone())?;
+            let untyped = history.schema.columns.iter().filter(|own| {
+                own.typing == Typing::Pending && self.write.spec.column(&own.name).is_none()
+            });
+            pending.extend(untyped.map(|own| own.name.clone()));
             key = Some(history.schema.names(&history.options.key));
             let is_new = |own: &Column| history.schema.find(own.name()).is_none();
             columns = history
@@ -49,17 +54,20 @@ impl Load {
             input: input.clone(),
             key,
             columns,
+            pending,
+            table: stored.name.clone(),
+            ignores_positions: self.ignores_positions,
             exists: stored.exists(),
             inserts_keep: self.is_partial,
             updates_keep: !input.allow_missing,
             memory_bytes: stored.context.workers.memory_bytes(),
         };
-        let (key, has_positions) = input.open_log(&*log, &target, &stored.context)?;
+        let (key, pads_old_rows) = input.open_log(&*log, &target, &stored.context)?;
         if !target.has_key() && !key.is_empty() {
             self.write.spec.key = Some(key);
         }
-        self.sequence_columns =
-            Vec::from_iter((has_positions && !self.ignores_positions).then(|| LOG_POSITION.into()));
+        self.sequence_columns = vec![LOG_POSITION.into()];
+        self.pads_old_rows = pads_old_rows;
         match input.truncates.first().filter(|_| self.replaces) {
             Some((_, Truncate { source, .. })) => Err(Error::usage(message!(
                 "{source} has a truncate, which cannot go with ",
@@ -97,10 +105,12 @@ impl<'a> LogRun<'a> {
     /// Has the next rows put in order, if they are messages.
     pub fn follow(&mut self, mut rows: StepRows) -> StepRows {
         self.latest = self.latest.max(rows.last_time);
-        let (has_positions, places) =
-            (!self.load.sequence_columns.is_empty(), self.header.places.clone());
-        rows.sorted.log =
-            self.load.is_messages.then_some(LogOrder { has_positions, floor: self.floor, places });
+        rows.sorted.log = self.load.is_messages.then(|| LogOrder {
+            ignores_positions: self.load.ignores_positions,
+            pads_old_rows: self.load.pads_old_rows,
+            floor: self.floor,
+            places: self.header.places.clone(),
+        });
         rows
     }
 
@@ -121,9 +131,9 @@ impl<'a> LogRun<'a> {
                 write_ordered(Cell::Bytes(own), &mut rest);
                 rest
             });
-        let time = match &position {
-            Some(position) => history.latest_before(position, own)?,
-            None => own.max(self.latest).max(self.floor),
+        let (time, first_after) = match &position {
+            Some(position) => history.times_around(position, own)?,
+            None => (own.max(self.latest).max(self.floor), i64::MAX),
         };
         self.floor = time;
         let is_known = match &position {
@@ -132,6 +142,18 @@ impl<'a> LogRun<'a> {
         };
         if is_known {
             return Ok(None);
+        }
+        if first_after < time {
+            let [time, first_after] = [time, first_after].map(|own| history.clock.time(own));
+            let source = &truncate.source;
+            let problem = message!(
+                "{source}: the truncate at {time} has a lower position than a change at \
+                 {first_after}, which it would delete; withdraw the changes from then on with ",
+                UNLOAD.on(&history.stored.name),
+                " and load the log in its order, or if it has begun anew, go by the times with ",
+                NO_POSITIONS
+            );
+            return Err(Error::refused(problem).because(Reason::Guard).in_source(source));
         }
         let before = history.clone();
         let tally = history.write_truncate(time, position, self.header, changes)?;
@@ -146,6 +168,7 @@ impl<'a> LogRun<'a> {
             replaced: None,
             name: &truncate.source,
             unended: None,
+            unkept: None,
         })?;
         history.compact_if_due()?;
         Ok(Some(tally))
@@ -153,26 +176,33 @@ impl<'a> LogRun<'a> {
 }
 
 impl History {
-    /// The latest time, from `since` on, of a change or a truncate that is not after `position`.
-    fn latest_before(&self, position: &[u8], since: i64) -> Result<i64> {
+    /// The latest time, from `since` on, of a change or a truncate that is not after `position`,
+    /// and the earliest time near `since` of a change that is.
+    fn times_around(&self, position: &[u8], since: i64) -> Result<(i64, i64)> {
+        let (near, mut first_after) = (since - self.log_lookback()..i64::MAX, i64::MAX);
         let truncates = self.truncates.range(since..).filter(|(_, own)| own[..] <= *position);
         let mut latest = truncates.map(|(&time, _)| time).fold(since, i64::max);
-        for marks in self.stack.marks.iter().filter(|_| self.stack.has_mark_details()) {
-            for (block, span) in marks.blocks_in(0..marks.rows()) {
-                if !block_may_hold(marks, block, START, &(latest + 1..i64::MAX)) {
-                    continue;
+        let is_near = |part: &&Part| {
+            (0..part.blocks()).any(|block| block_may_hold(part, block, START, &near))
+        };
+        let parts = self.stack.marks.iter().filter(|_| self.stack.has_mark_details());
+        let parts: Vec<Part> = parts.filter(is_near).cloned().collect();
+        let key = &self.shape.key_fields;
+        for range in KeyRanges::new(&parts, key, self.workers().task_bytes())? {
+            let marks = merge_marks(&parts, &self.shape, &range?)?;
+            let found = marks[key.len()].words().iter().zip(marks[key.len() + 2].cells());
+            for (&time, rest) in found.filter(|(time, _)| near.contains(*time)) {
+                let Cell::Bytes(rest) = rest else { continue };
+                let Some(anchor) = self.anchor(time, rest) else { continue };
+                if anchor.lowest < position {
+                    latest = latest.max(time);
                 }
-                let found = marks.select_range(span).batch(&[START, SEQUENCE_REST])?;
-                for (&time, rest) in found[0].words().iter().zip(found[1].cells()) {
-                    if let Cell::Bytes(rest) = rest
-                        && self.position(time, rest).is_some_and(|own| own < position)
-                    {
-                        latest = latest.max(time);
-                    }
+                if anchor.highest > position {
+                    first_after = first_after.min(time);
                 }
             }
         }
-        Ok(latest)
+        Ok((latest, first_after))
     }
 
     fn write_truncate(

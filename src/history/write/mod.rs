@@ -12,6 +12,7 @@
 //! `unchanged` rows of a snapshot need no sort.
 
 mod alter;
+mod blank_keys;
 mod built;
 mod change_log;
 mod columns;
@@ -29,7 +30,10 @@ mod intervals;
 mod key_index;
 mod load;
 mod load_run;
+mod log_chain;
+mod log_marks;
 mod log_order;
+mod log_positions;
 mod matching;
 mod messages;
 mod operation;

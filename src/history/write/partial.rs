@@ -5,15 +5,20 @@ use zstore_storage::{Cell, Layout, Vector, VectorBuilder, message};
 use super::change_log::FactReader;
 use super::columns::Wanted;
 use super::operation::{Operation, is_insert};
-use crate::Result;
 use crate::history::History;
 use crate::history::stored::{add_column, has_column};
 use crate::input::Fitted;
 use crate::remedies::{ALLOW_MISSING, PARTIAL};
+use crate::{Message, Result};
 
 impl FactReader<'_> {
+    pub fn may_leave_unstated(&self) -> bool {
+        self.header.may_leave_unstated() || self.load.is_messages
+    }
+
     /// For each row, the set of columns that it states, or NULL if it is whole. Under
-    /// [`Load::partial`](crate::Load::partial) none is, since the table may yet gain columns.
+    /// [`Load::partial`](crate::Load::partial) none is, since the table may yet gain columns. Nor
+    /// is an update among messages.
     pub fn stated_columns(
         &self,
         history: &History,
@@ -35,11 +40,14 @@ impl FactReader<'_> {
         let scope: Vec<_> =
             history.scope_columns().filter(|own| !history.options.key.contains(&own.id)).collect();
         let (mut sets, mut set) = (VectorBuilder::new(Layout::Bytes), Vec::new());
+        let keeps = self.load.is_messages && !self.header.allows_missing();
+        let names = wanted.operation.filter(|_| keeps).map(|at| &fitted.columns[at]);
         for row in 0..fitted.places.len() {
+            let is_update = names.map(|names| names.cell(row) == Cell::Bytes(b"u"));
             let first_gap =
                 gapped.iter().find(|(_, unstated)| unstated[row]).map(|(column, _)| &column.name);
             let has_values = operations.get(row).is_none_or(|&own| own == Operation::State);
-            if !has_values || first_gap.is_none() && !is_partial {
+            if !has_values || first_gap.is_none() && !is_partial && is_update != Some(true) {
                 sets.push(Cell::Null);
                 continue;
             }
@@ -48,6 +56,9 @@ impl FactReader<'_> {
                     "column `{name}` is marked as unchanged, but a snapshot must state whole rows"
                 );
                 return Err(fitted.refuse(row, problem).in_column(name));
+            }
+            if let Some(name) = first_gap.filter(|_| is_update == Some(false) && !is_partial) {
+                return Err(fitted.refuse(row, nothing_to_keep(name)).in_column(name));
             }
             set.clone_from(&always);
             let stated = gapped.iter().filter(|(_, unstated)| !unstated[row]);
@@ -90,4 +101,13 @@ impl FactReader<'_> {
         );
         Err(fitted.refuse(row, problem).in_column(name))
     }
+}
+
+/// A log writes a change of key as a delete and an insert, and may leave long values out of both.
+fn nothing_to_keep(column: &str) -> Message {
+    message!(
+        "the row has a new key, and a placeholder for the value of `{column}`; have the server log \
+         it (in PostgreSQL, with REPLICA IDENTITY FULL), or read it as NULL with ",
+        ALLOW_MISSING
+    )
 }

@@ -47,8 +47,10 @@ pub(super) struct WritePlan {
 /// How a write of messages is put in order.
 #[derive(Clone)]
 pub(super) struct LogOrder {
-    /// Whether the sequences are positions in the log. Otherwise they are times of day, or absent.
-    pub has_positions: bool,
+    /// Whether the table's positions are of a log that has since begun anew.
+    pub ignores_positions: bool,
+    /// Whether a zero or an empty string in a delete may stand for a value that the log lacks.
+    pub pads_old_rows: bool,
     /// The time of the truncate before these rows.
     pub floor: i64,
     pub places: Places,

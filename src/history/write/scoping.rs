@@ -1,5 +1,7 @@
 //! Which scopes a scoped snapshot speaks for.
 
+use std::collections::{BTreeSet, HashSet};
+
 use zstore_storage::{Cell, KeyRanges, Vector, message};
 
 use super::load::Load;
@@ -13,13 +15,13 @@ use crate::history::stored::{Fetch, HeldTimelines, has_column, is_live_mark, mer
 use crate::input::{Fitted, Header};
 use crate::remedies::{SCOPE, UNLOAD};
 use crate::table::{TableColumn, fit_static};
-use crate::values::{Reading, to_value};
-use crate::{Error, Reason, Result};
+use crate::values::{Reading, fold_name, same_name, to_value};
+use crate::{Error, Reason, Result, Value};
 
 /// The scope columns of a load, in the table's order of them.
 pub(super) struct Scoping {
-    /// Each with its place among the key and the values, and its one value, if the load gives that.
-    columns: Vec<(TableColumn, usize, Option<Vector>)>,
+    /// Each with its place among the key and the values, and the values that the load gives it.
+    columns: Vec<(TableColumn, usize, Vec<Vector>)>,
 }
 
 impl Scoping {
@@ -28,38 +30,52 @@ impl Scoping {
         if load.scope.is_empty() {
             return Ok(None);
         }
-        let names: Vec<String> = load.scope.iter().map(|(name, _)| name.clone()).collect();
+        let mut seen = HashSet::new();
+        let names = load.scope.iter().map(|(name, _)| name.clone());
+        let names: Vec<String> = names.filter(|name| seen.insert(fold_name(name))).collect();
         let ids = history.schema.ids(&history.stored.name, &names)?;
         history.fix_scope_columns(&ids)?;
         let mut columns = Vec::new();
         for (column, at) in history.scope_columns().zip(history.scope_places()) {
-            let given =
-                ids.iter().position(|&id| id == column.id).and_then(|at| load.scope[at].1.as_ref());
-            let value = given
-                .map(|value| {
-                    fit_static(value, column, &Reading::in_zone(history.clock.zone), SCOPE)
-                })
-                .transpose()?;
-            if value.is_none() {
-                header.require(&column.name)?;
+            let name = &column.name;
+            let given = load.scope.iter().filter(|(own, _)| same_name(own, name));
+            let given: Option<Vec<&Value>> = given.map(|(_, value)| value.as_ref()).collect();
+            let given = given.unwrap_or_default();
+            match given[..] {
+                // With no rows to show that it is one value, it is more likely meant as a list.
+                [Value::String(text)] if text.contains(',') && !header.has(name) => {
+                    return Err(Error::usage(message!(
+                        SCOPE.to(format!("{name}={text}")),
+                        " may be one value or several; give the input a column `{name}`, and ",
+                        SCOPE,
+                        " once for each value"
+                    )));
+                }
+                [_] => {}
+                _ => header.require(name)?,
             }
-            columns.push((column.clone(), at, value));
+            let reading = Reading::in_zone(history.clock.zone);
+            let values = given.iter().map(|value| fit_static(value, column, &reading, SCOPE));
+            columns.push((column.clone(), at, values.collect::<Result<_>>()?));
         }
         Ok(Some(Self { columns }))
     }
 
-    /// The scopes that a snapshot has before its rows add theirs: one, if the load gives every value.
+    /// The scopes that a snapshot has before its rows add theirs: each mix of the given values.
     pub fn given(&self) -> ScopeValues {
-        let cells: Option<Vec<_>> =
-            self.columns.iter().map(|(.., value)| Some(value.as_ref()?.cell(0))).collect();
-        let mut bytes = Vec::new();
-        cells
-            .map(|cells| {
-                write_scope(cells.into_iter(), &mut bytes);
-                bytes.into()
-            })
-            .into_iter()
-            .collect()
+        let mut mixes = vec![Vec::new()];
+        for (.., values) in &self.columns {
+            let longer = |mix: &Vec<_>| {
+                Vec::from_iter(values.iter().map(|value| [&mix[..], &[value.cell(0)]].concat()))
+            };
+            mixes = mixes.iter().flat_map(longer).collect();
+        }
+        let scope = |cells: Vec<Cell>| {
+            let mut bytes = Vec::new();
+            write_scope(cells.into_iter(), &mut bytes);
+            bytes.into()
+        };
+        mixes.into_iter().map(scope).collect()
     }
 
     /// Fills in the given values where the source lacks their columns, refuses a row that has
@@ -73,26 +89,29 @@ impl Scoping {
         let count = fitted.places.len();
         let rows = (0..count)
             .filter(|&row| operations.get(row).is_none_or(|&own| own == Operation::State));
-        for (column, at, value) in &self.columns {
-            let Some(value) = value else { continue };
+        for (column, at, values) in self.columns.iter().filter(|own| !own.2.is_empty()) {
+            let cells: BTreeSet<Cell> = values.iter().map(|value| value.cell(0)).collect();
             if !fitted.has(*at) {
-                fitted.columns[*at] = value.take(&vec![0; count]);
+                fitted.columns[*at] = values[0].take(&vec![0; count]);
             } else if let Some(row) =
-                rows.clone().find(|&row| fitted.columns[*at].cell(row) != value.cell(0))
+                rows.clone().find(|&row| !cells.contains(&fitted.columns[*at].cell(row)))
             {
-                let [own, given] = [fitted.columns[*at].cell(row), value.cell(0)]
-                    .map(|cell| to_value(cell, column.column_type));
-                let name = &column.name;
+                let text = |cell| to_value(cell, column.column_type).to_string();
+                let (name, own) = (&column.name, text(fitted.columns[*at].cell(row)));
+                let given = Vec::from_iter(values.iter().map(|value| text(value.cell(0))));
+                let given = given.join("` and `");
                 let problem = message!(
-                    "column `{name}` is `{own}`, but the snapshot is of {name}={given}; leave the \
-                     row out, or make each value in the rows a scope with ",
+                    "column `{name}` is `{own}`, but the snapshot is of `{given}`; leave the row \
+                     out, give each value a ",
+                    SCOPE,
+                    " of its own, or make each value in the rows a scope with ",
                     SCOPE.to(name)
                 );
                 return Err(fitted.refuse(row, problem).in_column(name));
             }
         }
         let mut bytes = Vec::new();
-        for row in rows.take_while(|_| self.columns.iter().any(|(.., value)| value.is_none())) {
+        for row in rows.take_while(|_| self.columns.iter().any(|(.., values)| values.is_empty())) {
             write_scope(
                 self.columns.iter().map(|(_, at, _)| fitted.columns[*at].cell(row)),
                 &mut bytes,

@@ -40,8 +40,8 @@ impl WritePlan {
             self.since,
             &mut details,
         )?;
-        let in_log = |order| self.follow_log(order, &mut stated, &held, &details, &mut tally);
-        let mut delayed = self.log.as_ref().map(in_log).transpose()?;
+        let in_log = |order| self.follow_log(order, &mut stated, &held, &mut details, &mut tally);
+        let mut amended = self.log.as_ref().map(in_log).transpose()?;
         let mut comparer = Comparer::new(self, &stated, &held, details)?;
 
         let absence = self
@@ -55,8 +55,8 @@ impl WritePlan {
             if self.outlasts_truncate(held.timeline(key), &comparer.made.details) {
                 continue;
             }
-            if let Some(delays) = delayed.as_mut().and_then(|all| all.remove(&key)) {
-                rule.delays = delays;
+            if let Some(all) = amended.as_mut().filter(|all| !all.is_empty()) {
+                rule.amendments = all.remove(&key);
             }
             let is_implied = stated.of(key).is_empty();
             let facts = if is_implied { absence.as_slice() } else { stated.of(key) };

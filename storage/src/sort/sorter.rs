@@ -33,6 +33,7 @@ pub struct Sorter {
     sorting: Pipeline<(Vec<u8>, Written)>,
     held: Vec<Part>,
     held_bytes: usize,
+    room_bytes: usize,
     spill: Option<Box<dyn ScratchFile>>,
     spilled: Vec<Written>,
 }
@@ -59,9 +60,15 @@ impl Sorter {
             sorting: workers.pipeline(workers.block_bytes()),
             held: Vec::new(),
             held_bytes: 0,
+            room_bytes: workers.held_bytes(),
             spill: None,
             spilled: Vec::new(),
         }
+    }
+
+    /// Holds a third as many runs in memory, for rows whose source needs a share of the budget too.
+    pub fn share_memory(&mut self) {
+        self.room_bytes = self.workers.held_bytes() / 3;
     }
 
     /// Adds rows.
@@ -98,7 +105,7 @@ impl Sorter {
     fn keep_run(&mut self) -> Result<bool> {
         let Some((bytes, written)) = self.sorting.pop().transpose()? else { return Ok(false) };
         self.held_bytes += bytes.capacity();
-        if self.held_bytes <= self.workers.held_bytes() {
+        if self.held_bytes <= self.room_bytes {
             self.held.push(open_run(bytes.into(), written)?);
             return Ok(true);
         }

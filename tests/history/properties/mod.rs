@@ -7,6 +7,7 @@ mod corrections;
 mod expiry;
 mod import;
 mod invariants;
+mod messages;
 mod nightly;
 mod parts;
 mod reads;

@@ -77,7 +77,8 @@ pub(super) struct Position {
 }
 
 impl Position {
-    pub fn new(numbers: [u128; 3]) -> Self {
+    /// Three numbers of any size, or four of 64 bits.
+    pub fn new<const COUNT: usize>(numbers: [u128; COUNT]) -> Self {
         let (mut bytes, mut length) = ([0; 51], 0);
         for number in numbers {
             let digits = &number.to_be_bytes()[number.leading_zeros() as usize / 8..];
@@ -125,10 +126,16 @@ pub(super) struct Change<'a, 'text> {
     pub old: Option<&'a Object<'text>>,
 }
 
-/// The place of a row in MySQL's binary log, whose files are named like `mysql-bin.000012`.
-pub(super) fn binlog_position(file: &str, offset: u64, row: u64) -> Option<Position> {
+/// The place of a row in MySQL's binary log, whose files are named like `mysql-bin.000012`. The
+/// server comes last, so it orders nothing: it shows where a log has begun anew.
+pub(super) fn binlog_position(
+    file: &str,
+    offset: u64,
+    row: u64,
+    server: Option<u64>,
+) -> Option<Position> {
     let number = &file[file.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
-    Some(Position::new([number.parse::<u64>().ok()?.into(), offset.into(), row.into()]))
+    Some(Position::new([number.parse().ok()?, offset, row, server.unwrap_or(0)].map(u128::from)))
 }
 
 /// The start of a text, for a message.

@@ -8,6 +8,7 @@ use zstore::Message;
 use zstore::plumbing::{LogTarget, common_type, message};
 
 use super::debezium::PLACEHOLDERS;
+use super::doubt::{Doubt, Hint};
 use super::kind::{Kind, Kinds, scaled_decimal};
 use crate::Format;
 use crate::read::json::{cell, check_depth, may_be_date};
@@ -20,6 +21,7 @@ pub(super) struct Evidence {
     /// Whether it has a string that is no date. The database then has it as text too.
     pub has_text: bool,
     pub has_nested: bool,
+    pub doubt: Doubt,
 }
 
 impl Evidence {
@@ -27,6 +29,7 @@ impl Evidence {
         self.declared = self.declared.into_iter().chain(other.declared).reduce(common_type);
         self.has_text |= other.has_text;
         self.has_nested |= other.has_nested;
+        self.doubt = self.doubt.and(other.doubt);
     }
 }
 
@@ -34,6 +37,8 @@ pub(super) struct ColumnCells {
     pub name: String,
     format: Format,
     kind: Kind,
+    /// While nothing gives it a type, and its values may be other than they seem.
+    hint: Option<Hint>,
     pub evidence: Evidence,
     pub texts: StringBuilder,
     /// The rows in which it stays as it was.
@@ -44,11 +49,15 @@ impl ColumnCells {
     pub fn new(name: &str, format: Format) -> Self {
         let (name, texts) = (name.into(), StringBuilder::with_capacity(0, 0));
         let (kind, evidence) = (Kind::Unknown, Evidence::default());
-        Self { name, format, kind, evidence, texts, unchanged: Vec::new() }
+        Self { name, format, kind, hint: None, evidence, texts, unchanged: Vec::new() }
     }
 
     /// Reads the next values as the messages declare them, or else by the type in the table.
     pub fn declare(&mut self, kinds: &Kinds, target: &LogTarget) {
+        let is_unsure = self.format == Format::Debezium
+            && !kinds.contains_key(&self.name)
+            && target.must_infer(&self.name);
+        self.hint = is_unsure.then(|| Hint::of(&self.name, target.is_key(&self.name)));
         if let Some(kind) = kinds.get(&self.name) {
             self.kind = kind.clone();
             return self
@@ -106,6 +115,10 @@ impl ColumnCells {
                 && let Some(number) = scaled_decimal(json)
             {
                 return Ok(Some(number.into()));
+            }
+            if let Some(hint) = self.hint {
+                self.evidence.doubt = self.evidence.doubt.and(hint.judge(json, &text));
+                self.hint.take_if(|_| matches!(self.evidence.doubt, Doubt::Cleared));
             }
         } else if is_zero_date(&text) && self.kind != Kind::Text(ColumnType::String) {
             return Ok(None);

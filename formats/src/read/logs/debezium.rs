@@ -64,6 +64,7 @@ struct Origin<'a> {
     file: Name<'a>,
     pos: Option<u64>,
     row: Option<u64>,
+    server_id: Option<u64>,
     #[serde(borrow)]
     sequence: Name<'a>,
     #[serde(borrow)]
@@ -135,6 +136,7 @@ fn take(message: &Message, rows: &mut MessageRows) -> Result<(), Fault> {
     // Some versions give the rows of a snapshot no time of their own.
     let millis = origin.and_then(|own| own.ts_ms).filter(|&millis| millis != 0).or(message.ts_ms);
     let stamp = Stamp::new(millis, 1000, origin.and_then(Origin::position))?;
+    rows.pads_old_rows |= origin.is_some_and(|own| own.lsn.is_some());
     match change {
         Some((action, row)) => rows.push(&Change { action, stamp, row, old: before })?,
         None => rows.truncate(stamp),
@@ -163,7 +165,12 @@ impl Origin<'_> {
     fn position(&self) -> Option<Position> {
         let number = |json: Option<&RawValue>| digits(json?.get());
         if let Some(offset) = self.pos {
-            return binlog_position(text_of(&self.file), offset, self.row.unwrap_or(0));
+            return binlog_position(
+                text_of(&self.file),
+                offset,
+                self.row.unwrap_or(0),
+                self.server_id,
+            );
         }
         if let Some(commit) = hexadecimal(text_of(&self.commit_lsn)) {
             let change = hexadecimal(text_of(&self.change_lsn)).unwrap_or(0);

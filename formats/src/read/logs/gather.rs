@@ -8,6 +8,7 @@ use zstore::Result;
 use zstore::plumbing::{LogPart, LogTarget, OpenLog, Truncate, fold_name};
 
 use super::column::Evidence;
+use super::doubt::Doubt;
 use super::piece::Spool;
 use super::rows::{Entry, MessageRows};
 use super::source::{KeptPiece, LogSource, Shared};
@@ -40,7 +41,7 @@ pub(super) struct Gathered {
     columns: Vec<(String, Evidence)>,
     /// By their folded names.
     places: HashMap<String, usize>,
-    has_positions: bool,
+    pads_old_rows: bool,
     spool: Spool,
 }
 
@@ -54,7 +55,7 @@ impl Gathered {
             key: Vec::new(),
             columns: Vec::new(),
             places: HashMap::new(),
-            has_positions: false,
+            pads_old_rows: false,
             spool,
         }
     }
@@ -68,6 +69,7 @@ impl Gathered {
         let first_line = self.line_in(file);
         self.place = Some((file, first_line + rows.line));
         self.tables.append(&mut rows.tables);
+        self.pads_old_rows |= rows.pads_old_rows;
         if self.key.is_empty() {
             self.key = rows.named_key;
         }
@@ -90,7 +92,6 @@ impl Gathered {
                 }
                 Entry::Rows(mut piece, arrays) => {
                     piece.columns.iter_mut().for_each(|column| column.place = places[column.place]);
-                    self.has_positions |= piece.has_positions;
                     let (times, kept) = (piece.times.clone(), self.spool.keep(arrays)?);
                     (Part::Rows(vec![KeptPiece { piece, kept, first_line }]), times)
                 }
@@ -104,6 +105,15 @@ impl Gathered {
             }
         }
         Ok(())
+    }
+
+    /// Refuses the columns whose values leave their types in doubt.
+    pub fn check_types(&self, target: &LogTarget) -> Result<()> {
+        let doubts = self.columns.iter().filter_map(|(name, evidence)| match evidence.doubt {
+            Doubt::Raised(guise) if evidence.declared.is_none() => Some((&**name, guise.choices())),
+            _ => None,
+        });
+        target.refuse_doubts(doubts.collect())
     }
 
     pub fn finish(mut self, target: &LogTarget) -> OpenLog {
@@ -120,7 +130,7 @@ impl Gathered {
                 }
             })
         });
-        OpenLog { parts: parts.collect(), key: self.key, has_positions: self.has_positions }
+        OpenLog { parts: parts.collect(), key: self.key, pads_old_rows: self.pads_old_rows }
     }
 }
 

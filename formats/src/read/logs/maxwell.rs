@@ -28,6 +28,7 @@ struct Message<'a> {
     position: Name<'a>,
     xoffset: Option<u32>,
     commit: Option<bool>,
+    server_id: Option<u64>,
     #[serde(borrow)]
     primary_key_columns: Option<Vec<JsonString<'a>>>,
     #[serde(borrow)]
@@ -80,6 +81,6 @@ impl Message<'_> {
         let (file, offset) = text_of(&self.position).rsplit_once(':')?;
         // The last row of a transaction has `commit` in place of its number.
         let row = self.xoffset.unwrap_or(if self.commit == Some(true) { u32::MAX } else { 0 });
-        binlog_position(file, offset.parse().ok()?, row.into())
+        binlog_position(file, offset.parse().ok()?, row.into(), self.server_id)
     }
 }

@@ -12,7 +12,9 @@ mod chunks;
 mod column;
 mod connect;
 mod debezium;
+mod doubt;
 mod gather;
+mod images;
 mod kind;
 mod maxwell;
 mod parse;
@@ -151,6 +153,7 @@ impl ChangeLog for LogFiles {
             }
         }
         tables::check_one(&gathered.tables, self.table.as_deref(), target.exists, &self.notes)?;
+        gathered.check_types(target)?;
         Ok(gathered.finish(target))
     }
 }

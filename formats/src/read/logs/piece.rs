@@ -1,4 +1,4 @@
-//! Parsed rows, kept until the load reads them: in memory while the budget lasts, then in a file.
+//! Parsed rows, kept until the load reads them: in memory if they all fit, or else in a file.
 
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Seek, SeekFrom};
@@ -24,7 +24,6 @@ pub(super) struct Piece {
     pub columns: Vec<PieceColumn>,
     pub rows: usize,
     pub times: RangeInclusive<i64>,
-    pub has_positions: bool,
     /// Whether any row keeps the columns that it lacks.
     pub keeps: bool,
 }
@@ -35,7 +34,10 @@ pub(super) struct PieceColumn {
     pub has_unchanged: bool,
 }
 
-pub(super) enum Kept {
+/// The number of a piece in its [`Spool`].
+pub(super) struct Kept(usize);
+
+enum Stored {
     InMemory(Vec<ArrayRef>),
     AtOffset(u64),
 }
@@ -43,22 +45,37 @@ pub(super) enum Kept {
 pub(super) struct Spool {
     /// The bytes that may still be kept in memory.
     room: usize,
+    pieces: Vec<Stored>,
     /// It has no name, so that no crash leaves it behind.
     file: Option<Mutex<File>>,
 }
 
 impl Spool {
     pub fn new(room: usize) -> Self {
-        Self { room, file: None }
+        Self { room, pieces: Vec::new(), file: None }
     }
 
     pub fn keep(&mut self, arrays: Vec<ArrayRef>) -> Result<Kept> {
         let bytes = arrays.iter().map(|array| array.get_array_memory_size()).sum();
-        if let Some(room) = self.room.checked_sub(bytes) {
-            self.room = room;
-            return Ok(Kept::InMemory(arrays));
+        let kept = Kept(self.pieces.len());
+        self.pieces.push(Stored::InMemory(arrays));
+        match self.room.checked_sub(bytes).filter(|_| self.file.is_none()) {
+            Some(room) => self.room = room,
+            None => self.spill().map_err(|error| failed("write", error))?,
         }
-        self.write(arrays).map(Kept::AtOffset).map_err(|error| failed("write", error))
+        Ok(kept)
+    }
+
+    /// Leaves no piece in memory, since the sort of so long a log will need it.
+    fn spill(&mut self) -> Result<(), ArrowError> {
+        let first = if self.file.is_some() { self.pieces.len() - 1 } else { 0 };
+        for at in first..self.pieces.len() {
+            if let Stored::InMemory(arrays) = &mut self.pieces[at] {
+                let arrays = std::mem::take(arrays);
+                self.pieces[at] = Stored::AtOffset(self.write(arrays)?);
+            }
+        }
+        Ok(())
     }
 
     fn write(&mut self, arrays: Vec<ArrayRef>) -> Result<u64, ArrowError> {
@@ -77,9 +94,9 @@ impl Spool {
     }
 
     pub fn fetch(&self, kept: &Kept) -> Result<Vec<ArrayRef>> {
-        match kept {
-            Kept::InMemory(arrays) => Ok(arrays.clone()),
-            Kept::AtOffset(offset) => self.read(*offset).map_err(|error| failed("read", error)),
+        match &self.pieces[kept.0] {
+            Stored::InMemory(arrays) => Ok(arrays.clone()),
+            Stored::AtOffset(offset) => self.read(*offset).map_err(|error| failed("read", error)),
         }
     }
 

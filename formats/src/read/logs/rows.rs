@@ -6,10 +6,11 @@ use std::sync::Arc;
 use arrow_array::builder::{ArrayBuilder, BinaryBuilder, StringBuilder};
 use arrow_array::{ArrayRef, BooleanArray, TimestampMicrosecondArray, UInt64Array};
 use zstore::Message;
-use zstore::plumbing::{LogTarget, fold_name, message};
+use zstore::plumbing::{LogTarget, fold_name, message, same_name};
 
 use super::change::{Action, Change, Stamp};
 use super::column::ColumnCells;
+use super::images::{lacks_value, laid_over};
 use super::kind::Kinds;
 use super::piece::{Piece, PieceColumn};
 use super::tables::TableName;
@@ -36,6 +37,8 @@ pub(super) struct MessageRows<'a> {
     last_table: Option<(TableName, bool)>,
     /// The key that the messages name.
     pub named_key: Vec<String>,
+    /// Whether an old row may have zeros and empty strings for the values that the log lacks.
+    pub pads_old_rows: bool,
     /// The table's own key, as the messages have spelled it.
     key: Vec<String>,
     kinds: Kinds,
@@ -68,6 +71,7 @@ impl<'a> MessageRows<'a> {
             tables: BTreeSet::new(),
             last_table: None,
             named_key: Vec::new(),
+            pads_old_rows: false,
             key: Vec::new(),
             kinds: Kinds::new(),
             columns: Vec::new(),
@@ -103,14 +107,31 @@ impl<'a> MessageRows<'a> {
     }
 
     pub fn push(&mut self, change: &Change) -> Result<(), Message> {
-        let &Change { action, stamp, row, old } = change;
-        if let Some(old) = old.filter(|_| action == Action::Update)
-            && self.changes_key(row, old)?
-        {
-            // `old` may have only the columns that changed.
-            self.push_row(Action::Delete, stamp, old, Some(row))?;
+        match change.old.filter(|_| change.action == Action::Update) {
+            Some(old) if self.changes_key(change.row, old)? => self.push_key_change(change, old),
+            _ => self.push_row(change),
         }
-        self.push_row(action, stamp, row, None)
+    }
+
+    /// A delete of the old key, and an insert of the new one.
+    fn push_key_change<'text>(
+        &mut self,
+        change: &Change<'_, 'text>,
+        old: &Object<'text>,
+    ) -> Result<(), Message> {
+        let (old, new) = (laid_over(old, change.row), laid_over(change.row, old));
+        if self.target.updates_keep && !self.target.inserts_keep {
+            let met = self.columns.iter().map(|column| column.name.clone());
+            let has = |name: &str| new.0.iter().any(|(own, _)| same_name(&own.0, name));
+            let unmet = self.target.unmet_columns(new.0.iter().map(|(name, _)| &*name.0));
+            let mut lacking = met.filter(|name| !has(name)).chain(unmet);
+            if let Some(name) = lacking.find(|name| !self.target.excludes(name)) {
+                return Err(lacks_value(&name));
+            }
+        }
+        let stamp = change.stamp;
+        self.push_row(&Change { action: Action::Delete, stamp, row: &old, old: None })?;
+        self.push_row(&Change { action: Action::Insert, stamp, row: &new, old: None })
     }
 
     fn changes_key(&mut self, row: &Object, old: &Object) -> Result<bool, Message> {
@@ -127,17 +148,9 @@ impl<'a> MessageRows<'a> {
             && parts.clone().any(|(old, _)| old != "null"))
     }
 
-    fn push_row(
-        &mut self,
-        action: Action,
-        stamp: Stamp,
-        row: &Object,
-        others: Option<&Object>,
-    ) -> Result<(), Message> {
-        let mut place = 0;
-        for (at, (JsonString(name), value)) in
-            row.0.iter().chain(others.iter().flat_map(|own| &own.0)).enumerate()
-        {
+    fn push_row(&mut self, change: &Change) -> Result<(), Message> {
+        let (&Change { action, stamp, row, .. }, mut place) = (change, 0);
+        for (JsonString(name), value) in &row.0 {
             // Messages mostly have their columns in one order.
             if self.columns.get(place).is_none_or(|column| column.name != *name) {
                 place = self.place(name)?;
@@ -145,7 +158,6 @@ impl<'a> MessageRows<'a> {
             let column = &mut self.columns[place];
             place += 1;
             match column.texts.len() > self.stamps.keeps.len() {
-                true if at >= row.0.len() => continue,
                 true => return Err(message!("the row has the column `{name}` twice")),
                 false => column.catch_up(&self.stamps.keeps),
             }
@@ -166,7 +178,13 @@ impl<'a> MessageRows<'a> {
         stamps.keeps.push(keeps);
         stamps.times.push(stamp.micros);
         stamps.operations.append_value(operation);
-        stamps.positions.append_option(stamp.position);
+        match stamp.position.filter(|_| !self.target.ignores_positions) {
+            Some(position) => stamps.positions.append_value(position),
+            None => {
+                let key_length = self.key.len().max(self.named_key.len());
+                stamps.positions.append_value(change.trace(key_length).as_position());
+            }
+        }
         Ok(())
     }
 
@@ -218,7 +236,6 @@ impl<'a> MessageRows<'a> {
             columns,
             rows: lines.len(),
             times: earliest..=latest,
-            has_positions: positions.null_count() < lines.len(),
             keeps: keeps.contains(&true),
         };
         let stamps: [ArrayRef; 5] = [

@@ -147,6 +147,7 @@ impl Load {
             replaced: self.replaces.then(|| plan.withdrawn.end - 1),
             name,
             unended: None,
+            unkept: None,
         })?;
         let has_changed = all.tally.keys > 0 || plan.changes_snapshots;
         summary.count(&all.tally);
