@@ -34,7 +34,7 @@ impl Golden {
 
     /// The layer below tables.
     pub fn log(&self) -> Log {
-        Log::open(Arc::new(OsFileSystem), &self.path("store")).unwrap()
+        Log::open(Arc::new(OsFileSystem), self.path("store")).unwrap()
     }
 }
 

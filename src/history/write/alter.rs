@@ -14,7 +14,9 @@ use crate::history::History;
 use crate::history::stored::{add_column, is_live_mark, merge_marks};
 use crate::input::Stored;
 use crate::remedies::{MAX_UPDATES, TIME_ZONE};
-use crate::table::{Horizon, OPEN, Schema, TableColumn, Units, check_cap, check_percent, check_shards};
+use crate::table::{
+    Horizon, OPEN, Schema, TableColumn, Units, check_cap, check_percent, check_shards,
+};
 use crate::values::Clock;
 use crate::{Alter, ColumnType, Error, Reason, Result, Zone};
 
