@@ -1,5 +1,6 @@
 //! Tests that run the real binary.
 
+mod buckets;
 mod command;
 mod harness;
 mod manual;

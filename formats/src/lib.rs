@@ -57,7 +57,7 @@ pub use mirror::{Mirror, MirrorSummary};
 /// The tokenizer of delimited text, for its fuzz target.
 #[doc(hidden)]
 pub use read::csv::records as csv_records;
-pub use read::{ReadOptions, TotalsRow, open, open_dated, open_messages};
+pub use read::{ReadOptions, TotalsRow, open, open_dated, open_messages, replayable};
 pub use write::{RowWriter, WriteOptions};
 
 /// NULL, in the name of a partition's folder.
@@ -65,3 +65,14 @@ const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// 1582-10-15, in days from 1970. Before it, Hive and older Spark count days as the Julian
 /// calendar does.
 const FIRST_GREGORIAN_DAY: i32 = -141_427;
+/// An export in a bucket has this object while its files are being replaced.
+const UNFINISHED_EXPORT: &str = "_zstore_unfinished";
+
+/// The place to write to if `path` is an `s3://` URL. Any other URL is refused.
+#[doc(hidden)]
+pub fn bucket_or_path(path: &std::path::Path) -> zstore::Result<Option<zstore_bucket::S3>> {
+    match zstore_bucket::S3::at(path)? {
+        None => zstore::plumbing::refuse_url(path).map(|()| None),
+        bucket => Ok(bucket),
+    }
+}

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs, io};
+use std::{fs, io};
 
-use tempfile::TempDir;
+use zstore::Bucket;
 use zstore::arrow_schema::SchemaRef;
 use zstore::plumbing::message;
 use zstore::{Error, Remedy, Result, Store, StoreOptions, Transaction, View};
+use zstore_bucket::{S3, locate};
 use zstore_formats::{Format, RowWriter, WriteOptions};
 
 use crate::remedies::{OUTPUT, STAGE};
@@ -78,17 +79,17 @@ impl Session {
 
     /// The store, which must exist.
     pub fn open(&self) -> Result<Store> {
-        self.options().open(&self.settings.store)
+        self.options().open(locate(&self.settings.store)?)
     }
 
     /// The store, which is created if it is missing.
     pub fn open_or_create(&self) -> Result<Store> {
-        self.options().open_or_create(&self.settings.store)
+        self.options().open_or_create(locate(&self.settings.store)?)
     }
 
     /// The same, for a write that may be refused: a new store goes again if it gets nothing.
     pub fn open_for_write(&self) -> Result<Store> {
-        self.options().provisional().open_or_create(&self.settings.store)
+        self.options().provisional().open_or_create(locate(&self.settings.store)?)
     }
 
     /// The newest commit, or the stage that was named.
@@ -111,11 +112,10 @@ impl Session {
 
     /// Runs writes and discards them. It creates no store.
     pub fn dry_run<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        let scratch = self.has_no_store().then(scratch_folder).transpose()?;
-        let store = match &scratch {
-            Some(folder) => self.options().open_or_create(folder)?,
-            None => self.open()?,
-        };
+        let store = match self.open() {
+            Err(_) if self.has_no_store() => self.options().temporary(),
+            opened => opened,
+        }?;
         write(&mut self.begin(&store)?)
     }
 
@@ -157,22 +157,21 @@ impl Session {
     }
 
     pub(crate) fn options(&self) -> StoreOptions {
-        let StoreSettings { threads, wait, .. } = self.settings;
+        let StoreSettings { threads, wait, cache_size, grace, .. } = self.settings;
         let threads = threads.map_or(0, |threads| threads.0.get());
         let options = Store::options().memory(self.memory_bytes()).threads(threads).wait(wait);
-        let options = options.grace(self.settings.grace);
+        let options = options.cache_size(cache_size.0 as u64).grace(grace);
+        let options = set(options, self.settings.cache_folder(), StoreOptions::cache);
         (self.configure)(options.spell_remedies(self.spell))
     }
 
     fn has_no_store(&self) -> bool {
+        if let Ok(Some(bucket)) = S3::at(&self.settings.store) {
+            return bucket.list("", None).is_ok_and(|objects| objects.is_empty());
+        }
         match fs::read_dir(&self.settings.store) {
             Ok(mut entries) => entries.next().is_none(),
-            Err(error) => error.kind() == io::ErrorKind::NotFound,
+            Err(error) => error.kind() == io::ErrorKind::NotFound && !self.settings.is_in_bucket(),
         }
     }
-}
-
-fn scratch_folder() -> Result<TempDir> {
-    TempDir::with_prefix("zstore-")
-        .map_err(|error| Error::io("create a folder in", &env::temp_dir(), error))
 }

@@ -28,23 +28,30 @@ def open(
     wait: Duration | None = None,
     memory: str | int | None = None,
     threads: int | None = None,
+    cache: Path | None = None,
+    cache_size: str | int | None = None,
+    grace: Duration | None = None,
     progress: Progress = None,
 ) -> "Store":
-    """The store in a folder, which its first write creates.
+    """The store in a folder or a bucket, which its first write creates.
 
     Args:
-        store: The folder [default: `ZSTORE_DIR`, or else zstore-data]
+        store: The folder, or s3://BUCKET/PREFIX [default: `ZSTORE_DIR`, or else zstore-data]
         stage: Write to this stage, and read it
         wait: How long to wait for another writer
         memory: The memory that one call keeps within, such as "256MB"
         threads: Worker threads [default: one for each core]
+        cache: Where to keep what is read from a bucket [default: ~/.cache/zstore]
+        cache_size: The most to keep there, such as "10GB"
+        grace: In a bucket, how long vacuum and erase spare running work
         progress: Whether long work shows a bar [default: on a terminal or in a notebook], or a
             function that takes the phase, the work done, and the total if that is known
     """
     if store is None:
         store = os.environ.get("ZSTORE_DIR") or str(SETTINGS["store"].default)
     settings = {"store": store, "stage": stage, "wait": wait, "memory": memory, "threads": threads}
-    return Store(settings, progress)
+    cache = None if cache is None else os.path.abspath(cache)
+    return Store(settings | {"cache": cache, "cache_size": cache_size, "grace": grace}, progress)
 
 
 class Store(StoreMethods):

@@ -36,13 +36,17 @@ impl Source for InMemory {
 }
 
 pub(super) struct Stream {
-    schema: SchemaRef,
-    batches: Mutex<Option<Box<dyn RecordBatchReader + Send>>>,
+    pub schema: SchemaRef,
+    /// Starts a pass, if there can be another.
+    pub open: Box<dyn Fn() -> Option<Box<dyn RecordBatchReader + Send>> + Send + Sync>,
 }
 
 impl Stream {
     pub fn new(batches: impl RecordBatchReader + Send + 'static) -> Self {
-        Self { schema: batches.schema(), batches: Mutex::new(Some(Box::new(batches))) }
+        let schema = batches.schema();
+        let batches = Mutex::new(Some(Box::new(batches) as Box<dyn RecordBatchReader + Send>));
+        let open = move || batches.lock().unwrap_or_else(PoisonError::into_inner).take();
+        Self { schema, open: Box::new(open) }
     }
 }
 
@@ -56,10 +60,11 @@ impl Source for Stream {
     }
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
-        match self.batches.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        match (self.open)() {
             Some(batches) => Ok(cut(batches, pass.columns.into(), pass.batch_bytes)),
             None => Err(Error::usage(
-                "a stream can be read only once; give times and sequences Arrow types, not text",
+                "a stream can be read only once; give times and sequences Arrow types, not text, and \
+                 open it anew for a write that is run again",
             )),
         }
     }

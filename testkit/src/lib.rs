@@ -17,5 +17,5 @@ mod text;
 pub use assertions::{assert_fails, assert_refused, assert_sound};
 pub use scratch::{commit, files, may, scratch_store, try_commit};
 #[cfg(feature = "servers")]
-pub use servers::Database;
+pub use servers::{Database, server};
 pub use text::{Row, cells, lines, text_batch, text_table};

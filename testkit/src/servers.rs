@@ -6,6 +6,18 @@ use std::{env, process, thread};
 
 use mysql::prelude::Queryable;
 
+/// The URL of a server. Without one, it says that the test is left out.
+pub fn server(variable: &str) -> Option<String> {
+    let url = env::var(variable).ok();
+    if url.is_none() {
+        let test = thread::current().name().unwrap_or_default().to_owned();
+        let notice = format!("LEFT OUT {test}: no {variable}; run `.ci/servers cargo test`\n");
+        // The harness captures `eprintln!`, but not the stream itself.
+        io::stderr().write_all(notice.as_bytes()).unwrap();
+    }
+    url
+}
+
 pub struct Database {
     pub url: String,
     client: Client,
@@ -36,13 +48,7 @@ impl Database {
 
     fn create(variable: &str, first_database: &str) -> Option<Self> {
         static CREATED: AtomicUsize = AtomicUsize::new(0);
-        let Ok(server) = env::var(variable) else {
-            let test = thread::current().name().unwrap_or_default().to_owned();
-            let notice = format!("LEFT OUT {test}: no {variable}; run `.ci/servers cargo test`\n");
-            // The harness captures `eprintln!`, but not the stream itself.
-            io::stderr().write_all(notice.as_bytes()).unwrap();
-            return None;
-        };
+        let server = server(variable)?;
         let name = format!("test_{}_{}", process::id(), CREATED.fetch_add(1, Ordering::Relaxed));
         Self::connect(&format!("{server}/{first_database}"))
             .run(&format!("CREATE DATABASE {name}"));

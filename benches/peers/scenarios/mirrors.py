@@ -9,6 +9,7 @@ import statistics
 from functools import partial
 from pathlib import Path
 
+import pyarrow
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
 from harness import Bench, Zstore, agree, connect, first_row, timed
@@ -34,12 +35,15 @@ def run(bench: Bench) -> None:
         bench.report("mirrors: MariaDB", "left out: run this under .ci/servers")
 
 
+def first_versions(folder: Path) -> str:
+    return f"""SELECT *, DATE '{day(0)}' AS valid_from, NULL::DATE AS valid_to
+               FROM '{folder / "first.parquet"}' ORDER BY id"""
+
+
 def to_delta(bench: Bench, folder: Path) -> None:
     ours, peer = bench.zstore("delta"), bench.scratch / "merged"
     plain, marked = bench.scratch / "plain", bench.scratch / "marked"
-    first = f"""SELECT *, DATE '{day(0)}' AS valid_from, NULL::DATE AS valid_to
-                FROM '{folder / "first.parquet"}' ORDER BY id"""
-    write_deltalake(peer, connect().sql(first).to_arrow_reader())
+    write_deltalake(peer, connect().sql(first_versions(folder)).to_arrow_reader())
     first_load(ours, folder / "first.parquet")
     ours.run("mirror", "t", plain)
     ours.run("mirror", "t", marked, "--deletion-vectors")
@@ -67,22 +71,33 @@ def to_delta(bench: Bench, folder: Path) -> None:
 
 
 def merge(table: Path, folder: Path, number: int) -> None:
+    merge_staged(table, staged(table, folder, number), number)
+
+
+def differs(names: list[str]) -> str:
+    return " OR ".join(f"(s.{name} IS DISTINCT FROM t.{name})" for name in names[1:])
+
+
+def staged(table: Path, folder: Path, number: int) -> pyarrow.Table:
     """Delta's recipe for SCD type 2: a changed row comes twice, once with no key to match."""
     target, database, today = DeltaTable(table), connect(), f"'{folder / f'{day(number)}.parquet'}'"
-    names = database.sql(f"FROM {today}").columns
-    differs = " OR ".join(f"(s.{name} IS DISTINCT FROM t.{name})" for name in names[1:])
-    staged = database.sql(f"""
+    rows = database.sql(f"""
         SELECT id AS merge_key, * FROM {today} UNION ALL
         SELECT NULL, s.* FROM {today} s JOIN read_parquet({target.file_uris()}) t USING (id)
-        WHERE t.valid_to IS NULL AND ({differs})""")
+        WHERE t.valid_to IS NULL AND ({differs(database.sql(f"FROM {today}").columns)})""")
+    return rows.to_arrow_table()
+
+
+def merge_staged(table: Path | str, rows: pyarrow.Table, number: int) -> None:
+    target, names = DeltaTable(table), rows.column_names[1:]
     date = f"CAST('{day(number)}' AS DATE)"
     matches = "t.id = s.merge_key AND t.valid_to IS NULL"
-    merger = target.merge(staged.to_arrow_table(), matches, source_alias="s", target_alias="t")
-    merger = merger.when_matched_update({"valid_to": date}, differs)
+    merger = target.merge(rows, matches, source_alias="s", target_alias="t")
+    merger = merger.when_matched_update({"valid_to": date}, differs(names))
     merger.when_not_matched_insert({n: f"s.{n}" for n in names} | {"valid_from": date}).execute()
 
 
-def delta_totals(table: Path) -> tuple[object, ...]:
+def delta_totals(table: Path | str) -> tuple[object, ...]:
     database = connect()
     totals = QueryBuilder().register("t", DeltaTable(table)).execute(f"{TOTALS} t").read_all()
     database.register("totals", totals)

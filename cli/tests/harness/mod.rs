@@ -21,6 +21,8 @@ pub const IO_FAILURE: i32 = 5;
 pub struct Scratch {
     folder: TempDir,
     files: AtomicUsize,
+    /// For every command. `None` removes one.
+    pub variables: Vec<(String, Option<String>)>,
 }
 
 fn dates(text: &str) -> String {
@@ -35,7 +37,7 @@ pub fn lines(literal: &str) -> String {
 
 impl Scratch {
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), files: AtomicUsize::new(0) }
+        Self { folder: TempDir::new().unwrap(), files: AtomicUsize::new(0), variables: Vec::new() }
     }
 
     /// A store whose table `t` has two days: key 1 changes, key 2 goes and key 3 comes.
@@ -70,6 +72,12 @@ impl Scratch {
         let words = words.map(|word| if word == "{}" { self.input(content) } else { word });
         let mut process = Command::new(env!("CARGO_BIN_EXE_zstore"));
         process.args(words).current_dir(&self.folder).env_remove("ZSTORE_DIR");
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => process.env(name, value),
+                None => process.env_remove(name),
+            };
+        }
         process.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         process
     }

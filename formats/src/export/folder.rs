@@ -8,20 +8,24 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use tempfile::TempDir;
 use zstore::{Error, Reason, Result};
+use zstore_bucket::S3;
 use zstore_storage::message;
 
+use super::bucket;
 use super::names::{file_name, is_file_name};
 use crate::remedies::PARTITION_BY;
-use crate::write::{Access, ParquetTypes};
-use crate::{Format, RowWriter, WriteOptions};
+use crate::write::{Access, ParquetTypes, scratch_folder};
+use crate::{Format, RowWriter, UNFINISHED_EXPORT, WriteOptions, bucket_or_path};
 
 /// Marks a folder as one that the next export may replace, and holds its commit.
-const MARKER: &str = "_zstore_export";
+pub(super) const MARKER: &str = "_zstore_export";
 
 /// It is removed if it is dropped before it has replaced its target.
 pub(super) struct NewFolder {
     folder: TempDir,
     target: PathBuf,
+    /// If the target is in one.
+    bucket: Option<S3>,
     access: Access,
     options: WriteOptions,
 }
@@ -33,22 +37,36 @@ impl NewFolder {
         types: ParquetTypes,
         commit: Option<u64>,
     ) -> Result<Self> {
-        zstore::plumbing::refuse_url(target)?;
         let failed = |error| Error::io("create", target, error);
-        // A link stays, and what it points to is replaced.
-        let target =
-            target.canonicalize().or_else(|_| std::path::absolute(target)).map_err(failed)?;
-        check_replaceable(&target)?;
-        let parent = target.parent().unwrap_or(&target);
-        fs::create_dir_all(parent).map_err(failed)?;
-        let access = Access::of_store(store, parent).map_err(failed)?;
-        let outermost = access.replacing(fs::metadata(&target).ok().as_ref());
-        let folder = outermost.create_temporary_folder(".zstore-", parent).map_err(failed)?;
+        let bucket = bucket_or_path(target)?;
+        let (folder, target, access) = match &bucket {
+            Some(bucket) => {
+                bucket::replaceable(bucket)?;
+                (scratch_folder()?, target.into(), Access::ANYONE)
+            }
+            None => {
+                // A link stays, and what it points to is replaced.
+                let target = target
+                    .canonicalize()
+                    .or_else(|_| std::path::absolute(target))
+                    .map_err(failed)?;
+                check_replaceable(&target)?;
+                let parent = target.parent().unwrap_or(&target);
+                fs::create_dir_all(parent).map_err(failed)?;
+                let access = Access::of_store(store, parent).map_err(failed)?;
+                let outermost = access.replacing(fs::metadata(&target).ok().as_ref());
+                (
+                    outermost.create_temporary_folder(".zstore-", parent).map_err(failed)?,
+                    target,
+                    access,
+                )
+            }
+        };
         let mut marker = access.create_file(&folder.path().join(MARKER)).map_err(failed)?;
         let record = serde_json::json!({ "commit": commit });
         writeln!(marker, "{record}").and_then(|()| marker.sync_all()).map_err(failed)?;
         let options = WriteOptions::new().private_as(store).parquet_types(types);
-        Ok(Self { folder, target, access, options })
+        Ok(Self { folder, target, bucket, access, options })
     }
 
     pub fn create_folder(&self, inner: &Path) -> Result<()> {
@@ -85,6 +103,9 @@ impl NewFolder {
 
     pub fn replace_target(self) -> Result<()> {
         let (new, target) = (self.folder.path(), &self.target);
+        if let Some(bucket) = &self.bucket {
+            return bucket::replace(bucket, new);
+        }
         let failed = |error| Error::io("replace", target, error);
         sync_folders(new).map_err(failed)?;
         // Somebody may have put a file there while the export ran.
@@ -105,16 +126,7 @@ fn check_replaceable(target: &Path) -> Result<()> {
     let is_marked = target.join(MARKER).is_file();
     match foreign_entry(target, is_marked) {
         Ok(None) => Ok(()),
-        Ok(Some(entry)) if is_marked => Err(Error::refused(format!(
-            "the earlier export in {name} holds {}, which replacing it would delete; move that, or \
-             export to another folder",
-            entry.display()
-        ))
-        .at_path(target)),
-        Ok(Some(_)) => Err(Error::refused(format!(
-            "{name} is not empty and is no earlier export; export to a new or empty folder"
-        ))
-        .at_path(target)),
+        Ok(Some(entry)) => Err(holds_foreign(target, &entry, is_marked)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
             Err(Error::refused(format!("{name} is not a folder; export to a new or empty one"))
@@ -124,15 +136,32 @@ fn check_replaceable(target: &Path) -> Result<()> {
     }
 }
 
+pub(super) fn holds_foreign(target: &Path, entry: &Path, is_marked: bool) -> Error {
+    let (name, entry) = (target.display(), entry.display());
+    let problem = match is_marked {
+        true => format!(
+            "the earlier export in {name} holds {entry}, which replacing it would delete; move that, \
+             or export to another folder"
+        ),
+        false => {
+            format!("{name} is not empty and is no earlier export; export to a new or empty folder")
+        }
+    };
+    Error::refused(problem).at_path(target)
+}
+
+pub(super) fn is_own_file(name: &str) -> bool {
+    // The last two are left by programs that only look at a folder, or copy it.
+    is_file_name(name) || [MARKER, UNFINISHED_EXPORT, ".DS_Store", "_SUCCESS"].contains(&name)
+}
+
 fn foreign_entry(folder: &Path, is_export: bool) -> io::Result<Option<PathBuf>> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         let found = match entry.file_type()?.is_dir() {
             true if is_export && name.contains('=') => foreign_entry(&entry.path(), true)?,
-            // The last two are left by programs that only look at a folder, or copy it.
-            false if is_export && [MARKER, ".DS_Store", "_SUCCESS"].contains(&&*name) => None,
-            false if is_export && is_file_name(&name) => None,
+            false if is_export && is_own_file(&name) => None,
             _ => Some(entry.path()),
         };
         if found.is_some() {

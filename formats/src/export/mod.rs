@@ -4,6 +4,7 @@
 //! spells those folders. The whole is written beside its target and then takes its place
 //! (`folder`), so a failed export leaves the earlier one as it was.
 
+mod bucket;
 mod folder;
 mod names;
 mod partitions;
@@ -104,6 +105,8 @@ impl Export {
     ///
     /// `folder` must be missing, empty or an earlier export. A partition value that other programs
     /// would read as NULL is refused. The export is no more readable than the store.
+    ///
+    /// At an `s3://` URL the files are replaced one by one, so readers must wait for the end.
     pub fn write(&self, scan: Scan, folder: impl AsRef<Path>) -> Result<ExportSummary> {
         let store = scan.store_folder().to_owned();
         let mut batches = scan.batches()?;

@@ -110,7 +110,8 @@ impl Mirror {
     /// Makes `target` equal to `table` at the newest commit, in one step that readers see whole.
     ///
     /// `target` is a `mysql://`, `postgres://` or `sqlite://` URL, with the feature `databases`,
-    /// or a folder for a Delta Lake table. What no mirror of this table made is refused.
+    /// or a folder or an `s3://` URL for a Delta Lake table.
+    /// What no mirror of this table made is refused.
     pub fn run(&self, store: &Store, table: &str, target: &str) -> Result<MirrorSummary> {
         // A mistyped table must leave nothing in the target.
         store.view()?.kind(table)?;
@@ -125,8 +126,9 @@ impl Mirror {
             };
         }
         let folder = Path::new(target);
-        zstore::plumbing::refuse_url(folder)?;
-        check_means_folder(target)?;
+        if crate::bucket_or_path(folder)?.is_none() {
+            check_means_folder(target)?;
+        }
         if self.target_table.is_some() {
             return Err(Error::usage(message!(
                 TARGET_TABLE,

@@ -9,18 +9,26 @@ use std::time::SystemTime;
 
 use zstore::{Error, ErrorKind, Reason, Result};
 
+use super::listing::Entry;
+
 pub(super) struct InputFile {
     pub name: Arc<str>,
     place: Place,
-    stamp: Stamp,
     ends_within_a_line: Arc<AtomicBool>,
 }
 
 enum Place {
     /// Opened for each pass, since a load may have more files than it may hold descriptors.
-    Path(PathBuf),
-    /// The copy of a pipe. It has no name, so that no crash leaves it behind.
-    Spool(Arc<File>),
+    Path(PathBuf, Stamp),
+    Spool(Spool),
+}
+
+/// The copy of a pipe or an object. Its file has no name, so that no crash leaves it behind.
+#[derive(Clone)]
+pub(super) struct Spool {
+    pub file: Arc<File>,
+    pub start: u64,
+    pub length: u64,
 }
 
 #[derive(PartialEq)]
@@ -46,38 +54,43 @@ impl Stamp {
 }
 
 impl InputFile {
-    pub fn new(path: &Path) -> Result<Self> {
+    pub fn new(entry: &Entry) -> Result<Self> {
+        let path = &*entry.path;
         if path == Path::new("-") {
             return Self::spool("standard input".into(), io::stdin().lock());
         }
         let name = path.display().to_string().into();
+        if let Some(copy) = &entry.copy {
+            return Ok(Self::at(name, Place::Spool(copy.clone())));
+        }
         let file = File::open(path).map_err(|error| open_error(path, error))?;
         let metadata = file.metadata().map_err(|error| open_error(path, error))?;
         if !metadata.is_file() {
             return Self::spool(name, file);
         }
-        let (place, stamp) = (Place::Path(path.to_owned()), Stamp::of(&metadata));
-        Ok(Self { name, place, stamp, ends_within_a_line: Arc::default() })
+        Ok(Self::at(name, Place::Path(path.to_owned(), Stamp::of(&metadata))))
+    }
+
+    fn at(name: Arc<str>, place: Place) -> Self {
+        Self { name, place, ends_within_a_line: Arc::default() }
     }
 
     fn spool(name: Arc<str>, mut pipe: impl Read) -> Result<Self> {
         let copy = tempfile::tempfile().and_then(|mut file| {
-            io::copy(&mut pipe, &mut file)?;
-            Ok((Stamp::of(&file.metadata()?), file))
+            let length = io::copy(&mut pipe, &mut file)?;
+            Ok(Spool { file: Arc::new(file), start: 0, length })
         });
-        let (stamp, file) = copy.map_err(|error| {
+        let copy = copy.map_err(|error| {
             Error::io(&format!("copy {name} to a file in"), &std::env::temp_dir(), error)
         })?;
-        Ok(Self {
-            name,
-            place: Place::Spool(Arc::new(file)),
-            stamp,
-            ends_within_a_line: Arc::default(),
-        })
+        Ok(Self::at(name, Place::Spool(copy)))
     }
 
     pub fn length(&self) -> u64 {
-        self.stamp.length
+        match &self.place {
+            Place::Path(_, stamp) => stamp.length,
+            Place::Spool(spool) => spool.length,
+        }
     }
 
     /// Whether a pass has found that the last line has no end.
@@ -86,15 +99,18 @@ impl InputFile {
     }
 
     pub fn open(&self) -> Result<FileCursor> {
-        let file = match &self.place {
-            Place::Path(path) => Arc::new(File::open(path).map_err(|e| open_error(path, e))?),
-            Place::Spool(file) => Arc::clone(file),
+        let (file, start) = match &self.place {
+            Place::Path(path, _) => {
+                (Arc::new(File::open(path).map_err(|e| open_error(path, e))?), 0)
+            }
+            Place::Spool(spool) => (Arc::clone(&spool.file), spool.start),
         };
         let (name, length) = (Arc::clone(&self.name), self.length());
         let cursor = FileCursor {
             name,
             length,
             file,
+            start,
             position: 0,
             bytes_read: Arc::default(),
             ends_within_a_line: Arc::clone(&self.ends_within_a_line),
@@ -106,7 +122,7 @@ impl InputFile {
     /// Succeeds only if all that `cursor` has read so far is from the file as first seen.
     pub fn check_unchanged(&self, cursor: &FileCursor) -> Result<()> {
         let metadata = cursor.file.metadata().map_err(|error| read_error(&self.name, error))?;
-        if matches!(self.place, Place::Path(_)) && Stamp::of(&metadata) != self.stamp {
+        if matches!(&self.place, Place::Path(_, stamp) if Stamp::of(&metadata) != *stamp) {
             return Err(Error::refused(format!(
                 "{} changed while it was being read; try again once it is completely written",
                 self.name
@@ -123,6 +139,8 @@ pub(super) struct FileCursor {
     pub name: Arc<str>,
     pub length: u64,
     file: Arc<File>,
+    /// Where in `file` its bytes start.
+    start: u64,
     position: u64,
     bytes_read: Arc<AtomicU64>,
     ends_within_a_line: Arc<AtomicBool>,
@@ -152,10 +170,13 @@ impl FileCursor {
 
 impl Read for FileCursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let left = self.length.saturating_sub(self.position).min(buffer.len() as u64);
+        let (buffer, at) =
+            (&mut buffer[..left as usize], self.start + self.position.min(self.length));
         #[cfg(unix)]
-        let count = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, self.position)?;
+        let count = std::os::unix::fs::FileExt::read_at(&*self.file, buffer, at)?;
         #[cfg(windows)]
-        let count = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, self.position)?;
+        let count = std::os::windows::fs::FileExt::seek_read(&*self.file, buffer, at)?;
         self.position += count as u64;
         self.bytes_read.fetch_add(count as u64, Ordering::Relaxed);
         Ok(count)

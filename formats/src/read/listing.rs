@@ -1,17 +1,19 @@
 //! From the paths that a caller gives to files, and what their folders say about them.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use zstore::{Error, Result, Time};
+use zstore_bucket::S3;
 use zstore_storage::message;
 
-use super::file::open_error;
+use super::file::{Spool, open_error};
 use super::notes::Notes;
-use crate::HIVE_NULL;
+use super::objects::Objects;
 use crate::remedies::{DATE, DATE_FROM_NAME};
+use crate::{HIVE_NULL, UNFINISHED_EXPORT};
 
 /// The hidden folders that say which of a table's files count. Iceberg's is not hidden, and is
 /// refused for its Avro files.
@@ -25,6 +27,32 @@ pub(super) struct Entry {
     pub path: PathBuf,
     pub folder_columns: Vec<FolderColumn>,
     pub is_empty_folder: bool,
+    /// Of an object in a bucket.
+    pub copy: Option<Spool>,
+}
+
+/// Where folders are.
+enum Tree {
+    Disk,
+    Bucket(Objects),
+}
+
+impl Tree {
+    fn names(&self, folder: &Path) -> Result<Vec<OsString>> {
+        match self {
+            Self::Disk => fs::read_dir(folder)
+                .and_then(|list| list.map(|item| Ok(item?.file_name())).collect())
+                .map_err(|error| open_error(folder, error)),
+            Self::Bucket(objects) => Ok(objects.folders[folder].iter().cloned().collect()),
+        }
+    }
+
+    fn is_folder(&self, path: &Path) -> Result<bool> {
+        match self {
+            Self::Disk => Ok(fs::metadata(path).map_err(|error| open_error(path, error))?.is_dir()),
+            Self::Bucket(objects) => Ok(objects.folders.contains_key(path)),
+        }
+    }
 }
 
 /// A `col=value` folder above a file.
@@ -43,14 +71,24 @@ pub(super) fn list(
     let mut entries = Vec::new();
     for path in paths {
         let path = path.as_ref();
-        let is_folder = path != Path::new("-") && path.is_dir();
+        let objects = S3::at(path)?.map(|bucket| Objects::list(bucket, path)).transpose()?;
+        let tree = objects.map_or(Tree::Disk, Tree::Bucket);
+        let is_folder = path != Path::new("-") && tree.is_folder(path).unwrap_or(false);
         let count_before = entries.len();
         if is_folder {
-            walk(path, &[], &mut entries, notes)?;
+            walk(&tree, path, &[], &mut entries, notes)?;
         }
         if entries.len() == count_before {
             let path = path.to_owned();
-            entries.push(Entry { path, folder_columns: Vec::new(), is_empty_folder: is_folder });
+            entries.push(Entry {
+                path,
+                folder_columns: Vec::new(),
+                is_empty_folder: is_folder,
+                copy: None,
+            });
+        }
+        if let Tree::Bucket(objects) = tree {
+            objects.fetch(&mut entries[count_before..])?;
         }
     }
     Ok(entries)
@@ -65,28 +103,20 @@ pub(super) fn check_one_pipe(entries: &[Entry]) -> Result<()> {
 
 /// A cycle of links ends when the system refuses to follow more of them.
 fn walk(
+    tree: &Tree,
     folder: &Path,
     columns: &[FolderColumn],
     entries: &mut Vec<Entry>,
     notes: &Notes,
 ) -> Result<()> {
-    let names = fs::read_dir(folder)
-        .and_then(|list| list.map(|item| Ok(item?.file_name())).collect::<Result<Vec<_>, _>>());
-    let mut names = names.map_err(|error| open_error(folder, error))?;
-    let format = TABLE_LOGS.iter().find(|(log, _)| names.iter().any(|name| name == *log));
-    if let Some((_, format)) = format {
-        return Err(Error::refused(format!(
-            "{} is a {format} table, whose files also hold rows that were deleted or replaced; \
-             export its current rows as plain Parquet, and load that",
-            folder.display()
-        ))
-        .at_path(folder));
-    }
+    let mut names = tree.names(folder)?;
+    check_is_plain(folder, &names)?;
+    let is_folder = |path: &Path| tree.is_folder(path).unwrap_or(false);
     names.retain(|name| match name.as_encoded_bytes() {
         // `~$` starts the lock file of an open workbook.
         [b'.', ..] | [b'~', b'$', ..] => false,
         // `_dt=2024-05-11` is a partition, as it is to Spark.
-        [b'_', rest @ ..] => rest.contains(&b'=') && folder.join(name).is_dir(),
+        [b'_', rest @ ..] => rest.contains(&b'=') && is_folder(&folder.join(name)),
         _ => true,
     });
     names.sort();
@@ -94,7 +124,7 @@ fn walk(
         let path = folder.join(&name);
         let is_unfinished =
             |own: &OsStr| UNFINISHED.iter().any(|end| own.eq_ignore_ascii_case(end));
-        let is_partition = || name.as_encoded_bytes().contains(&b'=') && path.is_dir();
+        let is_partition = || name.as_encoded_bytes().contains(&b'=') && is_folder(&path);
         if path.extension().is_some_and(is_unfinished) && !is_partition() {
             notes.say(format!(
                 "{} is skipped, since its name marks it as unfinished",
@@ -103,14 +133,30 @@ fn walk(
             continue;
         }
         let mut folder_columns = columns.to_vec();
-        if fs::metadata(&path).map_err(|error| open_error(&path, error))?.is_dir() {
+        if tree.is_folder(&path)? {
             folder_columns.extend(folder_column(&path)?);
-            walk(&path, &folder_columns, entries, notes)?;
+            walk(tree, &path, &folder_columns, entries, notes)?;
         } else {
-            entries.push(Entry { path, folder_columns, is_empty_folder: false });
+            entries.push(Entry { path, folder_columns, is_empty_folder: false, copy: None });
         }
     }
     Ok(())
+}
+
+/// Refuses a folder whose files are not simply its rows.
+fn check_is_plain(folder: &Path, names: &[OsString]) -> Result<()> {
+    let has = |wanted: &str| names.iter().any(|name| name == wanted);
+    let problem = match TABLE_LOGS.iter().find(|(log, _)| has(log)) {
+        Some((_, format)) => format!(
+            "is a {format} table, whose files also hold rows that were deleted or replaced; export \
+             its current rows as plain Parquet, and load that"
+        ),
+        None if has(UNFINISHED_EXPORT) => {
+            "is an unfinished export; wait for it, or repeat it".into()
+        }
+        None => return Ok(()),
+    };
+    Err(Error::refused(format!("{} {problem}", folder.display())).at_path(folder))
 }
 
 fn folder_column(folder: &Path) -> Result<Option<FolderColumn>> {

@@ -16,8 +16,10 @@ mod logical;
 mod logs;
 mod notes;
 mod nulls;
+mod objects;
 mod options;
 mod parquet;
+mod replay;
 mod shape;
 mod source;
 mod text;
@@ -32,6 +34,7 @@ use listing::Entry;
 pub use logs::open_messages;
 use notes::Notes;
 pub use options::ReadOptions;
+pub use replay::replayable;
 pub use shape::totals::TotalsRow;
 use source::FileSource;
 
@@ -40,7 +43,7 @@ use source::FileSource;
 /// A folder gives its files in path order, and the `col=value` folders inside it become columns.
 /// Other names that start with `_` are skipped, as are all that start with `.`, lock files
 /// and unfinished downloads. A folder with no files gives one source with no columns, as a file of
-/// zero bytes does. Pipes are copied to a temporary file first.
+/// zero bytes does. Pipes, and the objects at an `s3://` URL, are copied to a temporary file first.
 pub fn open(
     paths: impl IntoIterator<Item = impl AsRef<Path>>,
     options: &ReadOptions,

@@ -53,7 +53,7 @@ impl FileSource {
         if entry.is_empty_folder {
             return Ok(source);
         }
-        let file = InputFile::new(&entry.path)?;
+        let file = InputFile::new(&entry)?;
         source.name = file.name.to_string();
         if file.length() == 0 {
             return Ok(source);

@@ -6,6 +6,7 @@ use std::io;
 use std::path::Path;
 
 use tempfile::TempDir;
+use zstore::{Error, Result};
 
 /// The permission bits that a copy may have.
 #[derive(Clone, Copy)]
@@ -14,6 +15,13 @@ pub(crate) struct Access(u32);
 
 impl Access {
     pub const ANYONE: Self = Self(0o7777);
+}
+
+/// A folder that only its owner may read, for files on their way to or from a bucket.
+pub(crate) fn scratch_folder() -> Result<TempDir> {
+    let parent = std::env::temp_dir();
+    let created = Access(0o700).create_temporary_folder("zstore-", &parent);
+    created.map_err(|error| Error::io("create a folder in", &parent, error))
 }
 
 #[cfg(unix)]

@@ -25,13 +25,13 @@ use arrow_schema::SchemaRef;
 use zstore::{Error, ErrorKind, Reason, Result};
 use zstore_storage::message;
 
-pub(crate) use self::access::Access;
+pub(crate) use self::access::{Access, scratch_folder};
 pub use self::options::WriteOptions;
 use self::output::{Replacement, Sink};
 pub(crate) use self::parquet::ParquetTypes;
 use self::text::TextEncoder;
-use crate::Format;
 use crate::remedies::OUTPUT;
+use crate::{Format, bucket_or_path};
 
 /// A refusal as an [`Error`], or whatever a library or the sink failed with.
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -91,8 +91,8 @@ impl<'a> RowWriter<'a> {
     }
 
     /// Writes a file, which replaces `path` atomically in [`finish`](Self::finish). After a
-    /// failure or a drop, `path` is as it was. A device or a pipe is written in place. A URL is
-    /// refused.
+    /// failure or a drop, `path` is as it was. A device or a pipe is written in place. Of URLs, only
+    /// `s3://` is taken.
     pub fn create(
         path: impl AsRef<Path>,
         format: Format,
@@ -100,23 +100,23 @@ impl<'a> RowWriter<'a> {
         options: &WriteOptions,
     ) -> Result<Self> {
         let path = path.as_ref();
-        zstore::plumbing::refuse_url(path)?;
+        let created = match bucket_or_path(path)? {
+            Some(bucket) => output::create_object(path, bucket),
+            None => output::create(path, options.store.as_deref()),
+        };
         let name = path.display().to_string();
-        let (file, replacement) =
-            output::create(path, options.store.as_deref()).map_err(|error| match error.kind() {
-                io::ErrorKind::NotFound => {
-                    Error::refused(format!("the folder of {name} does not exist; create it first"))
-                        .because(Reason::NotFound)
-                        .at_path(path)
-                }
-                io::ErrorKind::IsADirectory => Error::refused(message!(
-                    "{name} is a folder; give ",
-                    OUTPUT,
-                    " the name of a file"
-                ))
-                .at_path(path),
-                _ => Error::io("create", path, error),
-            })?;
+        let (file, replacement) = created.map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                Error::refused(format!("the folder of {name} does not exist; create it first"))
+                    .because(Reason::NotFound)
+                    .at_path(path)
+            }
+            io::ErrorKind::IsADirectory => {
+                Error::refused(message!("{name} is a folder; give ", OUTPUT, " the name of a file"))
+                    .at_path(path)
+            }
+            _ => Error::io("create", path, error),
+        })?;
         let is_named = |own| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(own));
         let is_arrow_file = is_named("arrow") || is_named("feather");
         let options = WriteOptions { is_arrow_file, ..options.clone() };
@@ -169,7 +169,7 @@ impl<'a> RowWriter<'a> {
             return Err(self.explain("a write failed".into()));
         }
         let committed = self.replacement.take().map_or(Ok(()), Replacement::commit);
-        committed.map_err(|error| self.explain(error.into()))
+        committed.map_err(|error| Error::io("write", self.name.as_ref(), error))
     }
 
     fn take_encoder(&mut self) -> Result<Box<dyn Encoder + 'a>> {

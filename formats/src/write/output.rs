@@ -1,11 +1,12 @@
 //! Where written bytes go.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use tempfile::NamedTempFile;
+use zstore_bucket::S3;
 
 use super::Access;
 
@@ -43,18 +44,35 @@ impl Write for Sink<'_> {
 }
 
 /// A file that takes its target's place when it is whole, and is removed if dropped before.
-pub(super) struct Replacement {
-    file: NamedTempFile,
-    target: PathBuf,
+pub(super) enum Replacement {
+    File { file: NamedTempFile, target: PathBuf },
+    Object { file: File, target: S3 },
 }
 
 impl Replacement {
     pub fn commit(self) -> io::Result<()> {
-        // Without this, a power loss could leave the name with neither the old nor the new bytes.
-        self.file.as_file().sync_all()?;
-        self.file.persist(self.target)?;
-        Ok(())
+        match self {
+            Self::File { file, target } => {
+                // Without this, a power loss could leave the name with neither the old nor the new bytes.
+                file.as_file().sync_all()?;
+                Ok(file.persist(target).map(drop)?)
+            }
+            Self::Object { mut file, target } => {
+                file.rewind()?;
+                target.upload_from("", &mut file)
+            }
+        }
     }
+}
+
+/// Opens the file that is to become the object at `url`.
+pub(super) fn create_object(url: &Path, target: S3) -> io::Result<(File, Option<Replacement>)> {
+    let names_only_the_bucket = url.iter().count() < 3;
+    if names_only_the_bucket || url.as_os_str().as_encoded_bytes().ends_with(b"/") {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let file = tempfile::tempfile()?;
+    Ok((file.try_clone()?, Some(Replacement::Object { file, target })))
 }
 
 /// Opens the file to write for `path`: its replacement, or itself if it is a device or a pipe.
@@ -83,5 +101,5 @@ pub(super) fn create(path: &Path, store: Option<&Path>) -> io::Result<(File, Opt
     if let Some(metadata) = existing {
         file.as_file().set_permissions(access.permissions(&metadata))?;
     }
-    Ok((file.as_file().try_clone()?, Some(Replacement { file, target })))
+    Ok((file.as_file().try_clone()?, Some(Replacement::File { file, target })))
 }

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use zstore::plumbing::same_name;
 use zstore::{PartitionSpec, Result, TableKind, View};
+use zstore_bucket::S3;
 use zstore_formats::Export;
 
+use crate::remedies::EXPORT;
 use crate::request::request;
-use crate::settings::{ScanSettings, set, switch};
+use crate::settings::{ScanSettings, WrittenFile, set, switch};
 use crate::{Request, Session, Summary};
 
 request! {
@@ -40,6 +42,10 @@ impl ExportRequest {
     /// Writes the folders. With `count`, it only counts their `rows`.
     pub fn run(&self, session: &Session) -> Result<Summary> {
         self.check()?;
+        if S3::is_url(&self.folder) {
+            WrittenFile::new(EXPORT, &self.folder)
+                .check_spares("the store", &session.settings().store)?;
+        }
         let view = self.read.commit.view(session)?;
         let scan = match view.kind(&self.table)? {
             TableKind::History => view.history(&self.table)?.versions(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use zstore::{Error, Result};
+use zstore_bucket::S3;
 use zstore_formats::{DatabaseSource, Mirror};
 
 use crate::remedies::MIRROR;
@@ -23,7 +24,7 @@ Example:
     pub struct MirrorRequest {
         /// The table
         pub table: String,
-        /// A mysql://, postgres:// or sqlite:// URL, or a folder for a Delta Lake table
+        /// A mysql://, postgres:// or sqlite:// URL, or a folder or s3:// URL for a Delta Lake table
         pub target: String,
         /// The database's table: NAME or SCHEMA.NAME [default: the table's name]
         #[arg(long, value_name = "NAME")]
@@ -46,6 +47,7 @@ impl MirrorRequest {
         let lacks_slashes = DatabaseSource::is_url(&self.target.replacen(':', "://", 1));
         let written = match DatabaseSource::is_url(&self.target) {
             true => DatabaseSource::file_of(&self.target),
+            false if S3::is_url(&self.target) => Some(PathBuf::from(&self.target)),
             // A mistyped URL must not become a folder, least of all with a password in its name.
             false if lacks_slashes || passwords::mask(&self.target).is_some() => {
                 return Err(Error::usage(
@@ -55,7 +57,7 @@ impl MirrorRequest {
             false => Some(PathBuf::from(&self.target)),
         };
         if let Some(path) = written {
-            WrittenFile::new(MIRROR, &path).check_spares("the store", store.folder())?;
+            WrittenFile::new(MIRROR, &path).check_spares("the store", &session.settings().store)?;
         }
         let mirror = Mirror::new().wait(session.settings().wait).keep(self.keep);
         let mirror = switch(mirror, self.deletion_vectors, Mirror::deletion_vectors);

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use zstore::plumbing::message;
 use zstore::{Error, Result};
+use zstore_bucket::S3;
 use zstore_formats::{DatabaseOptions, DatabaseSource};
 
 use crate::Session;
@@ -72,9 +73,11 @@ impl DatabaseSettings {
 }
 
 pub(super) fn check_are_files(sources: &[PathBuf]) -> Result<()> {
+    sources.iter().try_for_each(|path| S3::at(path).map(drop))?;
     let is_url = |path: &PathBuf| {
         let text = path.to_string_lossy();
-        DatabaseSource::is_url(&text) || passwords::mask(&text).is_some() && !path.exists()
+        DatabaseSource::is_url(&text)
+            || passwords::mask(&text).is_some() && !path.exists() && !S3::is_url(path)
     };
     match sources.iter().any(is_url) {
         true => Err(Error::usage(message!(

@@ -36,7 +36,7 @@ impl OutputSettings {
 
     /// The format that was named, or else that of the file's extension.
     pub fn chosen_format(&self) -> Result<Option<Format>> {
-        self.output.as_deref().map(zstore::plumbing::refuse_url).transpose()?;
+        self.output.as_deref().map(zstore_formats::bucket_or_path).transpose()?;
         let is_compressed = |own: &OsStr| ["gz", "zst"].iter().any(|e| own.eq_ignore_ascii_case(e));
         if self.extension().is_some_and(is_compressed) {
             return Err(Error::usage(message!(

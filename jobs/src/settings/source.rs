@@ -34,8 +34,8 @@ request! {
     /// Files or a database, and how their rows are read.
     #[command(next_help_heading = "Input")]
     pub struct SourceSettings {
-        /// Files (CSV, TSV, JSON, Parquet, Arrow, xlsx), folders of them, - for standard input, or a
-        /// mysql://, postgres:// or sqlite:// URL
+        /// Files (CSV, TSV, JSON, Parquet, Arrow, xlsx), folders of them, - for standard input, or an
+        /// s3://, mysql://, postgres:// or sqlite:// URL
         #[arg(value_name = "SOURCE", required = true, help_heading = None)]
         pub sources: Vec<PathBuf>,
         /// csv, tsv, json, jsonl, parquet, arrow, xlsx; to load a log: debezium, canal, maxwell

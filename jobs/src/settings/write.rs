@@ -36,7 +36,7 @@ impl WriteSettings {
         &'a self,
         session: &'a Session,
         supplied: Option<Input>,
-        write: impl FnOnce(&mut Transaction, Input) -> Result<Written> + 'a,
+        write: impl Fn(&mut Transaction, Input) -> Result<Written> + 'a,
     ) -> Result<Prepared<'a>> {
         self.prepare_opened(session, self.input.open(session, &self.input.null, supplied)?, write)
     }
@@ -46,7 +46,7 @@ impl WriteSettings {
         &'a self,
         session: &'a Session,
         input: Input,
-        write: impl FnOnce(&mut Transaction, Input) -> Result<Written> + 'a,
+        write: impl Fn(&mut Transaction, Input) -> Result<Written> + 'a,
     ) -> Result<Prepared<'a>> {
         let store = &session.settings().store;
         if let Some(rejects) = self.rejects.written_file() {
@@ -54,7 +54,7 @@ impl WriteSettings {
             rejects.check_spares("the store", store)?;
         }
         let prepared = Prepared::new(session, move |txn| {
-            Ok(self.summary(self.rejects.collect(store, input, |input| write(txn, input))?))
+            Ok(self.summary(self.rejects.collect(store, input.clone(), |input| write(txn, input))?))
         });
         Ok(prepared.may_create_store().dry_run(&self.dry_run))
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use zstore::plumbing::message;
 use zstore::{Error, Remedy, Result};
+use zstore_bucket::S3;
+use zstore_formats::bucket_or_path;
 
 /// A file that an option names, and that is about to be replaced.
 pub(crate) struct WrittenFile {
@@ -19,23 +21,34 @@ impl WrittenFile {
         let name = || {
             Some(path::absolute(file).ok()?.parent()?.canonicalize().ok()?.join(file.file_name()?))
         };
-        let places = name().into_iter().chain(file.canonicalize().ok()).collect();
+        let url = S3::is_url(file).then(|| file.into());
+        let places = name().into_iter().chain(file.canonicalize().ok()).chain(url).collect();
         Self { option, file: file.into(), places }
     }
 
     /// Refuses it if it is, or lies in, the file or folder at `path`, which is called `what`.
-    /// Refuses a URL too, before the request has created anything.
+    /// Refuses a URL that is no bucket's too, before the request has created anything.
     pub fn check_spares(&self, what: &str, path: &Path) -> Result<()> {
-        zstore::plumbing::refuse_url(&self.file)?;
-        // A terminal can be read and written at once.
-        let path = path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir());
-        match path.filter(|path| self.places.iter().any(|place| place.starts_with(path))) {
+        let hit = match bucket_or_path(&self.file)? {
+            Some(own) => S3::at(path)?.filter(|other| other.contains(&own)).map(|_| path.into()),
+            None => path
+                .canonicalize()
+                .ok()
+                // A terminal can be read and written at once.
+                .filter(|path| path.is_file() || path.is_dir())
+                .filter(|path| self.places.iter().any(|place| place.starts_with(path))),
+        };
+        match hit {
             None => Ok(()),
             Some(path) => Err(Error::usage(message!(
                 self.option.clone(),
                 format!(
                     " would write {} {what} {}; name another file",
-                    if path.is_dir() { "into" } else { "over" },
+                    if path.is_file() || path == self.file && !path.is_dir() {
+                        "over"
+                    } else {
+                        "into"
+                    },
                     path.display()
                 )
             ))),

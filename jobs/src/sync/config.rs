@@ -9,6 +9,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, Deserializer};
 use zstore::plumbing::message;
 use zstore::{Error, Reason, Result};
+use zstore_bucket::S3;
 use zstore_formats::DatabaseSource;
 
 use super::SyncSettings;
@@ -80,7 +81,7 @@ impl SyncConfig {
         for target in self.mirrors.0.iter_mut().map(|section| &mut section.mirror.target) {
             if DatabaseSource::is_url(target) {
                 start_url_from(folder, target);
-            } else if !target.is_empty() {
+            } else if !target.is_empty() && !S3::is_url(&*target) {
                 *target = folder.join(&*target).display().to_string();
             }
         }
@@ -92,6 +93,7 @@ impl SyncConfig {
                         start_url_from(folder, &mut url);
                         *path = url.into();
                     }
+                    None if S3::is_url(&*path) => {}
                     None => *path = folder.join(&*path),
                 }
             }

@@ -96,9 +96,14 @@ impl SyncRequest {
         })?;
         let url =
             config::with_password(url, flags.password_env.as_ref().or(file.password_env.as_ref()))?;
-        let database = Database::new(&url, session.settings().wait)?;
-        let plan = Plan::new(self, config, &database)?;
-        let write = |txn: &mut Transaction| -> Result<_> {
+        let connect = || -> Result<_> {
+            let database = Database::new(&url, session.settings().wait)?;
+            Ok((Plan::new(self, config, &database)?, database))
+        };
+        // A sync that is run again reads the database as it is by then.
+        let mut first = Some(connect()?);
+        let mut write = |txn: &mut Transaction| -> Result<_> {
+            let (plan, database) = first.take().map_or_else(connect, Ok)?;
             let tables = plan.load(session, txn, database)?;
             Ok((tables, upkeep::expire(&plan, config, txn)?))
         };
@@ -108,9 +113,10 @@ impl SyncRequest {
             return Ok(SyncReport::new(tables, steps, end));
         }
         let store = session.open_for_write()?;
-        let mut txn = session.begin(&store)?;
-        let (tables, steps) = write(&mut txn)?;
-        let commit = session.commit(txn)?;
+        let ((tables, steps), commit) = store.retry(|| {
+            let mut txn = session.begin(&store)?;
+            Ok((write(&mut txn)?, session.commit(txn)?))
+        })?;
         let mut report = SyncReport::new(tables, steps, |total| total.committed(commit, session));
         // What waits in a stage is not yet the store's.
         if session.settings().stage.is_none() {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use zstore::Result;
+use zstore_bucket::locate;
 
 use crate::request::request;
 use crate::{Request, Session, Summary};
@@ -27,7 +28,8 @@ impl SalvageRequest {
     pub fn run(&self, session: &Session) -> Result<Summary> {
         self.check()?;
         session.refuse_stage()?;
-        let done = session.options().salvage(&session.settings().store, &self.folder)?;
+        let done =
+            session.options().salvage(locate(&session.settings().store)?, locate(&self.folder)?)?;
         let last = done.from_commit;
         let commits = (done.lost_commits > 0).then(|| {
             format!("what was written after commit {last} cannot be read; write it again")

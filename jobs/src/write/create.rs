@@ -50,7 +50,7 @@ impl WriteRequest for CreateRequest {
         let prepared = Prepared::new(session, move |txn| {
             // A write to a stage makes no commit either way.
             let is_old = session.settings().stage.is_some() && txn.tables()?.contains(&self.table);
-            txn.create_table(&self.table, spec)?;
+            txn.create_table(&self.table, spec.clone())?;
             let outcome = if is_old { "exists already" } else { "created" };
             Ok(Summary::new(&self.table).did(outcome).if_unchanged("exists already"))
         });

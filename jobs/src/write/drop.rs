@@ -35,13 +35,15 @@ impl WriteRequest for DropRequest {
         self.check()?;
         refuse_rows(supplied)?;
         let partitions = self.partition.spec()?;
-        let prepared = Prepared::new(session, move |txn| {
-            let summary = Summary::new(&self.table).did("dropped");
-            match self.partition.is_given() {
-                true => Ok(summary.counts(txn.drop_partitions(&self.table, partitions)?.counts())),
-                false => txn.drop_table(&self.table).map(|()| summary),
-            }
-        });
+        let prepared =
+            Prepared::new(session, move |txn| {
+                let summary = Summary::new(&self.table).did("dropped");
+                match self.partition.is_given() {
+                    true => Ok(summary
+                        .counts(txn.drop_partitions(&self.table, partitions.clone())?.counts())),
+                    false => txn.drop_table(&self.table).map(|()| summary),
+                }
+            });
         Ok(prepared.dry_run(&self.dry_run))
     }
 }

@@ -37,7 +37,7 @@ impl WriteRequest for ImportRequest {
         self.check()?;
         let input = self.input.open(session, &self.input.null, supplied)?;
         let prepared = Prepared::new(session, move |txn| {
-            Ok(self.summary(&txn.import(&self.table, self.import(), input)?))
+            Ok(self.summary(&txn.import(&self.table, self.import(), input.clone())?))
         });
         Ok(prepared.may_create_store())
     }

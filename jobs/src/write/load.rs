@@ -166,10 +166,12 @@ impl LoadRequest {
         };
         self.write.prepare_opened(session, input, move |txn, input| {
             let loaded = match self.changes.output.as_ref().zip(format) {
-                None => txn.load(&self.table, load, input)?,
-                Some((file, format)) => self.load_with_changes(txn, load, input, |schema| {
-                    session.create_output(file, format, output_null.written(), schema)
-                })?,
+                None => txn.load(&self.table, load.clone(), input)?,
+                Some((file, format)) => {
+                    self.load_with_changes(txn, load.clone(), input, |schema| {
+                        session.create_output(file, format, output_null.written(), schema)
+                    })?
+                }
             };
             Ok(self.written(&loaded))
         })

@@ -20,7 +20,7 @@ pub trait WriteRequest: Request {
     }
 }
 
-type Work<'a> = Box<dyn FnOnce(&mut Transaction) -> Result<Summary> + 'a>;
+type Work<'a> = Box<dyn Fn(&mut Transaction) -> Result<Summary> + 'a>;
 
 /// A write that is ready to run.
 #[must_use = "nothing is written until `commit` or `apply` is called"]
@@ -34,7 +34,7 @@ pub struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     pub(crate) fn new(
         session: &'a Session,
-        work: impl FnOnce(&mut Transaction) -> Result<Summary> + 'a,
+        work: impl Fn(&mut Transaction) -> Result<Summary> + 'a,
     ) -> Self {
         Self { session, work: Box::new(work), may_create_store: false, is_dry_run: false }
     }
@@ -47,16 +47,19 @@ impl<'a> Prepared<'a> {
         Self { is_dry_run: settings.dry_run, ..self }
     }
 
-    /// Runs it in a transaction of its own, which is committed unless this is a dry run.
+    /// Runs it in a transaction of its own, which is committed unless this is a dry run. In a
+    /// bucket it is [run again](zstore::Store::retry) if it loses a race, and reads its input again.
     pub fn commit(self) -> Result<Summary> {
         let Self { session, work, may_create_store, is_dry_run } = self;
         if is_dry_run {
             return session.dry_run(work).map(|summary| summary.dry_run(true).in_stage_of(session));
         }
         let store = if may_create_store { session.open_for_write()? } else { session.open()? };
-        let mut txn = session.begin(&store)?;
-        let summary = work(&mut txn)?;
-        Ok(summary.committed(session.commit(txn)?, session))
+        store.retry(|| {
+            let mut txn = session.begin(&store)?;
+            let summary = work(&mut txn)?;
+            Ok(summary.committed(session.commit(txn)?, session))
+        })
     }
 
     /// Runs it in the caller's transaction on the session's store. Once that is committed,

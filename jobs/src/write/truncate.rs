@@ -33,7 +33,7 @@ impl WriteRequest for TruncateRequest {
         refuse_rows(supplied)?;
         let partitions = self.partition.spec()?;
         let prepared = Prepared::new(session, move |txn| {
-            let removed = txn.truncate(&self.table, partitions)?;
+            let removed = txn.truncate(&self.table, partitions.clone())?;
             Ok(Summary::new(&self.table).did("truncated").counts(removed.counts()))
         });
         Ok(prepared.dry_run(&self.dry_run))

@@ -45,8 +45,10 @@ impl WriteRequest for UnloadRequest {
         let period = period.expect("the rules ask for a time or a range");
         let prepared = Prepared::new(session, move |txn| {
             let withdrawn = match self.max_deletes {
-                Some(cap) => txn.unload_with_max_deletes(&self.table, period, cap.into())?,
-                None => txn.unload(&self.table, period)?,
+                Some(cap) => {
+                    txn.unload_with_max_deletes(&self.table, period.clone(), cap.into())?
+                }
+                None => txn.unload(&self.table, period.clone())?,
             };
             Ok(Summary::new(&self.table).did("unloaded").counts(withdrawn.counts()))
         });

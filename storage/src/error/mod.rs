@@ -93,11 +93,16 @@ impl Error {
         Self::new(ErrorKind::Usage, message)
     }
 
-    /// An error of kind [`ErrorKind::Io`], which reads "cannot `action` `path`".
+    /// An error of kind [`ErrorKind::Io`], which reads "cannot `action` `path`". A cause that wraps
+    /// an `Error` gives it that one's kind and reason.
     pub fn io(action: &str, path: &Path, cause: io::Error) -> Self {
         let reason = (cause.kind() == io::ErrorKind::NotFound).then_some(Reason::NotFound);
         let mut error = Self::new(ErrorKind::Io, format!("cannot {action} {}", path.display()));
-        error.0.reason = reason;
+        (error.0.kind, error.0.reason) =
+            match cause.get_ref().and_then(|own| own.downcast_ref::<Self>()) {
+                Some(inner) => (inner.kind(), inner.reason()),
+                None => (ErrorKind::Io, reason),
+            };
         error.at_path(path).caused_by(cause)
     }
 

@@ -11,11 +11,11 @@ use zstore::plumbing::Feed;
 use zstore::{Error, Result};
 
 use super::actions::{Add, Texts, now_millis};
-use super::folder::Folder;
+use super::folder::{Folder, file_id};
 use super::{identity, statistics};
 use crate::mirror::instants_in;
 use crate::write::ParquetTypes;
-use crate::{Format, RowWriter, WriteOptions};
+use crate::{Format, RowWriter};
 
 /// A file ends at either of these. Without deletion vectors, it is what one changed row rewrites.
 pub(super) const FILE_ROWS: usize = 1 << 19;
@@ -31,14 +31,16 @@ pub(super) fn range_prefix(identity: &[u8]) -> &[u8] {
 }
 
 pub(super) struct Layout<'a> {
-    pub folder: &'a Folder,
+    pub folder: &'a dyn Folder,
+    /// The version of the table that is being written.
+    pub version: u64,
     pub schema: SchemaRef,
     /// The places of key and start, in a history table.
     pub identity: Option<&'a [usize]>,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(folder: &'a Folder, feed: &'a Feed) -> Self {
+    pub fn new(folder: &'a dyn Folder, feed: &'a Feed, version: u64) -> Self {
         let fields = feed.columns.iter().map(|column| {
             let data_type = match column.column_type().arrow_type() {
                 DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(unit, Some("UTC".into())),
@@ -47,13 +49,11 @@ impl<'a> Layout<'a> {
             Field::new(column.name(), data_type, true)
         });
         let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
-        Self { folder, schema, identity: feed.has_versions.then_some(&feed.identity) }
+        Self { folder, version, schema, identity: feed.has_versions.then_some(&feed.identity) }
     }
 
     fn open(&self, name: &str) -> Result<ParquetRecordBatchReaderBuilder<File>> {
-        let opened = File::open(self.folder.path.join(name));
-        let file = opened.map_err(|error| self.folder.unreadable(name, error))?;
-        ParquetRecordBatchReaderBuilder::try_new(file)
+        ParquetRecordBatchReaderBuilder::try_new(self.folder.open(name)?)
             .map_err(|error| self.folder.unreadable(name, error))
     }
 
@@ -114,23 +114,17 @@ impl<'a> NewFiles<'a> {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let Layout { folder, schema, identity } = self.layout;
+        let Layout { folder, version, schema, identity } = self.layout;
         let columns = batch.columns().iter().map(|column| instants_in(column, Some("UTC")));
         let batch =
             RecordBatch::try_new(schema.clone(), columns.collect()).expect("they are the table's");
         let file = match &mut self.current {
             Some(file) => file,
             None => {
-                let name = format!("part-{}.parquet", uuid::Uuid::new_v4());
-                let options = WriteOptions::new()
-                    .private_as(&folder.store)
-                    .parquet_types(ParquetTypes::Portable);
-                let writer = RowWriter::create(
-                    folder.path.join(&name),
-                    Format::Parquet,
-                    schema.clone(),
-                    &options,
-                )?;
+                let name = format!("part-{}.parquet", file_id(*version));
+                let (path, options) = folder.new_file(&name);
+                let options = options.parquet_types(ParquetTypes::Portable);
+                let writer = RowWriter::create(path, Format::Parquet, schema.clone(), &options)?;
                 let nulls = vec![0; batch.num_columns()];
                 self.current.insert(NewFile { name, writer, rows: 0, bytes: 0, nulls, range: None })
             }
@@ -160,10 +154,11 @@ impl<'a> NewFiles<'a> {
             return Ok(());
         };
         writer.finish()?;
-        let path = self.layout.folder.path.join(&name);
+        let (path, _) = self.layout.folder.new_file(&name);
         let size = path.metadata().map_err(|error| Error::io("read", &path, error))?.len();
         let stats =
             statistics::of_file(&self.layout.schema, self.layout.open(&name)?.metadata(), &nulls);
+        self.layout.folder.keep(&name)?;
         let mut tags = self.tags.clone();
         tags.extend(
             RANGE_TAGS.map(String::from).into_iter().zip(range.iter().flatten().map(hex::encode)),

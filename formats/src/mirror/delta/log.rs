@@ -52,11 +52,16 @@ fn commit_name(version: u64) -> String {
     format!("{LOG}/{version:020}.json")
 }
 
+/// The newest version that has a file.
+pub(super) fn newest_version(folder: &dyn Folder) -> Result<Option<u64>> {
+    Ok(folder.list(LOG)?.keys().filter_map(|name| Some(version_of(name)?.0)).max())
+}
+
 impl Log {
-    pub fn read(folder: &Folder) -> Result<Self> {
+    pub fn read(folder: &dyn Folder) -> Result<Self> {
         let names = folder.list(LOG)?;
         let versions = |ending: &'static str| {
-            let named = names.iter().filter_map(|name| version_of(name));
+            let named = names.keys().filter_map(|name| version_of(name));
             named.filter(move |(_, rest)| *rest == ending).map(|(version, _)| version)
         };
         let checkpoints: Vec<u64> = versions(".checkpoint.parquet").collect();
@@ -107,7 +112,7 @@ impl Log {
         }
     }
 
-    fn next_version(&self) -> u64 {
+    pub fn next_version(&self) -> u64 {
         self.version.map_or(0, |version| version + 1)
     }
 
@@ -138,7 +143,7 @@ impl Log {
 
     pub fn commit(
         &mut self,
-        folder: &Folder,
+        folder: &dyn Folder,
         edits: Vec<Action>,
         position: &Position,
         erases: bool,

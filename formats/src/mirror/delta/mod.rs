@@ -2,15 +2,18 @@
 //!
 //! The log is written here, from the protocol's text, and not by `delta_kernel`. The kernel adds
 //! about 90 crates to the build, with every cloud's client and a C library, and commits deletion
-//! vectors only through its unstable interface. A mirror is its table's one writer, on a local
-//! disk, so it needs five actions and one kind of checkpoint.
+//! vectors only through its unstable interface. A mirror is its table's one writer, so it
+//! needs five actions and one kind of checkpoint.
 //!
+//! The `folder` is on a `disk` or in a `bucket`.
 //! `log` reads and extends the log, and `upkeep` clears what has aged. `versions` decides which of
 //! a history table's files change; a partitioned table has files for each partition. `files`
 //! writes Parquet, with `statistics`, and `vectors` writes deletion vectors.
 
 mod actions;
+mod bucket;
 mod checkpoint;
+mod disk;
 mod files;
 mod folder;
 mod identity;
@@ -23,15 +26,19 @@ mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::Instant;
 
 use zstore::plumbing::{ChangedPartitions, Course, Difference, Feed};
-use zstore::{Error, Result, Store};
+use zstore::{Error, ErrorKind, Result, Store};
 
 use self::actions::{Action, Add};
+use self::bucket::InBucket;
+use self::disk::OnDisk;
 use self::files::{Layout, NewFiles};
 use self::folder::Folder;
-use self::log::Log;
-use super::{Mirror, MirrorSummary, check_follows};
+use self::log::{Log, newest_version};
+use super::{Mirror, MirrorSummary, busy, check_follows};
+use crate::bucket_or_path;
 
 const PARTITION_TAG: &str = "zstore.partition";
 
@@ -48,8 +55,41 @@ pub(super) fn mirror(
     table: &str,
     path: &Path,
 ) -> Result<MirrorSummary> {
-    let folder = Folder::lock(path, store.folder(), options.wait)?;
-    let (feed, mut log) = (Feed::new(store, table)?, Log::read(&folder)?);
+    let folder: &dyn Folder = match bucket_or_path(path)? {
+        Some(bucket) => &InBucket::claim(bucket)?,
+        None => &OnDisk::lock(path, store.folder(), options.wait)?,
+    };
+    let start = Instant::now();
+    loop {
+        let seen = newest_version(folder)?;
+        let error = match write_version(options, store, table, folder) {
+            Ok((summary, mut log)) => {
+                return upkeep::run(folder, &mut log, options.keep).map(|()| summary);
+            }
+            Err(error) => error,
+        };
+        // A run that gets ahead may also delete files that this one reads.
+        let is_overtaken = !folder.is_locked()
+            && error.kind() != ErrorKind::Cancelled
+            && newest_version(folder).is_ok_and(|newest| newest != seen);
+        if !is_overtaken {
+            return Err(error);
+        }
+        if start.elapsed() >= options.wait {
+            return Err(busy());
+        }
+    }
+}
+
+/// Brings the table up to the store's newest commit, with one more version if it needs one.
+fn write_version(
+    options: &Mirror,
+    store: &Store,
+    table: &str,
+    folder: &dyn Folder,
+) -> Result<(MirrorSummary, Log)> {
+    // In this order, the log is never ahead of the feed.
+    let (mut log, feed) = (Log::read(folder)?, Feed::new(store, table)?);
     let mut summary = MirrorSummary { commit: feed.position.commit, ..Default::default() };
     let (course, is_erased) = course(&feed, &log)?;
     let (mut edit, mut live) = (Edit::default(), Vec::from_iter(log.files.values().cloned()));
@@ -65,7 +105,7 @@ pub(super) fn mirror(
         }
     };
     let mut actions = schema::definition(&feed, &log, options.deletion_vectors)?;
-    let layout = Layout::new(&folder, &feed);
+    let layout = Layout::new(folder, &feed, log.next_version());
     match difference {
         Difference::Versions(changes) => {
             let room_bytes = feed.view().memory_bytes() / 4;
@@ -81,10 +121,13 @@ pub(super) fn mirror(
     actions.extend(edit.added.into_iter().map(Action::Add));
     if !actions.is_empty() || log.position().as_ref() != Some(&feed.position) {
         feed.view().check_cancelled()?;
-        log.commit(&folder, actions, &feed.position, is_erased)?;
+        log.commit(folder, actions, &feed.position, is_erased)?;
+        // A run that stalled can create an entry that others have made, passed and cleared away.
+        if newest_version(folder)? != log.version {
+            return Err(busy());
+        }
     }
-    upkeep::run(&folder, &mut log, options.keep)?;
-    Ok(summary)
+    Ok((summary, log))
 }
 
 /// How to go on, unless the table is new, and whether its past may hold an erased key.

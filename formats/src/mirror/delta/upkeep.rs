@@ -8,16 +8,16 @@ use zstore::{Error, ErrorKind, Result};
 
 use super::actions::now_millis;
 use super::checkpoint;
-use super::folder::{Folder, LOG, UNFINISHED};
+use super::folder::{Folder, LOG, UNFINISHED, version_in};
 use super::log::{Log, checkpoint_name, version_of};
 
 const CHECKPOINT_INTERVAL: u64 = 10;
 
-pub(super) fn run(folder: &Folder, log: &mut Log, keep: Duration) -> Result<()> {
+pub(super) fn run(folder: &dyn Folder, log: &mut Log, keep: Duration) -> Result<()> {
     let (version, names) = (log.version.unwrap_or(0), folder.list(LOG)?);
     let before = |floor: u64| {
         let is_before = |name: &&String| version_of(name).is_some_and(|(own, _)| own < floor);
-        Vec::from_iter(names.iter().filter(is_before).cloned())
+        Vec::from_iter(names.keys().filter(is_before).cloned())
     };
     // The statistics in the log hold keys too, so an erasure ends the table's whole past.
     let is_erasing = !before(log.erased_in()).is_empty();
@@ -35,23 +35,22 @@ pub(super) fn run(folder: &Folder, log: &mut Log, keep: Duration) -> Result<()> 
         let (bytes, pointer) = (checkpoint::encode(&actions).map_err(failed)?, "_last_checkpoint");
         // The pointer is only a hint. Gone first, it never names a checkpoint that is deleted.
         folder
-            .delete(LOG, &Vec::from_iter(names.iter().filter(|name| *name == pointer).cloned()))?;
+            .delete(LOG, &Vec::from_iter(names.keys().filter(|name| *name == pointer).cloned()))?;
         folder.place(&checkpoint_name(version), &bytes, true)?;
         let hint = json!({ "version": version, "size": actions.len() }).to_string();
         folder.place(&format!("{LOG}/{pointer}"), hint.as_bytes(), true)?;
         log.checkpoints.push(version);
     }
+    let ages = folder.list(LOG)?;
     let is_aged = |&&version: &&u64| {
-        let written =
-            folder.path.join(checkpoint_name(version)).metadata().and_then(|m| m.modified());
-        written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age >= keep))
+        ages.get(&checkpoint_name(version)[LOG.len() + 1..]).is_some_and(|&age| age >= keep)
     };
     let aged = log.checkpoints.iter().rfind(is_aged).copied().unwrap_or(0);
     folder.delete(LOG, &before(aged.max(log.erased_in())))
 }
 
 /// Deletes the files that neither the table nor a tombstone names, those of killed runs among them.
-fn delete_unneeded(folder: &Folder, log: &Log) -> Result<()> {
+fn delete_unneeded(folder: &dyn Folder, log: &Log) -> Result<()> {
     let live = log.files.values().map(|add| (&add.path, &add.deletion_vector));
     let mut needed = HashSet::new();
     for (path, vector) in live.chain(log.tombstones.keys().map(|(path, vector)| (path, vector))) {
@@ -59,10 +58,13 @@ fn delete_unneeded(folder: &Folder, log: &Log) -> Result<()> {
         needed.extend(vector.as_ref().and_then(|vector| vector.file_name()));
     }
     let kinds = [("part-", ".parquet"), ("deletion_vector_", ".bin"), (UNFINISHED, "")];
-    let mut names = folder.list("")?;
-    names.retain(|name| {
-        kinds.iter().any(|(start, end)| name.starts_with(start) && name.ends_with(end))
+    // Without a lock, another run may be about to commit files of a later version.
+    let is_past =
+        |id: &str| folder.is_locked() || version_in(id).is_some_and(|own| own < log.next_version());
+    let names = folder.list("")?;
+    let unneeded = names.keys().filter(|name| {
+        let id = kinds.iter().find_map(|(start, end)| name.strip_prefix(start)?.strip_suffix(end));
+        id.is_some_and(is_past) && !needed.contains(*name)
     });
-    names.retain(|name| !needed.contains(name));
-    folder.delete("", &names)
+    folder.delete("", &Vec::from_iter(unneeded.cloned()))
 }

@@ -6,7 +6,8 @@ use uuid::Uuid;
 use zstore::Result;
 
 use super::actions::Add;
-use super::folder::Folder;
+use super::files::Layout;
+use super::folder::{Folder, file_id};
 
 const FILE_VERSION: u8 = 1;
 const MAGIC: [u8; 4] = 1_681_511_377_u32.to_le_bytes();
@@ -32,7 +33,7 @@ impl Descriptor {
         Uuid::from_slice(&id).ok().map(file_name)
     }
 
-    pub fn read(&self, folder: &Folder) -> Result<RoaringTreemap> {
+    pub fn read(&self, folder: &dyn Folder) -> Result<RoaringTreemap> {
         let name = self.file_name().unwrap_or_default();
         let bytes = folder.read(&name)?;
         let decode = || {
@@ -46,8 +47,8 @@ impl Descriptor {
 }
 
 /// Stores the vectors in one file, and gives the same data files with them.
-pub(super) fn write(folder: &Folder, files: Vec<(Add, RoaringTreemap)>) -> Result<Vec<Add>> {
-    let (id, mut bytes, mut added) = (Uuid::new_v4(), vec![FILE_VERSION], Vec::new());
+pub(super) fn write(layout: &Layout, files: Vec<(Add, RoaringTreemap)>) -> Result<Vec<Add>> {
+    let (id, mut bytes, mut added) = (file_id(layout.version), vec![FILE_VERSION], Vec::new());
     for (file, deleted) in files {
         let mut data = MAGIC.to_vec();
         deleted.serialize_into(&mut data).expect("memory takes every write");
@@ -65,7 +66,7 @@ pub(super) fn write(folder: &Folder, files: Vec<(Add, RoaringTreemap)>) -> Resul
         added.push(Add { deletion_vector, stats, data_change: true, ..file });
     }
     if !added.is_empty() {
-        folder.place(&file_name(id), &bytes, false)?;
+        layout.folder.place(&file_name(id), &bytes, false)?;
     }
     Ok(added)
 }

@@ -103,7 +103,7 @@ impl<'a> Follower<'a> {
                 edit.added.extend(written.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             }
         }
-        edit.added.extend(vectors::write(layout.folder, marked)?);
+        edit.added.extend(vectors::write(layout, marked)?);
         Ok(())
     }
 }

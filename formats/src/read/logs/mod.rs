@@ -88,7 +88,7 @@ pub fn open_messages(
         entries.append(&mut listed);
     }
     listing::check_one_pipe(&entries)?;
-    let files = entries.iter().map(|entry| InputFile::new(&entry.path)).collect::<Result<_>>()?;
+    let files = entries.iter().map(InputFile::new).collect::<Result<_>>()?;
     let (encoding, table) = (options.text_encoding()?, options.table.clone());
     Ok(Input::from_log(LogFiles { files, format, encoding, table, notes }))
 }
