@@ -1,26 +1,28 @@
 """The MinIO of `.ci/servers`, behind a proxy on loopback that delays and counts each request."""
 
 import http.client
+import multiprocessing
 import os
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from harness import timed
 
 DELAY_SECONDS = 0.02
+# The proxy has a process of its own, since deltalake holds the GIL during some requests.
+PROCESSES = multiprocessing.get_context("fork")
 
 
 @dataclass
 class Cost:
-    seconds: float = 0
-    requests: int = 0
-    sent_mb: float = 0
-    fetched_mb: float = 0
+    seconds: float
+    requests: int
+    sent_mb: float
+    fetched_mb: float
 
     def __str__(self) -> str:
         traffic = f"{self.sent_mb:8.2f} MB up  {self.fetched_mb:8.2f} MB down"
@@ -32,12 +34,14 @@ class Proxy(ThreadingHTTPServer):
 
     def __init__(self, port: int) -> None:
         super().__init__(("127.0.0.1", 0), Relay)
-        self.port, self.lock, self.cost = port, threading.Lock(), Cost()
+        # Requests, bytes sent and bytes fetched.
+        self.port, self.counts = port, PROCESSES.Array("q", 3)
 
     def measure(self, work: Callable[[], object]) -> Cost:
-        self.cost = Cost()
+        self.counts[:] = [0, 0, 0]
         seconds = timed(work)
-        return replace(self.cost, seconds=seconds)
+        requests, sent, fetched = self.counts[:]
+        return Cost(seconds, requests, sent / 1e6, fetched / 1e6)
 
 
 class Relay(BaseHTTPRequestHandler):
@@ -53,10 +57,9 @@ class Relay(BaseHTTPRequestHandler):
             minio.request(self.command, self.path, body or None, dict(self.headers))
             reply = minio.getresponse()
             answer = reply.read()
-        with self.server.lock:
-            self.server.cost.requests += 1
-            self.server.cost.sent_mb += len(body) / 1e6
-            self.server.cost.fetched_mb += len(answer) / 1e6
+        with self.server.counts.get_lock():
+            for at, count in enumerate([1, len(body), len(answer)]):
+                self.server.counts[at] += count
         self.send_response_only(reply.status)
         for name, value in reply.getheaders():
             if name.lower() != "transfer-encoding":
@@ -89,10 +92,12 @@ def delayed(server: str) -> Iterator[Proxy]:
             AWS_ALLOW_HTTP="true",
             AWS_EC2_METADATA_DISABLED="true",
         )
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        process = PROCESSES.Process(target=proxy.serve_forever, daemon=True)
+        process.start()
         try:
             yield proxy
         finally:
-            proxy.shutdown()
+            process.kill()
+            process.join()
             os.environ.clear()
             os.environ.update(before)

@@ -55,6 +55,7 @@ def compare(bench: Bench, proxy: Proxy, folder: Path, url: str) -> None:
     lookup = job("one key, cold", "history", "t", bench.scaled(ROWS) // 2)
     share = 100 * lookup.fetched_mb / table_mb
     bench.report("bucket: its share of the table", f"{share:.2f}%  (under 2%)", share < 2)
+    shutil.rmtree(cache)
     for state in "cold", "warm":
         job(f"as-of scan, {state}", "as-of", "t", day(DAYS), "--unordered", "--format", "arrow")
     job("first mirror", "mirror", "t", f"{url}/mirror")
