@@ -1,5 +1,7 @@
 //! Every kind of write and read, on tables of a few rows.
 
+use std::io::Write;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -171,8 +173,8 @@ fn messages(p: &Process, log: &[(char, i64, i64)]) -> Result<Rest> {
         let source = format!(r#"{{"ts_ms":{millis},"file":"{file}","pos":{position}}}"#);
         format!(r#"{{"op":"{op}","after":{{"id":1,"v":{position}}},"source":{source}}}"#)
     };
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, Vec::from_iter(log.iter().map(message)).join("\n")).unwrap();
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    log.iter().for_each(|change| writeln!(file, "{}", message(change)).unwrap());
     let input = open_messages([&file], &ReadOptions::new().format(Format::Debezium))?;
     let load = Load::messages().table(TableSpec::new().key(["id"]));
     write(p.store()?.begin(), |txn| txn.load("m", load, input))
