@@ -1,5 +1,5 @@
 //! The answers vouch only for what the store uses. This shows that it uses everything, by reading
-//! the footers of its newest commit as `docs/format-segments.md` describes them.
+//! the footers of its newest commit as `docs/format/segments.md` describes them.
 
 use std::collections::BTreeSet;
 

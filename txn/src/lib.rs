@@ -3,7 +3,7 @@
 //!
 //! This crate knows which files a table has, not what rows mean: a table is an ordered map from
 //! byte keys to [entries](Entry). It has no stable interface: use `zstore`.
-//! `docs/format-log.md` gives the stored bytes and the crash argument.
+//! `docs/format/log.md` gives the stored bytes and the crash argument.
 
 mod activity;
 mod ancestry;

@@ -9,7 +9,7 @@
 //! A command fails if, and only if, the page shows an `error:`. In an output, `…` stands for any
 //! text on its line. Some commands are run differently, or not at all:
 //!
-//! - `cargo run -q --` is the binary under test.
+//! - `cargo run --`, with or without `-q`, is the binary under test.
 //! - A server's URL is replaced with that of a new database which holds `examples/shop.sql`.
 //! - Without that server, or the `sql` feature, a page stops at the first command that needs it,
 //!   with a notice.
@@ -52,7 +52,7 @@ fn read(name: &str) -> String {
 }
 
 fn guides() -> Vec<String> {
-    let names = ["docs", "docs/guide"].into_iter().flat_map(|folder| {
+    let names = ["docs", "docs/guide", "docs/format"].into_iter().flat_map(|folder| {
         let files = fs::read_dir(root().join(folder)).unwrap();
         files.map(move |file| format!("{folder}/{}", file.unwrap().file_name().display()))
     });
@@ -118,7 +118,8 @@ fn faults(name: &str, page: &str) -> Vec<String> {
 fn runnable(name: &str, examples: Vec<Example>) -> Vec<Example> {
     let (mut runnable, mut shops) = (Vec::new(), Vec::<(String, String)>::new());
     for Example { line, command, output } in examples {
-        let mut command = command.replace("cargo run -q --", "zstore");
+        let command = command.replace("cargo run -q --", "zstore");
+        let mut command = command.replace("cargo run -- ", "zstore ");
         let calls = |own: &[&str]| programs(&command).any(|program| own.contains(&program));
         if let Some((_, reason)) = NOT_RUN.iter().find(|(own, _)| calls(own)) {
             println!("{name}:{line} is not run: {reason}");

@@ -1,5 +1,5 @@
 //! Segments: immutable columnar files. A segment holds *parts*, each a list of rows with its own
-//! columns; a part is cut into *blocks*. `docs/format-segments.md` describes the bytes.
+//! columns; a part is cut into *blocks*. `docs/format/segments.md` describes the bytes.
 
 mod file;
 mod footer;

@@ -1,4 +1,4 @@
-//! The stored bytes, spelled out as `docs/format-log.md` gives them.
+//! The stored bytes, spelled out as `docs/format/log.md` gives them.
 
 use std::path::Path;
 
