@@ -1,7 +1,7 @@
 //! What every stored structure shares: the rule for its version, and its `bincode` encoding.
 //!
 //! In a type that derives `Encode`, the order of the fields and of the variants is the format.
-//! `docs/format/README.md` gives the bytes and says how they may change; `tests/golden` holds us to them.
+//! `docs/format/` gives the bytes and says how they may change; `tests/golden` holds us to them.
 
 use std::fmt::Display;
 
