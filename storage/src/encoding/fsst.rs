@@ -1,13 +1,14 @@
 //! FSST: each byte of a stored string is a code for up to eight bytes, or an escape for the next.
-//! The `fsst` crate trains and compresses. Its decoder trusts its input, so ours is used instead.
+//! The `fsst` crate trains the symbols. Its decoder trusts its input, so ours is used instead.
 
 use std::ops::Range;
 
+use super::fsst_coder::Coder;
 use super::{BlockRows, Pages, Plain};
 use crate::vector::FlatBuilder;
 use crate::{FlatStrings, Result};
 
-const ESCAPE: u8 = 255;
+pub(super) const ESCAPE: u8 = 255;
 const SYMBOL_BYTES: usize = 8;
 /// 256 symbols, then their 256 lengths.
 const TABLE_BYTES: usize = 256 * (SYMBOL_BYTES + 1);
@@ -26,18 +27,14 @@ impl Fsst {
         if plain_bytes < 4 * TABLE_BYTES {
             return None;
         }
-        let values: Vec<&[u8]> = strings.iter().collect();
         // Left to itself, training takes 16 KiB, and longer than all else that a small chunk needs.
-        let every = (plain_bytes / LEAST_SAMPLE_BYTES).min(values.len() / 256).clamp(1, 17);
-        let sample =
-            values.iter().copied().filter(|value| !value.is_empty()).step_by(every).collect();
+        let every = (plain_bytes / LEAST_SAMPLE_BYTES).min(strings.len() / 256).clamp(1, 17);
+        let sample = strings.iter().filter(|value| !value.is_empty()).step_by(every).collect();
         let compressor = fsst::Compressor::train(&sample);
-        let (mut codes, mut offsets) = (Vec::new(), vec![0]);
-        compressor.compress_bulk_into::<{ fsst::Compressor::DEFAULT_BULK_LANES }>(
-            &values,
-            &mut codes,
-            &mut offsets,
-        );
+        let symbols = compressor.symbol_table().iter().map(|symbol| symbol.to_u64());
+        let symbols = symbols.zip(compressor.symbol_lengths().iter().copied());
+        let FlatBuilder { offsets, data: codes } =
+            Coder::new(symbols.take(compressor.n_symbols())).code(strings);
         if TABLE_BYTES + codes.len() > plain_bytes / 10 * 9 {
             return None;
         }
@@ -46,7 +43,6 @@ impl Fsst {
         out.resize(table_offset + 256 * SYMBOL_BYTES, 0);
         out.extend_from_slice(compressor.symbol_lengths());
         out.resize(table_offset + TABLE_BYTES, 0);
-        let offsets: Vec<i64> = offsets.into_iter().map(|offset| offset as i64).collect();
         Some(Self {
             table_offset: table_offset as u32,
             codes: Plain::encode(&offsets, &codes, out),

@@ -7,6 +7,7 @@ mod distinct;
 mod encode;
 mod floats;
 mod fsst;
+mod fsst_coder;
 mod integers;
 pub(crate) mod pages;
 mod plain;
