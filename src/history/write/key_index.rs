@@ -34,9 +34,10 @@ impl KeyIndex {
     /// counted from its start.
     pub fn new(history: &History, addresses: &Range<u64>, time: i64) -> Result<Self> {
         let count = (addresses.end - addresses.start) as u32;
+        let slots = (0..count / 2 * 3 + MAX_PROBES as u32 + 1).into_par_iter();
         let index = Self {
             fields: history.shape.key_fields.clone(),
-            slots: (0..count / 2 * 3 + MAX_PROBES as u32 + 1).map(|_| AtomicU32::new(0)).collect(),
+            slots: history.workers().install(|| slots.map(|_| AtomicU32::new(0)).collect()),
             address_mask: (count + 1).next_power_of_two() - 1,
         };
         let open = history.stack.versions.iter().filter(|own| own.part.tag() == OPEN_PART);
