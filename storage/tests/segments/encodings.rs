@@ -140,3 +140,24 @@ fn a_null_row_keeps_no_bytes_of_a_row_that_is_left_out() {
         assert!(!bytes.windows(6).any(|run| run == b"secret"));
     }
 }
+
+/// Symbols could match across the end of a row, or into the zeros after the last.
+#[test]
+fn rows_of_few_bytes_in_any_length_read_back_from_their_symbols() {
+    let value = |seed: u64| -> Vec<u8> {
+        let byte = |at: u64| match seed.rotate_left(at as u32 * 5) % 64 {
+            0 => (seed >> 8) as u8,
+            pick => [0, 0, 255, b'a'][pick as usize % 4],
+        };
+        (0..(seed >> 40) % 41).map(byte).collect()
+    };
+    let values: Vec<_> = seeds(5000).into_iter().map(value).collect();
+    let vector = Vector::from_cells(Layout::Bytes, values.iter().map(|value| Cell::Bytes(value)));
+    let (workers, field) =
+        (Workers::new(1, 1 << 30).unwrap(), Field { id: 0, layout: Layout::Bytes });
+    let part = part(&workers, &[field], &Batch::new(vec![vector.clone()]));
+    let all = part.select_range(0..part.rows());
+    assert_eq!(all.vector(field).unwrap(), vector);
+    // Only rows of symbols are sized by more than their length.
+    assert!(all.row_bytes(&[field]).unwrap().iter().sum::<usize>() > vector.size_bytes());
+}
