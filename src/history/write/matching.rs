@@ -1,13 +1,13 @@
 //! Finding which of some unsorted rows the table holds already, exactly as they are.
 //!
-//! Only the rows' addresses are sorted. Each column is then compared on its own, so the table is
-//! read from start to end, and the one column that is read out of order stays in cache.
+//! The rows' addresses are sorted, and each column is then compared on its own, so that the table
+//! is read from start to end.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use zstore_storage::{Batch, Field, Selection, sort_by_high_halves};
+use zstore_storage::{Batch, Field, Selection, Values, Vector, sort_by_high_halves};
 
 use super::key_index::KeyIndex;
 use crate::Result;
@@ -46,15 +46,16 @@ impl Matcher {
         }
         drop(candidates);
         let blocks = self.stack.select_blocks(&addresses);
+        let order = Interleaving::new(batches, &rows);
         let columns = (0..self.fields.len()).into_par_iter().with_max_len(1);
-        let unequal = columns.map(|at| self.unequal(batches, at, &rows, &blocks));
+        let unequal = columns.map(|at| self.unequal(&order, at, &blocks));
         for at in unequal.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             differs[at as usize] = true;
         }
-        let places = Batch::concat_column(batches, self.fields.len());
-        let places = places.words();
-        let matches = addresses.iter().zip(rows).zip(differs).map(|((address, row), differs)| {
-            let identical = (!differs).then_some(places[row as usize]);
+        let places = order.column(self.fields.len()).take(&order.rows);
+        let rows = rows.into_iter().zip(places.words()).zip(differs);
+        let matches = addresses.iter().zip(rows).map(|(address, ((row, &place), differs))| {
+            let identical = (!differs).then_some(place);
             Match { address: (address - self.addresses.start) as u32, row, identical }
         });
         Ok(matches.collect())
@@ -74,15 +75,14 @@ impl Matcher {
         candidates
     }
 
-    /// Which of `rows` differ in one column from the stored rows of `blocks`.
+    /// Which of the ordered rows differ in one column from the stored rows of `blocks`.
     fn unequal(
         &self,
-        batches: &[Batch],
+        order: &Interleaving,
         column: usize,
-        rows: &[u32],
         blocks: &[Selection],
     ) -> Result<Vec<u32>> {
-        let values = Batch::concat_column(batches, column);
+        let (values, rows) = (order.column(column), &order.rows);
         let in_order: Vec<u32> =
             (0..blocks.iter().map(Selection::len).max().unwrap_or(0) as u32).collect();
         let (mut unequal, mut done) = (Vec::new(), 0);
@@ -98,4 +98,64 @@ impl Matcher {
         }
         Ok(unequal)
     }
+}
+
+/// Some rows of several batches, in a given order. Reading them straight from all the batches would
+/// miss the cache at each row. So each batch is put in order alone, and they are then read side by side.
+struct Interleaving<'a> {
+    batches: &'a [Batch],
+    /// For each batch, its share of the rows.
+    shares: Vec<Vec<u32>>,
+    /// Where each row is in a [column](Self::column).
+    rows: Vec<u32>,
+}
+
+impl<'a> Interleaving<'a> {
+    /// `rows` are counted through all the batches.
+    fn new(batches: &'a [Batch], rows: &[u32]) -> Self {
+        let firsts = starts(batches.iter().map(Batch::len));
+        let mut shares: Vec<_> = batches.iter().map(|own| Vec::with_capacity(own.len())).collect();
+        let share_out = |&row: &u32| {
+            let batch = firsts.partition_point(|&first| first <= row) - 1;
+            shares[batch].push(row - firsts[batch]);
+            (batch as u32, shares[batch].len() as u32 - 1)
+        };
+        let places: Vec<_> = rows.iter().map(share_out).collect();
+        let firsts = starts(shares.iter().map(Vec::len));
+        let rows = places.iter().map(|&(batch, at)| firsts[batch as usize] + at).collect();
+        Self { batches, shares, rows }
+    }
+
+    /// The shares of one column, one after another.
+    fn column(&self, column: usize) -> Vector {
+        let shares = self.batches.iter().zip(&self.shares);
+        let taken: Vec<_> =
+            shares.map(|(batch, share)| cached(&batch[column]).take(share)).collect();
+        Vector::concat(&taken.iter().collect::<Vec<_>>())
+    }
+}
+
+/// Reads a column from start to end, which brings it into cache far sooner than reads out of order.
+fn cached(column: &Vector) -> &Vector {
+    fn touch<T: Copy>(values: &[T]) {
+        for &value in values.iter().step_by(64 / size_of::<T>()) {
+            std::hint::black_box(value);
+        }
+    }
+    match column.values() {
+        Values::Words(words) => touch::<i64>(words),
+        Values::Wides(wides) => touch::<i128>(wides),
+        Values::Bytes(strings) => match strings.parts() {
+            (_, Some(codes)) => touch(codes),
+            (rows, None) => {
+                touch(rows.offsets());
+                touch(rows.data());
+            }
+        },
+    }
+    column
+}
+
+fn starts(lengths: impl Iterator<Item = usize>) -> Vec<u32> {
+    lengths.scan(0, |next, length| Some(std::mem::replace(next, *next + length as u32))).collect()
 }

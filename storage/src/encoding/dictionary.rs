@@ -82,7 +82,7 @@ impl Dictionary {
         self.check(pages, Kernels::best().extremes(&codes))?;
         let count = usize::from(self.count);
         // A few rows are read without checking the pages of every entry.
-        if codes.len() < count {
+        if codes.len() * 4 < count {
             return self.entries.gather(
                 pages,
                 codes.iter().map(|&code| code as usize),

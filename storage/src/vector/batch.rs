@@ -74,7 +74,7 @@ impl Batch {
     }
 
     /// The same for one of their columns.
-    pub fn concat_column(batches: &[Batch], column: usize) -> Vector {
+    pub(crate) fn concat_column(batches: &[Batch], column: usize) -> Vector {
         Vector::concat(&batches.iter().map(|batch| &batch[column]).collect::<Vec<_>>())
     }
 

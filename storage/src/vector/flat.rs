@@ -203,7 +203,7 @@ pub(crate) fn total_length(spans: impl Iterator<Item = (i64, i64)>) -> usize {
 }
 
 /// Whether two strings differ, each given as a buffer and a span of it.
-#[inline]
+#[inline(always)]
 pub(super) fn spans_differ(a: &[u8], of_a: (i64, i64), b: &[u8], of_b: (i64, i64)) -> bool {
     const MASKS: [[u8; STRIDE]; 2] = [[u8::MAX; STRIDE], [0; STRIDE]];
     let (a, length) = (&a[of_a.0 as usize..], (of_a.1 - of_a.0) as usize);

@@ -225,7 +225,7 @@ impl Vector {
                 self.flag(other, pairs.clone(), pairs.map(|(a, b)| ours[a] != theirs[b]), flags);
             }
             (Values::Bytes(ours), Values::Bytes(theirs)) => {
-                self.flag(other, pairs, ours.differ(rows, theirs, other_rows), flags);
+                self.flag(other, pairs, ours.differ(rows, theirs, other_rows).into_iter(), flags);
             }
             _ => {
                 let differ = pairs.clone().map(|(a, b)| self.cell(a) != other.cell(b));

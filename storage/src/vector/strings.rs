@@ -113,16 +113,10 @@ impl Strings {
     }
 
     /// Whether each of `rows` differs from its like among the `other_rows` of `other`.
-    #[inline]
-    pub(super) fn differ<'a>(
-        &'a self,
-        rows: &[u32],
-        other: &'a Self,
-        other_rows: &[u32],
-    ) -> impl Iterator<Item = bool> + use<'a> {
+    pub(super) fn differ(&self, rows: &[u32], other: &Self, other_rows: &[u32]) -> Vec<bool> {
         let (ours, theirs) = (&self.entries.buffer()[..], &other.entries.buffer()[..]);
         let spans = self.spans(rows).into_iter().zip(other.spans(other_rows));
-        spans.map(move |(own, their)| spans_differ(ours, own, theirs, their))
+        spans.map(move |(own, their)| spans_differ(ours, own, theirs, their)).collect()
     }
 
     /// Where `rows` lie in the entries' buffer. In a loop of their own, the reads overlap.
