@@ -5,6 +5,7 @@
 //! modules between the two are private, and are not looked at.
 
 use std::any::type_name;
+use std::cell::RefCell;
 
 use serde::de::Visitor;
 
@@ -45,6 +46,22 @@ impl Known {
 
     /// The type that a visitor makes, unless it reads a format of the caller's own.
     pub fn made_by<'de, V: Visitor<'de>>() -> Option<Self> {
+        thread_local! {
+            /// By the address of a visitor's name. Taking names apart is too slow for every value.
+            static SEEN: RefCell<Vec<(&'static str, Option<Known>)>> = const { RefCell::new(Vec::new()) };
+        }
+        let visitor = type_name::<V>();
+        SEEN.with_borrow_mut(|seen| {
+            let at = seen.iter().position(|&(name, _)| std::ptr::eq(name, visitor));
+            let at = at.unwrap_or_else(|| {
+                seen.push((visitor, Self::named_by::<V>()));
+                seen.len() - 1
+            });
+            seen[at].1
+        })
+    }
+
+    fn named_by<'de, V: Visitor<'de>>() -> Option<Self> {
         let (visitor, value) = (type_name::<V>(), type_name::<V::Value>());
         let is_usual = match crate_of(value) {
             "time" => takes_numbers::<V>() || visitor.ends_with("Rfc3339>"),

@@ -6,6 +6,7 @@
 
 mod envelope;
 mod objects;
+mod skeleton;
 mod values;
 
 use std::collections::HashMap;
@@ -18,7 +19,8 @@ use zstore::Result;
 use zstore_storage::message;
 
 use self::objects::Objects;
-pub(super) use self::objects::{JsonString, Object};
+pub(super) use self::objects::{JsonString, JsonText, Object};
+pub(super) use self::skeleton::Skeleton;
 use self::values::{Values, is_marker};
 pub(super) use self::values::{cell, check_depth, may_be_date};
 use super::ReadOptions;

@@ -15,12 +15,28 @@ use crate::read::text::{MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, 
 const READ_BYTES: usize = 1 << 18;
 
 /// An object's keys, in order, with the JSON text of each value.
-pub(in crate::read) struct Object<'a>(pub Vec<(JsonString<'a>, &'a RawValue)>);
+pub(in crate::read) struct Object<'a>(pub Vec<(JsonString<'a>, JsonText<'a>)>);
 
 impl<'a> Object<'a> {
     /// The JSON text of a key's value.
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.0.iter().find(|(name, _)| name.0 == key).map(|(_, value)| value.get())
+    }
+}
+
+/// The text of one valid JSON value.
+#[derive(Clone, Copy)]
+pub(in crate::read) struct JsonText<'a>(pub &'a str);
+
+impl<'a> JsonText<'a> {
+    pub fn get(self) -> &'a str {
+        self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for JsonText<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|value| Self(value.get()))
     }
 }
 

@@ -1,16 +1,11 @@
 //! Debezium's messages: `{before, after, source, op}`, bare or as the payload beside a schema.
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use super::change::{
-    Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
-    shown, text_of,
-};
+use super::change::{Action, Change, Envelope, Fault, Stamp, first_value, lacks, shown, text_of};
 use super::connect;
+use super::debezium_fields::{GROUPS, Message, Origin};
 use super::rows::MessageRows;
 use crate::Format;
-use crate::read::json::Object;
+use crate::read::json::{JsonText, Object, Skeleton};
 
 /// What stands for a value that an update left alone and the log does not repeat: as text, as
 /// bytes, and in the arrays and maps of PostgreSQL.
@@ -30,62 +25,15 @@ pub(super) const PLACEHOLDERS: &[&str] = &[
 pub(super) struct Debezium {
     /// The JSON of the schema that the rows were last given.
     schema: Option<String>,
+    skeletons: Vec<Skeleton>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-struct Message<'a> {
-    #[serde(borrow)]
-    schema: Option<&'a RawValue>,
-    #[serde(borrow)]
-    payload: Option<Box<Message<'a>>>,
-    #[serde(borrow)]
-    before: Option<Object<'a>>,
-    #[serde(borrow)]
-    after: Option<Object<'a>>,
-    #[serde(borrow)]
-    source: Option<Origin<'a>>,
-    #[serde(borrow)]
-    op: Name<'a>,
-    ts_ms: Option<i64>,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-struct Origin<'a> {
-    #[serde(borrow)]
-    db: Name<'a>,
-    #[serde(borrow)]
-    schema: Name<'a>,
-    #[serde(borrow)]
-    table: Name<'a>,
-    ts_ms: Option<i64>,
-    #[serde(borrow)]
-    file: Name<'a>,
-    pos: Option<u64>,
-    row: Option<u64>,
-    server_id: Option<u64>,
-    #[serde(borrow)]
-    sequence: Name<'a>,
-    #[serde(borrow)]
-    lsn: Option<&'a RawValue>,
-    #[serde(borrow)]
-    commit_lsn: Name<'a>,
-    #[serde(borrow)]
-    change_lsn: Name<'a>,
-    event_serial_no: Option<u64>,
-    #[serde(borrow)]
-    commit_scn: Option<&'a RawValue>,
-    #[serde(borrow)]
-    scn: Option<&'a RawValue>,
-}
+/// Inserts, updates and deletes each have a skeleton, for each table.
+const MAX_SKELETONS: usize = 12;
 
 impl Envelope for Debezium {
     fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
-        if let Some((payload, length)) = self.payload_of_known_schema(text) {
-            if is_wanted(&payload, rows) {
-                take(&payload, rows)?;
-            }
+        if let Some(length) = self.read_familiar(text, rows)? {
             return Ok(length);
         }
         let (message, length): (Option<Message>, _) = first_value(text)?;
@@ -97,7 +45,7 @@ impl Envelope for Debezium {
         if !is_wanted(change, rows) {
             return Ok(length);
         }
-        let schema = message.schema.map(RawValue::get);
+        let schema = message.schema.map(JsonText::get);
         if schema != self.schema.as_deref() {
             rows.declare(schema.map(connect::kinds).transpose()?.unwrap_or_default());
             self.schema = schema.map(Into::into);
@@ -107,13 +55,45 @@ impl Envelope for Debezium {
 }
 
 impl Debezium {
-    /// A schema is most of a message and seldom changes, so it is compared and not parsed again.
-    fn payload_of_known_schema<'a>(&self, text: &'a str) -> Option<(Message<'a>, usize)> {
-        let rest = text.strip_prefix(r#"{"schema":"#)?.strip_prefix(self.schema.as_deref()?)?;
-        let rest = rest.strip_prefix(r#","payload":"#)?;
-        let (payload, length): (Message, _) = first_value(rest).ok()?;
-        let rest = rest[length..].strip_prefix('}')?;
-        payload.op.is_some().then_some((payload, text.len() - rest.len()))
+    /// Reads a change that has the schema of the one before it, or like that one has none. A schema
+    /// is most of a message and seldom changes, so it is compared and not parsed again.
+    fn read_familiar(
+        &mut self,
+        text: &str,
+        rows: &mut MessageRows,
+    ) -> Result<Option<usize>, Fault> {
+        let (payload, tail) = match &self.schema {
+            None => (Some(text), ""),
+            Some(schema) => {
+                let heads = [r#"{"schema":"#, schema, r#","payload":"#];
+                (heads.into_iter().try_fold(text, |rest, head| rest.strip_prefix(head)), "}")
+            }
+        };
+        let Some(payload) = payload else { return Ok(None) };
+        let mut message = Message::default();
+        let fitted = self.skeletons.iter().find_map(|skeleton| {
+            message = Message::default();
+            skeleton.fit(payload, |group, name, value| message.set(group, name, value))
+        });
+        let Some(length) = fitted.or_else(|| {
+            let length;
+            (message, length) = first_value(payload).ok()?;
+            Some(length)
+        }) else {
+            return Ok(None);
+        };
+        let is_change =
+            message.op.is_some() && message.schema.is_none() && message.payload.is_none();
+        if !is_change || !payload[length..].starts_with(tail) {
+            return Ok(None);
+        }
+        if is_wanted(&message, rows) {
+            take(&message, rows)?;
+        }
+        if fitted.is_none() && self.skeletons.len() < MAX_SKELETONS {
+            self.skeletons.extend(Skeleton::of(&payload[..length], &GROUPS));
+        }
+        Ok(Some(text.len() - payload.len() + length + tail.len()))
     }
 }
 
@@ -159,43 +139,4 @@ fn check_has_no_row(text: &str) -> Result<(), Fault> {
         true => Ok(()),
         false => Err(lacks("op", Format::Debezium)),
     }
-}
-
-impl Origin<'_> {
-    fn position(&self) -> Option<Position> {
-        let number = |json: Option<&RawValue>| digits(json?.get());
-        if let Some(offset) = self.pos {
-            return binlog_position(
-                text_of(&self.file),
-                offset,
-                self.row.unwrap_or(0),
-                self.server_id,
-            );
-        }
-        if let Some(commit) = hexadecimal(text_of(&self.commit_lsn)) {
-            let change = hexadecimal(text_of(&self.change_lsn)).unwrap_or(0);
-            return Some(Position::new([commit, change, self.event_serial_no.unwrap_or(0).into()]));
-        }
-        if let Some(change) = number(self.scn) {
-            return Some(Position::new([number(self.commit_scn).unwrap_or(change), change, 0]));
-        }
-        // PostgreSQL's transactions interleave, so the last commit's LSN comes before the change's.
-        // There is none until the connector has seen a commit.
-        let pair = text_of(&self.sequence).trim_matches(['[', ']']).split_once(',');
-        let (commit, change) = pair.map_or((None, None), |(a, b)| (digits(a), digits(b)));
-        let change = change.or(number(self.lsn))?;
-        Some(Position::new([commit.unwrap_or(change), change, 0]))
-    }
-}
-
-/// A number, with or without quotes.
-fn digits(json: &str) -> Option<u128> {
-    json.trim_matches(['"', ' ']).parse::<u64>().ok().map(Into::into)
-}
-
-/// An LSN of SQL Server's, such as `00000027:000001d0:0003`.
-fn hexadecimal(lsn: &str) -> Option<u128> {
-    let mut digits = lsn.chars().filter(|&c| c != ':').map(|c| c.to_digit(16));
-    let first = u128::from(digits.next()??);
-    digits.try_fold(first, |sum, digit| Some(sum.checked_mul(16)? + u128::from(digit?)))
 }

@@ -1,7 +1,6 @@
 //! Maxwell's messages: one row in `data`, and the values that an update changed in `old`.
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::change::{
     Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
@@ -9,7 +8,7 @@ use super::change::{
 };
 use super::rows::MessageRows;
 use crate::Format;
-use crate::read::json::{JsonString, Object};
+use crate::read::json::{JsonString, JsonText, Object};
 
 #[derive(Default)]
 pub(super) struct Maxwell;
@@ -50,7 +49,7 @@ impl Message<'_> {
         if let (Some(data), Some(old)) = (&mut self.data, &self.old) {
             for (name, _) in &old.0 {
                 if data.get(&name.0).is_none() {
-                    data.0.push((JsonString(name.0.clone()), RawValue::NULL));
+                    data.0.push((JsonString(name.0.clone()), JsonText("null")));
                 }
             }
         }

@@ -12,6 +12,7 @@ mod chunks;
 mod column;
 mod connect;
 mod debezium;
+mod debezium_fields;
 mod doubt;
 mod gather;
 mod images;
@@ -43,7 +44,7 @@ use super::{ReadOptions, listing};
 use crate::Format;
 use crate::remedies::INPUT_FORMAT;
 
-const MAX_CHUNK_BYTES: usize = 4 << 20;
+const MAX_CHUNK_BYTES: usize = 2 << 20;
 const MIN_CHUNK_BYTES: usize = 256;
 /// More than one, so that a thread that waited for its turn to read can catch up.
 const CHUNKS_PER_THREAD: usize = 4;
