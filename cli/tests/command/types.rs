@@ -211,3 +211,19 @@ fn nanoseconds_order_the_facts_of_a_day_and_of_a_sequence() {
     }
     z.run("verify");
 }
+
+#[test]
+fn an_empty_json_string_gives_no_column_its_type() {
+    let z = Scratch::new();
+    let (blank, full) =
+        (r#"{"id":1,"n":"","d":"","s":""}"#, r#"{"id":2,"n":5,"d":"31/12/2024","s":"x"}"#);
+    z.file("blank.jsonl", blank);
+    z.file("full.jsonl", full);
+    z.file("both.jsonl", format!("{blank}\n{full}"));
+    for (table, files) in [("a", "both"), ("b", "blank full"), ("c", "full blank")] {
+        for file in files.split(' ') {
+            z.write(&format!("load {table} {file}.jsonl --key id --date D1"), "");
+        }
+        z.shows(&format!("as-of {table} D1"), "1,,,\"\"|2,5,2024-12-31,x");
+    }
+}

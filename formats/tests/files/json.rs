@@ -31,7 +31,9 @@ fn strings_are_untyped_only_where_json_has_no_other_spelling() {
         ("\"12\"", "\"20240511\"", false),
         ("\"true\"", "null", false),
         ("\"NaN\"", "null", false),
-        ("\"2024-05-11\"", "\"\"", false),
+        ("\"2024-05-11\"", "\"\"", true),
+        ("1", "\"\"", true),
+        ("\"12\"", "\"\"", false),
     ] {
         let source = scratch.open("in.jsonl", format!("{{\"v\":{first}}}\n{{\"v\":{second}}}"));
         assert_eq!(source.is_untyped(0), is_untyped, "{first}, {second}");

@@ -17,7 +17,6 @@ pub(super) struct Values {
     has_float_word: bool,
     has_quoted_number: bool,
     has_date: bool,
-    has_empty_string: bool,
     has_local_spelling: bool,
     has_other_text: bool,
     pub has_nested: bool,
@@ -35,8 +34,8 @@ impl Values {
                 b"NaN" | b"inf" | b"-inf" | b"Infinity" | b"-Infinity" => {
                     self.has_float_word = true
                 }
-                b"NULL" | b"null" => {}
-                b"" => self.has_empty_string = true,
+                // These stay text among strings, and are NULL among other values.
+                b"" | b"NULL" | b"null" => {}
                 _ if may_be_date(string) => self.has_date = true,
                 [first, ..]
                     if self.has_other_text
@@ -53,7 +52,7 @@ impl Values {
     }
 
     pub fn are_untyped(&self) -> bool {
-        if self.has_nested || self.has_empty_string {
+        if self.has_nested {
             return false;
         }
         // Only inference tells `n/a` among numbers or dates from a column of text.
