@@ -171,3 +171,19 @@ fn totals_go_with_their_footer_wherever_the_batches_end() {
     assert_refused(csv("id,v,n/A,a,5/B,b,6/Total,,11/C,,"), &["line 4", "--totals-row"]);
     assert_refused(csv("id,v,n/A,a,5/B,b,6/Printed by Ann"), &["line 4", "1 cell"]);
 }
+
+#[test]
+fn metadata_above_columns_of_only_text_is_not_the_header() {
+    for title in ["Exported,2024-05-01", "Created,2024-05-01"] {
+        assert_eq!(csv(&format!("{title}/id,name/a,Ann")).unwrap(), "id|name / a|Ann", "{title}");
+    }
+    assert_refused(csv("Report,Staff/Exported,2024-05-01/id,name/a,Ann"), &["--skip-rows 2"]);
+    assert_refused(csv("Staff list,By Ann,Secret/id,first,town/a,Ann,Oslo"), &["--skip-rows 1"]);
+    for lines in [
+        "who,2024-05-01/Ann,off/Bob,on",
+        "locale,language/id,Indonesian/it,Italian",
+        "Source field,Type/id,int/name,text",
+    ] {
+        assert_eq!(csv(lines).unwrap(), lines.replace(',', "|").replace('/', " / "));
+    }
+}

@@ -11,6 +11,8 @@ use crate::read::text::{count_line_ends, refuse_line};
 use crate::remedies::SKIP_ROWS;
 
 const MAX_TITLE_ROWS: usize = 40;
+/// Further down, usual names alone do not show a header.
+const MAX_METADATA_ROWS: usize = 5;
 
 /// Where the header is among a file's first rows.
 #[derive(Clone, Copy)]
@@ -107,6 +109,10 @@ impl<'a> Candidate<'a> {
         if is_metadata {
             return Some(header);
         }
+        if headed.is_empty() && self.has_the_only_names() {
+            let is_sure = has_one_above && self.has_usual_names() && !has_only_names(&above[0]);
+            return Some(if is_sure { header } else { doubt });
+        }
         (!headed.is_empty() && (is_set_off || has_one_above)).then_some(doubt)
     }
 
@@ -124,19 +130,40 @@ impl<'a> Candidate<'a> {
 
         let is_below_prose = above.iter().all(is_prose) && !is_prose(row);
         let is_below_header = names_above * 2 >= count || cells_above().any(is_id);
-        let has_all_names = names_above == 0 && names > 1 && names * 2 > count;
+        let has_all_names = names_above == 0 && self.has_usual_names();
         let is_header = heads(is_id) && !cells_above().any(is_id)
             || names_above == 0 && !headed.is_empty() && (names > 0 || is_below_prose)
             || has_all_names && is_set_off;
         match headed.len() {
             _ if is_header && has_one_above => Some(header),
             _ if is_header && (is_set_off || heads(is_usual_name)) => Some(doubt),
-            0 => (has_all_names && has_one_above).then_some(doubt),
+            0 => (has_all_names && has_one_above || self.has_the_only_names()).then_some(doubt),
             // One word among numbers may be a value, and two may be units below their names.
             1 if has_one_above && names == 0 && is_below_header => None,
             1 if !is_set_off && heads(|cell| cell.contains(char::is_numeric)) => None,
             _ => (is_set_off || has_one_above).then_some(doubt),
         }
+    }
+
+    /// Whether most of its cells are usual names.
+    fn has_usual_names(&self) -> bool {
+        let names = self.row.filled().filter(|cell| is_usual_name(cell)).count();
+        names > 1 && names * 2 > self.count
+    }
+
+    /// Whether its words are those of a header, and no other row's are. Columns of only text show
+    /// nothing else.
+    fn has_the_only_names(&self) -> bool {
+        let Self { above, row, below, .. } = *self;
+        let has_name = |own: &TextRow| {
+            own.cells != row.cells && has_only_names(own) && own.filled().any(is_usual_name)
+        };
+        let is_title =
+            |own: &TextRow| own.filled().any(|cell| cell.contains(' ') || is_value(cell));
+        let starts_with_id = above.len() == 1 && is_title(&above[0]) && is_id(row.cell(0));
+        above.len() <= MAX_METADATA_ROWS
+            && (self.has_usual_names() || starts_with_id)
+            && !above.iter().chain(below).any(has_name)
     }
 
     /// Whether it has a word in a column of numbers or dates.
