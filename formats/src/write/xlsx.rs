@@ -15,6 +15,7 @@ use zstore_storage::message;
 
 use super::text::text_columns;
 use super::{Emphasis, Encoder, Failure, Sink, WriteOptions};
+use crate::backslashes::DUMP_NULL;
 use crate::remedies::{COLUMNS, LIMIT, WHERE};
 
 const MAX_ROWS: u32 = 1_048_575;
@@ -72,6 +73,11 @@ impl<'a> Xlsx<'a> {
         let mut bytes = Vec::new();
         for row in 0..batch.num_rows() {
             self.rows += 1;
+            // Readers skip a row that shows nothing.
+            if self.null.is_none() && !texts.is_empty() && texts.iter().all(|own| own.is_null(row))
+            {
+                sheet.write_string(self.rows, 0, DUMP_NULL)?;
+            }
             for (index, (name, format)) in self.columns.iter().enumerate() {
                 let (array, line, place) = (batch.column(index), self.rows, index as u16);
                 if texts[index].is_null(row) {

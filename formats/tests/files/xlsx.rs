@@ -112,3 +112,13 @@ fn a_negative_count_of_days_is_a_duration_or_is_refused() {
     assert_eq!(sheet_of(-1.25, "[h]:mm").unwrap(), "v / -30:00:00");
     assert_eq!(sheet_of(-0.0625, "h:mm").unwrap(), "v / -01:30:00");
 }
+
+#[test]
+fn a_row_of_only_nulls_loads_back() {
+    let rows = batch([
+        ("s", Arc::new(StringArray::from(vec![Some("a"), None, None, None])) as _),
+        ("n", Arc::new(Int64Array::from(vec![Some(1), None, Some(2), None])) as _),
+    ]);
+    let bytes = written(&rows, Format::Xlsx, &WriteOptions::new()).unwrap();
+    assert_eq!(read("in.xlsx", bytes, &ReadOptions::new()).unwrap(), "s|n / a|1 / ~|~ / ~|2 / ~|~");
+}
