@@ -284,7 +284,7 @@ fn a_message_like_the_one_before_it_is_read_and_refused_as_it_is_alone() {
     };
     for (value, shown) in [
         (r#""a text of over sixteen bytes, é""#, r#""a text of over sixteen bytes, é""#),
-        (r#""\u00e9\\""#, "é\\"),
+        (r#""\u00e9\\""#, r#""é\""#),
         ("-1.5e3", "-1.5e3"),
         ("10.25E1", "10.25E1"),
         (" true", "true"),
