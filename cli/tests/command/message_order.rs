@@ -81,3 +81,12 @@ fn an_update_keeps_a_column_that_the_table_gains_later() {
     let others = [put(2, 2, 1, "b"), debezium("c", 3, 3, json!({"id": 1, "v": "c"}))];
     assert_eq!(after(&[&others, &insert]), "1,a,long,01,02 1,b,long,02,03 1,c,,03,");
 }
+
+#[test]
+fn a_redelivery_within_a_load_does_not_undo_a_change_whose_clock_is_behind() {
+    let (a, b) = ([canal(1, "", "a")], canal(5, "a", "b"));
+    let rewound = [b.clone(), canal(3, "b", "c"), a[0].clone(), b.clone()];
+    assert_eq!(after_canal("", &[&a, &rewound]), "1,a,01,05 1,c,05,");
+    let twice = [b.clone(), canal(3, "b", "a"), b, canal(3, "b", "a")];
+    assert_eq!(after_canal("", &[&a, &twice]), "1,a,01,");
+}

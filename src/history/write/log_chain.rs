@@ -5,7 +5,7 @@
 //! that the one before it left. Where they leave a doubt, what arrives later is later, unless it is
 //! plainly older.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use crate::input::Trace;
 
@@ -111,17 +111,31 @@ impl<'a> Chain<'a> {
         for (at, link) in self.links.iter().enumerate().rev() {
             stored.entry(link.trace).or_default().push(at);
         }
-        let (mut seen, mut last) = (HashSet::new(), None::<Trace>);
+        let (mut seen, mut last) = (HashMap::<Trace, usize>::new(), None::<Trace>);
+        // If the last one was a repeat that counts, the number of the one that it repeats.
+        let mut repeated = None::<usize>;
         let recognized = new.iter().enumerate().filter_map(|(number, &link)| {
             let Trace { micros, before, .. } = link.trace;
             // A key may well go back and forth within one tick of the clock.
             let may_be_next = |last: Trace| last.micros == micros && agree(last.after, before);
-            if new.len() > 1 && !seen.insert(link.trace) && !last.is_some_and(may_be_next) {
+            let first = if new.len() > 1 { *seen.entry(link.trace).or_insert(number) } else { 0 };
+            // What followed it then counts again too, so a redelivery ends where the log did.
+            let goes_on = repeated.take().is_some_and(|at| new[at + 1].trace == link.trace);
+            if first < number && !goes_on && !last.is_some_and(may_be_next) {
                 return None;
             }
-            let micros = last.map_or(micros, |own| own.micros.max(micros));
-            last = Some(Trace { micros, ..link.trace });
-            Some((number, link, stored.get_mut(&link.trace).and_then(Vec::pop)))
+            repeated = (first < number).then_some(first);
+            let known = stored.get_mut(&link.trace).and_then(Vec::pop);
+            // Where the input goes back to a stored change, the key's last row stays what it was.
+            let goes_back = known.zip(last).is_some_and(|(at, last)| {
+                let clock = self.clocks[at];
+                clock < last.micros || clock == last.micros && !agree(last.after, before)
+            });
+            if !goes_back {
+                let micros = last.map_or(micros, |own| own.micros.max(micros));
+                last = Some(Trace { micros, ..link.trace });
+            }
+            Some((number, link, known))
         });
         recognized.collect()
     }
