@@ -90,3 +90,24 @@ fn a_redelivery_within_a_load_does_not_undo_a_change_whose_clock_is_behind() {
     let twice = [b.clone(), canal(3, "b", "a"), b, canal(3, "b", "a")];
     assert_eq!(after_canal("", &[&a, &twice]), "1,a,01,");
 }
+
+#[test]
+fn on_a_date_table_a_message_with_no_position_meets_a_snapshot_by_its_time_of_day() {
+    let message = text(&[canal(5, "", "log")]);
+    for (time, winner) in [("08:00:00", "log"), ("12:00:00", "snapshot")] {
+        let snapshot = format!("--snapshot --date 2024-05-01T{time}");
+        let loads =
+            [("--input-format canal", message.as_str()), (snapshot.as_str(), "id,v|1,snapshot")];
+        for order in [[0, 1, 0], [1, 0, 1]] {
+            let z = Scratch::new();
+            for (count, at) in order.into_iter().enumerate() {
+                let (flags, input) = loads[at];
+                z.write(&format!("load t {{}} --key id --time-type date {flags}"), input);
+                if count > 0 {
+                    assert_eq!(history(&z), format!("1,{winner},2024-05-01,"), "{order:?}");
+                }
+            }
+            z.run("verify");
+        }
+    }
+}

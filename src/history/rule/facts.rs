@@ -53,6 +53,12 @@ pub(crate) trait RowValues {
 
     fn order(&self, a: Sequence, b: Sequence) -> Ordering;
 
+    /// The latest instant of the messages that make up a fact at `time`, if its sequence has their
+    /// traces.
+    fn traced_instant(&self, _time: i64, _sequence: Sequence) -> Option<i64> {
+        None
+    }
+
     /// `None` where no snapshot has had the row's scope.
     fn scope(&self, row: Row) -> Option<ScopeId>;
 }

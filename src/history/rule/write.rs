@@ -19,6 +19,8 @@ pub(crate) struct Write {
     pub spared_after: Option<i64>,
     /// Whether the sequences at the write's times are instants, and so compare with a snapshot's.
     pub has_instants: bool,
+    /// Whether they may be the traces of messages, which have instants too.
+    pub has_traces: bool,
     pub before: Snapshots,
     pub after: Snapshots,
     pub first_start: Option<i64>,
@@ -106,7 +108,7 @@ impl Write {
     /// Whether a stated fact gives way to its `rival`, or to a later snapshot of its row's scope.
     #[inline]
     fn loses(&self, fact: &Fact, rival: Option<Fact>, rows: &impl RowValues) -> bool {
-        let ours = self.instant_in(fact).or(self.spared_after);
+        let ours = self.instant_in(fact, rows).or(self.spared_after);
         let scoped = |row| self.after.of(row, rows)?.instant_at(fact.time);
         if ours.is_some() && fact.row.and_then(scoped) > ours {
             return true;
@@ -123,14 +125,18 @@ impl Write {
         }
     }
 
-    fn instant_in(&self, fact: &Fact) -> Option<i64> {
-        fact.sequence.filter(|_| self.has_instants).map(|sequence| sequence.word)
+    fn instant_in(&self, fact: &Fact, rows: &impl RowValues) -> Option<i64> {
+        let sequence = fact.sequence?;
+        match self.has_traces {
+            true => rows.traced_instant(fact.time, sequence),
+            false => self.has_instants.then_some(sequence.word),
+        }
     }
 
     /// A stored fact's own instant, or else that of the snapshot that speaks for it.
     fn instant_of(&self, old: &Fact, rows: &impl RowValues) -> Option<i64> {
         match old.row.filter(|&row| self.after.covers(row, old.time, rows)) {
-            _ if old.sequence.is_some() => self.instant_in(old),
+            _ if old.sequence.is_some() => self.instant_in(old, rows),
             Some(row) => self.after.of(row, rows)?.instant_at(old.time),
             None => self.after.instants.get(&old.time).copied(),
         }

@@ -185,6 +185,11 @@ impl RowValues for Comparer<'_> {
         self.made.details.order(a, b)
     }
 
+    fn traced_instant(&self, time: i64, sequence: Sequence) -> Option<i64> {
+        let rest = self.made.details.bytes(sequence.rest);
+        self.history.traces(time, rest).map(|trace| trace.micros).max()
+    }
+
     #[inline]
     fn scope(&self, row: Row) -> Option<ScopeId> {
         let [held, new] = self.scopes.as_ref()?;

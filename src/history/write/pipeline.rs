@@ -92,12 +92,15 @@ impl History {
         let spared_after = sorted.instant.filter(|_| sorted.spares_later);
         let meets_instants =
             spared_after.is_some() && self.sequences.are_times_at(sorted.withdrawn.start);
+        let meets_traces = spared_after.is_some()
+            && self.sequences.kind_at(sorted.withdrawn.start).is_some()
+            && self.may_have_messages_at(sorted.withdrawn.start);
         let within = sorted.scopes.take().map(|scopes| self.scopes.add(scopes));
         if within.is_none() {
             self.truncates.retain(|time, _| !sorted.withdrawn.contains(time));
         }
         // The facts that a truncate leaves standing keep their sequences.
-        if within.is_none() && !meets_instants && sorted.truncate.is_none() {
+        if within.is_none() && !meets_instants && !meets_traces && sorted.truncate.is_none() {
             self.sequences.withdraw(&sorted.withdrawn);
         }
         let mut rule = Write {
@@ -106,6 +109,7 @@ impl History {
             within,
             spared_after,
             has_instants: sorted.has_time_sequences || meets_instants,
+            has_traces: meets_traces || sorted.log.is_some() && self.has_dates(),
             before: Snapshots {
                 whole: self.snapshots.clone(),
                 instants: self.snapshot_instants.clone(),
