@@ -54,3 +54,23 @@ fn a_delete_with_blanks_for_its_key_is_refused() {
         }
     }
 }
+
+#[test]
+fn a_delete_that_is_padded_with_a_zero_does_not_take_the_key_zero() {
+    let postgresql = |op: &str, lsn: i64, row: Value| {
+        let mut message = debezium(op, lsn, 0, row);
+        message["source"]["lsn"] = lsn.into();
+        message
+    };
+    let (z, load) = (Scratch::new(), "load t {} --input-format debezium --key n");
+    let log = [
+        postgresql("c", 1, json!({"id": 1, "n": 0, "v": ""})),
+        postgresql("c", 2, json!({"id": 2, "n": 5, "v": "y"})),
+        postgresql("d", 3, json!({"id": 2, "n": 0, "v": ""})),
+    ];
+    z.fails(REFUSED, load, &text(&log), &["line 3", "REPLICA IDENTITY FULL"]);
+    z.write(load, &text(&log[..2]));
+    z.fails(REFUSED, load, &text(&log[2..]), &["line 1", "REPLICA IDENTITY FULL"]);
+    z.write(load, &text(&[postgresql("d", 4, json!({"id": 1, "n": 0, "v": ""}))]));
+    assert_eq!(history(&z), "1,0,\"\",01,04 2,5,y,02,");
+}

@@ -77,6 +77,9 @@ impl WritePlan {
             if is_unseen && stated.of(key).iter().all(|own| own.row.is_none()) {
                 rows.iter().try_for_each(|&row| self.check_unseen_key(order, stated, row))?;
             }
+            if order.pads_old_rows {
+                self.check_blank_key(order, stated, held, key)?;
+            }
             orderer.gather(&rows, timeline, &mut log, &mut scratch);
             restated.key = key;
             let floors = orderer.restate_traced(&log, timeline, &mut restated);
