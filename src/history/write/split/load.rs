@@ -61,6 +61,7 @@ impl Load {
             withdrawn,
             scopes: scopes.map(Vec::from_iter),
             scope_names,
+            unkept: reader.condition.as_ref().and_then(|own| own.unkept()).map(String::from),
             is_superseded,
             changes_snapshots: before != snapshots(&history),
             ..ShardsPlan::new(&history)?
@@ -147,7 +148,7 @@ impl Load {
             replaced: self.replaces.then(|| plan.withdrawn.end - 1),
             name,
             unended: None,
-            unkept: None,
+            unkept: plan.unkept.as_deref(),
         })?;
         let has_changed = all.tally.keys > 0 || plan.changes_snapshots;
         summary.count(&all.tally);

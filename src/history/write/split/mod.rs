@@ -41,6 +41,8 @@ pub(crate) struct ShardsPlan {
     /// Of a scoped snapshot: a shard must empty them even if it has no row in them.
     scopes: Option<Vec<Box<[u8]>>>,
     scope_names: BTreeMap<ScopeId, String>,
+    /// A column that the load's filter tests, and the table does not keep.
+    unkept: Option<String>,
     is_superseded: bool,
     changes_snapshots: bool,
     end_unit: EndUnit,
@@ -83,6 +85,7 @@ impl ShardsPlan {
             withdrawn: 0..0,
             scopes: None,
             scope_names: BTreeMap::new(),
+            unkept: None,
             is_superseded: false,
             changes_snapshots: false,
             end_unit: EndUnit::Day,
