@@ -1,9 +1,10 @@
 //! Backup and salvage, to a bucket and from one.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use zstore::{ErrorKind, Store, Value};
-use zstore_storage::bucket::{Bucket, MemoryBucket, Mishap};
+use zstore_storage::bucket::{Bucket, Condition, MemoryBucket, Mishap};
 use zstore_testkit::{assert_fails, assert_refused, assert_sound, may};
 
 use super::fixture::*;
@@ -66,4 +67,47 @@ fn salvage_copies_from_one_bucket_to_another() {
     assert_eq!(write(&open(&new), "t", 2, &["2,b"]).unwrap(), Some(3));
     assert_eq!(current(&open(&new).view().unwrap(), "t"), ["1,a", "2,b"]);
     assert_sound(&open(&new));
+}
+
+#[test]
+fn a_write_to_a_backup_is_run_again_if_a_repeat_has_deleted_its_segments() {
+    let (disk, bucket) = (Store::temporary().unwrap(), MemoryBucket::new(URL));
+    write(&disk, "t", 1, &["1,a"]).unwrap();
+    disk.backup(location(&bucket)).unwrap();
+    let (server, repeated) = (bucket.clone(), Once::new());
+    let client = bucket.client(move |_| {
+        if keys(&server, "segments").len() > 1 {
+            repeated.call_once(|| assert_ne!(disk.backup(location(&server)).unwrap().deleted, 0));
+        }
+        None
+    });
+    let store = open(&client);
+    assert_eq!(store.retry(|| write(&store, "t", 2, &["2,b"])).unwrap(), Some(2));
+    assert_eq!(current(&open(&bucket).view().unwrap(), "t"), ["1,a", "2,b"]);
+    assert_sound(&open(&bucket));
+}
+
+#[test]
+fn a_write_does_not_go_on_in_a_store_that_has_replaced_its_own() {
+    let bucket = MemoryBucket::new(URL);
+    let old = open(&bucket);
+    write(&old, "t", 1, &["1,a"]).unwrap();
+    write(&old, "t", 2, &["2,b"]).unwrap();
+    let mut txn = old.begin();
+    load(&mut txn, "t", 3, &["3,c"]).unwrap();
+    bucket.delete(&keys(&bucket, "")).unwrap();
+    write(&open(&bucket), "t", 1, &["9,z"]).unwrap();
+    assert_fails(txn.commit(), ErrorKind::Conflict, &["replaced"]);
+    assert_fails(old.view(), ErrorKind::Conflict, &["replaced"]);
+    assert_eq!(current(&open(&bucket).view().unwrap(), "t"), ["9,z"]);
+    assert_sound(&open(&bucket));
+}
+
+#[test]
+fn a_prefix_above_a_store_is_no_damaged_store() {
+    let bucket = MemoryBucket::new(URL);
+    for key in ["inner/STORE", "inner/log/00000000000000000001.commit"] {
+        bucket.put(key, vec![0_u8].into(), &Condition::Always).unwrap();
+    }
+    assert_refused(Store::open_or_create(location(&bucket)), &["neither a store"]);
 }

@@ -70,7 +70,11 @@ pub(crate) fn inspect(folder: &Folder) -> Result<Contents> {
 
 fn inspect_bucket(folder: &Folder, remote: &Remote) -> Result<Contents> {
     let keys = Vec::from_iter(remote.list("", None)?.into_iter().map(|object| object.key));
-    let is_data = |key: &String| key.ends_with(RECORD_SUFFIX) || key.ends_with(SEGMENT_SUFFIX);
+    let is_data = |key: &str| match key.split_once('/') {
+        Some((LOG, name)) => name.ends_with(RECORD_SUFFIX),
+        Some((SEGMENTS, name)) => name.ends_with(SEGMENT_SUFFIX),
+        _ => false,
+    };
     if keys.iter().any(|key| key == STORE || is_data(key)) {
         return Manifest::read(folder).map(|_| Contents::Store);
     }

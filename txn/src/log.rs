@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use zstore_storage::fs::{FileSystem, Lock};
-use zstore_storage::{Error, Reason, Result, message};
+use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 
 use crate::create::{Contents, create, inspect};
 use crate::folder::Folder;
@@ -22,6 +22,8 @@ use crate::{FileId, Home, View, Writer, head};
 #[derive(Clone)]
 pub struct Log {
     pub(crate) folder: Arc<Folder>,
+    /// That of a store in a bucket, unless it was opened as a backup, which a write gives another.
+    identity: Option<FileId>,
     cache: Arc<Mutex<Cache>>,
 }
 
@@ -88,7 +90,9 @@ impl Log {
             ))
             .at_path(&folder.root));
         }
-        Ok(Self { folder: Arc::new(folder), cache: Arc::default() })
+        let is_fixed = folder.is_bucket() && manifest.role == Role::Original;
+        let identity = is_fixed.then_some(manifest.identity);
+        Ok(Self { folder: Arc::new(folder), identity, cache: Arc::default() })
     }
 
     /// The store's folder.
@@ -239,6 +243,15 @@ impl Log {
     }
 
     pub(crate) fn newest_commit(&self, manifest: &Manifest) -> Result<u64> {
+        // What has been read of one store must never be continued in another.
+        let is_same = |own: FileId| manifest.identity == own && manifest.role == Role::Original;
+        if !self.identity.is_none_or(is_same) {
+            let problem = format!(
+                "the store at {} has been replaced by another since it was opened; open it again",
+                self.path().display()
+            );
+            return Err(Error::new(ErrorKind::Conflict, problem).at_path(self.path()));
+        }
         let seen = self.cache().newest.commit;
         Ok(head::newest_after(&self.folder, manifest, seen)?.max(seen))
     }

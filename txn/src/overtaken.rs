@@ -12,6 +12,7 @@ use zstore_storage::{Error, ErrorKind, Reason, Result, message};
 use crate::folder::{Folder, missing};
 use crate::locks::{STORE_LOCK_WAIT, busy};
 use crate::manifest::{Manifest, Role};
+use crate::reclaim::list_segments;
 use crate::record::Record;
 use crate::remedies::{GRACE, WAIT};
 use crate::state::State;
@@ -92,6 +93,20 @@ impl Folder {
         {
             true => Err(outlived("files of this write, which has changed nothing,")),
             false => Ok(()),
+        }
+    }
+
+    /// Fails if one of `files` is not in the bucket. A repeat of a backup deletes without a commit,
+    /// but not once a writer has [claimed](crate::claim) the backup.
+    pub fn check_present(&self, files: &HashSet<FileId>) -> Result<()> {
+        let Some(remote) = self.remote.as_ref().filter(|_| !files.is_empty()) else {
+            return Ok(());
+        };
+        let there: HashSet<FileId> =
+            list_segments(remote, None)?.into_iter().map(|(_, id, _)| id).collect();
+        match files.is_subset(&there) {
+            true => Ok(()),
+            false => Err(outlived("files of this write, which has changed nothing,")),
         }
     }
 

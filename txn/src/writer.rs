@@ -14,7 +14,7 @@ use crate::files::{Created, Owner};
 use crate::folder::{LOCKS, SEGMENTS, TableTag};
 use crate::lasting::is_lasting;
 use crate::locks::busy;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, Role};
 use crate::overtaken::table_changed;
 use crate::record::TableChange;
 use crate::remedies::WAIT;
@@ -35,6 +35,8 @@ pub struct Writer {
     seen: u64,
     /// The commit that was the newest before it made or chose any segment.
     since: u64,
+    /// Whether the store was a backup then. A repeat of that deletes the segments it does not know.
+    began_in_backup: bool,
 }
 
 struct LockedTable {
@@ -58,7 +60,7 @@ struct LockedTable {
 impl Writer {
     pub(crate) fn new(log: Log, stage: Option<String>, wait: Duration) -> Self {
         let (tables, created) = Default::default();
-        Self { log, wait, stage, tables, created, seen: 0, since: u64::MAX }
+        Self { log, wait, stage, tables, created, seen: 0, since: u64::MAX, began_in_backup: false }
     }
 
     /// Locks a table, which need not exist, and returns it with this writer's changes applied.
@@ -95,7 +97,8 @@ impl Writer {
         let _ = self.log.resume_purge(tag, self.wait);
         // Read after locking: from here on nobody else changes the table, and vacuum deletes none
         // of its files, so they need no pin.
-        let (_, state, stage) = self.log.newest_with(self.stage.as_deref())?;
+        let (manifest, state, stage) = self.log.newest_with(self.stage.as_deref())?;
+        self.began_in_backup |= manifest.role != Role::Original;
         if state.commit == 0 && self.tables.is_empty() {
             // Segments or records that outlived the name `STORE` would be a damaged store.
             self.log.folder.sync(&self.log.folder.root)?;
@@ -322,6 +325,9 @@ impl Writer {
             }
         }
         self.log.folder.check_not_swept(manifest, newest, *since, &files)?;
+        if self.began_in_backup {
+            self.log.folder.check_present(&files)?;
+        }
         *since = newest.commit;
         Ok(())
     }
