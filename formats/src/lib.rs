@@ -57,7 +57,7 @@ pub use mirror::{Mirror, MirrorSummary};
 /// The tokenizer of delimited text, for its fuzz target.
 #[doc(hidden)]
 pub use read::csv::records as csv_records;
-pub use read::{ReadOptions, TotalsRow, open, open_dated, open_messages, replayable};
+pub use read::{ReadOptions, TotalsRow, open, open_dated, open_messages};
 pub use write::{RowWriter, WriteOptions};
 
 /// NULL, in the name of a partition's folder.

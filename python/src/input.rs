@@ -23,11 +23,11 @@ pub enum Supplied {
 }
 
 impl Supplied {
-    pub fn into_input(self, may_repeat: bool) -> Result<zstore::Input> {
+    pub fn into_input(self, may_repeat: bool) -> zstore::Input {
         match self {
-            Self::Held(batches) => Ok(batches.into()),
-            Self::Stream(stream) if may_repeat => zstore_formats::replayable(stream),
-            Self::Stream(stream) => Ok(zstore::Input::stream(stream)),
+            Self::Held(batches) => batches.into(),
+            Self::Stream(stream) if may_repeat => zstore::Input::replayable(stream),
+            Self::Stream(stream) => zstore::Input::stream(stream),
         }
     }
 

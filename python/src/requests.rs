@@ -99,7 +99,7 @@ fn entry<R: Request + Args, A: Reply>(
 fn write<R: WriteRequest + Args + 'static>(name: &'static str) -> Entry {
     let run = |request: &R, job: Job<'_>| {
         let may_repeat = job.txn.is_none() && job.session.settings().is_in_bucket();
-        let input = job.supplied.map(|rows| rows.into_input(may_repeat)).transpose()?;
+        let input = job.supplied.map(|rows| rows.into_input(may_repeat));
         let prepared = request.prepare(job.session, input)?;
         match job.txn {
             Some(txn) => prepared.apply(txn),

@@ -36,17 +36,26 @@ impl Source for InMemory {
 }
 
 pub(super) struct Stream {
-    pub schema: SchemaRef,
-    /// Starts a pass, if there can be another.
-    pub open: Box<dyn Fn() -> Option<Box<dyn RecordBatchReader + Send>> + Send + Sync>,
+    schema: SchemaRef,
+    batches: Mutex<Option<Box<dyn RecordBatchReader + Send>>>,
 }
 
 impl Stream {
     pub fn new(batches: impl RecordBatchReader + Send + 'static) -> Self {
         let schema = batches.schema();
-        let batches = Mutex::new(Some(Box::new(batches) as Box<dyn RecordBatchReader + Send>));
-        let open = move || batches.lock().unwrap_or_else(PoisonError::into_inner).take();
-        Self { schema, open: Box::new(open) }
+        let batches: Box<dyn RecordBatchReader + Send> = Box::new(batches);
+        Self { schema, batches: Mutex::new(Some(batches)) }
+    }
+
+    /// Its batches, which it gives only once.
+    pub fn take(&self) -> Result<Box<dyn RecordBatchReader + Send>> {
+        let batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner).take();
+        batches.ok_or_else(|| {
+            Error::usage(
+                "a stream can be read only once; give times and sequences Arrow types, not text, and \
+                 open it anew for a write that is run again",
+            )
+        })
     }
 }
 
@@ -60,14 +69,12 @@ impl Source for Stream {
     }
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
-        match (self.open)() {
-            Some(batches) => Ok(cut(batches, pass.columns.into(), pass.batch_bytes)),
-            None => Err(Error::usage(
-                "a stream can be read only once; give times and sequences Arrow types, not text, and \
-                 open it anew for a write that is run again",
-            )),
-        }
+        Ok(cut(self.take()?, pass.columns.into(), pass.batch_bytes))
     }
+}
+
+pub(super) fn unreadable(cause: ArrowError) -> Error {
+    Error::refused("cannot read the input").caused_by(cause)
 }
 
 pub(super) fn cut<'a>(
@@ -76,7 +83,7 @@ pub(super) fn cut<'a>(
     batch_bytes: usize,
 ) -> SourceBatches<'a> {
     Box::new(batches.flat_map(move |batch| match batch.and_then(|batch| batch.project(&columns)) {
-        Err(cause) => vec![Err(Error::refused("cannot read the input").caused_by(cause))],
+        Err(cause) => vec![Err(unreadable(cause))],
         Ok(batch) => {
             let rows = batch.num_rows();
             let step = (rows / batch.get_array_memory_size().div_ceil(batch_bytes).max(1)).max(1);

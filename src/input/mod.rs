@@ -37,7 +37,6 @@ use std::any::Any;
 use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::SchemaRef;
 pub(crate) use column_reader::MAX_CELL_BYTES;
 pub(crate) use fillers::Fillers;
 pub(crate) use filtering::{InputFilter, Unfiltered};
@@ -161,16 +160,6 @@ impl Input {
     /// Batches that are pulled one at a time, and only once.
     pub fn stream(batches: impl RecordBatchReader + Send + 'static) -> Self {
         Self { is_arrow: true, ..Self::new([Box::new(memory::Stream::new(batches)) as _]) }
-    }
-
-    /// A stream of which `open` starts each pass, while it can.
-    #[doc(hidden)]
-    pub fn from_passes(
-        schema: SchemaRef,
-        open: impl Fn() -> Option<Box<dyn RecordBatchReader + Send>> + Send + Sync + 'static,
-    ) -> Self {
-        let stream = memory::Stream { schema, open: Box::new(open) };
-        Self { is_arrow: true, ..Self::new([Box::new(stream) as _]) }
     }
 
     /// Reads the input's column `from` as `to`. A name that the input lacks is ignored.

@@ -74,7 +74,7 @@ fn a_stream_that_loses_a_race_is_replayed_or_refused() {
             txn.commit()
         })
     };
-    assert_eq!(race(zstore_formats::replayable(stream()).unwrap()).unwrap(), Some(2));
+    assert_eq!(race(Input::replayable(stream())).unwrap(), Some(2));
     assert_eq!(race(Input::stream(stream())).unwrap_err().kind(), ErrorKind::Usage);
     place.client().shows("query p", "9|1|2|9");
 }

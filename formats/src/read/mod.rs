@@ -19,7 +19,6 @@ mod nulls;
 mod objects;
 mod options;
 mod parquet;
-mod replay;
 mod shape;
 mod source;
 mod text;
@@ -34,7 +33,6 @@ use listing::Entry;
 pub use logs::open_messages;
 use notes::Notes;
 pub use options::ReadOptions;
-pub use replay::replayable;
 pub use shape::totals::TotalsRow;
 use source::FileSource;
 
