@@ -96,6 +96,11 @@ impl Call {
         Ok(Self { session, watch, monitor: monitor.into() })
     }
 
+    /// The same, whose reads are those of one of `count` parallel readers.
+    fn share(&self, index: u32, count: u32) -> Self {
+        Self { session: self.session.clone().share(index, count), ..self.clone() }
+    }
+
     /// Runs a request. It returns rows, or JSON and perhaps its text for people.
     fn run(
         &self,

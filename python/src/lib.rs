@@ -11,9 +11,11 @@ mod errors;
 mod input;
 mod join;
 mod lookup;
+mod outline;
 mod process;
 mod requests;
 mod rows;
+mod split;
 mod transaction;
 mod values;
 
@@ -39,10 +41,13 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(catalogue::catalogue, module)?)?;
+    module.add_function(wrap_pyfunction!(outline::outline, module)?)?;
     module.add_class::<call::Call>()?;
     module.add_class::<input::Input>()?;
     module.add_class::<lookup::Lookup>()?;
     module.add_class::<rows::Reader>()?;
     module.add_class::<rows::Rows>()?;
+    module.add_class::<split::Router>()?;
+    module.add_class::<split::Split>()?;
     module.add_class::<transaction::Transaction>()
 }

@@ -37,7 +37,8 @@ def test_ctrl_c_stops_a_load(store: zstore.Store) -> None:
 
 def test_progress_is_reported_and_may_cancel(store: zstore.Store) -> None:
     def stop(phase: str, done: int, total: int | None) -> None:
-        raise LookupError(phase, total)
+        if phase == "reading":
+            raise LookupError(phase, total)
 
     with pytest.raises(LookupError, match="'reading', None"):
         zstore.open(store.path, progress=stop).load("t", endless(), date="2024-05-04")

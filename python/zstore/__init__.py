@@ -7,6 +7,9 @@
 Each command of `zstore` is a method of `Store`, and each flag a keyword.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from zstore._errors import (
     BusyError,
     CancelledError,
@@ -41,6 +44,16 @@ __all__ = [
     "__version__",
     "open",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """`zstore.spark` imports PySpark, so it is loaded on first use."""
+        if name != "spark":
+            raise AttributeError(f"module 'zstore' has no attribute {name!r}")
+        return import_module("zstore.spark")
+
 
 # Tracebacks and `help` then show the names that users import.
 for _name in set(__all__) - {"__version__"}:

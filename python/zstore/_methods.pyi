@@ -138,6 +138,8 @@ class LoadOptions(TypedDict, total=False):
     """Show each key's first version as starting then"""
     surrogate_key: str | None
     """Add a first column that numbers the versions"""
+    shards: int | None
+    """Keep the keys in this many shards, for a cluster"""
     start_column: str | None
     """The start column; valid_from in a new table"""
     end_column: str | None
@@ -248,6 +250,8 @@ class ImportOptions(TypedDict, total=False):
     """Show each key's first version as starting then"""
     surrogate_key: str | None
     """Add a first column that numbers the versions"""
+    shards: int | None
+    """Keep the keys in this many shards, for a cluster"""
     start_column: str | None
     """The start column; valid_from in a new table"""
     end_column: str | None
@@ -455,6 +459,8 @@ class CreateOptions(TypedDict, total=False):
     """Show each key's first version as starting then"""
     surrogate_key: str | None
     """Add a first column that numbers the versions"""
+    shards: int | None
+    """Keep the keys in this many shards, for a cluster"""
     start_column: str | None
     """The start column; valid_from in a new table"""
     end_column: str | None
@@ -495,6 +501,8 @@ class AlterOptions(TypedDict, total=False):
     """Refuse any load that deletes more of the keys than this, such as 20%"""
     max_updates: str | None
     """Refuse any load that updates more of them than this"""
+    shards: int | None
+    """Rewrite the table into this many shards"""
     time_zone: str | None
     """Give the table its zone, and hold its own times as instants"""
     rename_to: str | None
@@ -609,6 +617,8 @@ class QueryOptions(TypedDict, total=False):
     """Only versions that were valid at this time or later"""
     to: Time | None
     """Only versions that were valid before this time"""
+    coalesce: bool | None
+    """Merge neighbouring versions that are equal in `columns`"""
     partition: str | Sequence[str] | Mapping[str, Value] | None
     """Only the partitions with this value; \\N is NULL; may be several"""
     columns: str | Sequence[str] | None
@@ -660,7 +670,67 @@ class DiffOptions(TypedDict, total=False):
     """The keywords of `diff`."""
 
     old: bool | None
-    """Add old_COL for each column outside the key"""
+    """Add old_COL for each column outside the key; a terminal shows OLD → NEW"""
+    columns: str | Sequence[str] | None
+    """Only these columns, in this order"""
+    where: str | None
+    """Only the rows that meet a SQL condition, such as 'age >= 18 AND city = 'Oslo''"""
+    limit: int | None
+    """At most this many rows"""
+    unordered: bool | None
+    """Allow the rows in any order, which is faster"""
+    at_commit: int | None
+    """Read the store as it was at this commit"""
+    known_at: Time | None
+    """Read what the store knew at this time, in the machine's zone unless it has an offset"""
+    start_column: str | None
+    """The start column; valid_from in a new table"""
+    end_column: str | None
+    """The end column; valid_to in a new table"""
+    open_end: str | None
+    """An open end, such as 9999-12-31; '' is NULL"""
+    inclusive_end: bool | None
+    """An end is a version's last day or moment"""
+
+class TransitionsOptions(TypedDict, total=False):
+    """The keywords of `transitions`."""
+
+    from_: Time | None
+    """Only changes at this time or later"""
+    to: Time | None
+    """Only changes before this time"""
+    columns: str | Sequence[str] | None
+    """Only these columns, in this order"""
+    where: str | None
+    """Only the rows that meet a SQL condition, such as 'age >= 18 AND city = 'Oslo''"""
+    limit: int | None
+    """At most this many rows"""
+    unordered: bool | None
+    """Allow the rows in any order, which is faster"""
+    at_commit: int | None
+    """Read the store as it was at this commit"""
+    known_at: Time | None
+    """Read what the store knew at this time, in the machine's zone unless it has an offset"""
+    start_column: str | None
+    """The start column; valid_from in a new table"""
+    end_column: str | None
+    """The end column; valid_to in a new table"""
+    open_end: str | None
+    """An open end, such as 9999-12-31; '' is NULL"""
+    inclusive_end: bool | None
+    """An end is a version's last day or moment"""
+
+class JoinHistoryOptions(TypedDict, total=False):
+    """The keywords of `join_history`."""
+
+    on: str | Sequence[str] | None
+    """The columns that hold the other table's key [default: named as that key]"""
+    inner: bool | None
+    """Only the times at which both tables have a version"""
+    from_: Time | None
+    """Only rows that were valid at this time or later"""
+    to: Time | None
+    """Only rows that were valid before this time"""
     columns: str | Sequence[str] | None
     """Only these columns, in this order"""
     where: str | None
@@ -926,9 +996,9 @@ class SyncOptions(TypedDict, total=False):
     time_zone: str | None
     """The zone of the tables' times [default: the machine's for `now` or `today`]"""
     on_empty: Literal["fail", "keep", "clear"] | None
-    """For a table that has become empty: fail (the default), keep or clear"""
+    """With no rows: fail (the default), keep or clear"""
     max_deletes: str | None
-    """Refuse to delete more of any table's keys, such as 20%"""
+    """Refuse to delete more of the keys, such as 20%"""
     max_updates: str | None
     """Refuse to update more of them"""
     allow_missing: bool | None
@@ -1114,6 +1184,24 @@ class StoreMethods:
         **options: Unpack[DiffOptions],
     ) -> Scan:
         """Get the net inserts, updates and deletes between two times."""
+    def transitions(
+        self,
+        table: str,
+        of: str | Sequence[str],
+        *,
+        stage: str | None = None,
+        **options: Unpack[TransitionsOptions],
+    ) -> Scan:
+        """Get each change of a column, with its old and new value."""
+    def join_history(
+        self,
+        table: str,
+        other: str,
+        *,
+        stage: str | None = None,
+        **options: Unpack[JoinHistoryOptions],
+    ) -> Scan:
+        """Join two history tables on their intervals."""
     def join(
         self,
         table: str,
@@ -1232,7 +1320,7 @@ class StoreMethods:
     def backup(
         self, folder: Path, *, stage: str | None = None, **options: Unpack[BackupOptions]
     ) -> Summary:
-        """Copy the store, beside running loads, to another folder."""
+        """Copy the store, beside running loads, to another folder or a bucket."""
     def salvage(
         self, folder: Path, *, stage: str | None = None, **options: Unpack[SalvageOptions]
     ) -> Summary:
@@ -1307,6 +1395,18 @@ class TableMethods:
         self, from_: Time, to: Time, *, stage: str | None = None, **options: Unpack[DiffOptions]
     ) -> Scan:
         """Get the net inserts, updates and deletes between two times."""
+    def transitions(
+        self,
+        of: str | Sequence[str],
+        *,
+        stage: str | None = None,
+        **options: Unpack[TransitionsOptions],
+    ) -> Scan:
+        """Get each change of a column, with its old and new value."""
+    def join_history(
+        self, other: str, *, stage: str | None = None, **options: Unpack[JoinHistoryOptions]
+    ) -> Scan:
+        """Join two history tables on their intervals."""
     def join(
         self,
         sources: Source | None = None,

@@ -47,7 +47,7 @@ class Monitor:
     def warn(self, message: str) -> None:
         """Warns at the first line outside this package."""
         frame, level, package = inspect.currentframe(), 1, os.path.dirname(__file__)
-        while frame and os.path.dirname(frame.f_code.co_filename) == package:
+        while frame and frame.f_code.co_filename.startswith(package + os.sep):
             frame, level = frame.f_back, level + 1
         warnings.warn(message, StoreWarning, stacklevel=level)
 

@@ -57,6 +57,13 @@ impl View {
         Ok(self)
     }
 
+    /// The store's random name, which its backups share, and the checksum of the commit. By these,
+    /// two machines can tell whether one path has led them to the same data.
+    #[doc(hidden)]
+    pub fn identity(&self) -> Result<(String, u32)> {
+        Ok((self.view.store_identity()?, self.view.checksum()))
+    }
+
     /// Whether no commit has followed it, which costs far less to ask than a new view. For a store
     /// with no commits it is false, and it tells nothing of later writes to a stage.
     pub fn is_newest(&self) -> Result<bool> {

@@ -1,0 +1,1 @@
+"""`zstore.spark` on two executor processes, with the store on the MinIO of `.ci/servers`."""
