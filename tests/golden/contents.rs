@@ -115,3 +115,23 @@ fn the_store_has_every_kind_of_entry_and_both_kinds_of_checkpoint() {
         assert!(golden.path(&format!("store/log/{commit:020}.checkpoint")).is_file());
     }
 }
+
+#[test]
+fn the_store_of_version_2_has_what_that_added() {
+    let golden = Golden::copy_of("v2");
+    let parts = parts(&golden);
+    assert!(parts.iter().any(|part| part.0 == 7));
+    let marks = parts.iter().filter(|part| part.0 == 2);
+    let ids = BTreeSet::from_iter(marks.flat_map(|part| part.2.iter().map(|field| field.0)));
+    assert!(ids.contains(&7) && ids.contains(&8));
+
+    let (view, mut keys) = (golden.log().view().unwrap(), BTreeSet::new());
+    for name in view.table_names() {
+        let table = view.table(&name).unwrap().unwrap();
+        keys.extend(table.with_prefix(b"").map(|(key, _)| char::from(key[0])));
+    }
+    assert_eq!(String::from_iter(keys), "!#cdopqstuvwx");
+    let counter = |table: &str, name: &str| view.table(table).unwrap().unwrap().counter(name);
+    assert_eq!(counter("people", "blind erasures"), 1);
+    assert_eq!(counter("customers", "link 0 0 clients"), 1);
+}

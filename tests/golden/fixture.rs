@@ -1,4 +1,4 @@
-//! A copy of the store, and rows as lines of text with `\N` for NULL.
+//! A copy of a store, and rows as lines of text with `\N` for NULL.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,9 +18,15 @@ const NULL: &str = r"\N";
 pub struct Golden(TempDir);
 
 impl Golden {
+    /// Of version 1.
     pub fn copy() -> Self {
+        Self::copy_of("v1")
+    }
+
+    pub fn copy_of(version: &str) -> Self {
         let scratch = TempDir::new().unwrap();
-        copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden/v1"), scratch.path());
+        let stores = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/golden");
+        copy(&stores.join(version), scratch.path());
         Self(scratch)
     }
 
