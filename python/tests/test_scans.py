@@ -1,9 +1,11 @@
 """Scans keep their commit, and other libraries get the same answers with pushdown as without."""
 
 import datetime as dt
+import pickle
 from typing import Any
 
 import duckdb
+import pandas
 import polars
 import pyarrow
 import pytest
@@ -86,6 +88,7 @@ def test_a_scan_keeps_its_commit_and_a_table_follows(store: zstore.Store) -> Non
         txn.load("t", [{"id": 1, "tier": "max"}], date="2024-05-04")
     assert table.get(1) == table.as_of("today").to_dicts()[0] == {"id": 1, "tier": "max"}
     assert store.table("t", at_commit=1).get(1) == {"id": 1, "tier": "basic"}
+    assert store.table("t", at_commit=1).query(at_commit=None).count() == 2
     store.vacuum(keep="0s")
     for _ in range(2):
         query = "SELECT a.tier FROM before a JOIN before b USING (id) ORDER BY id"
@@ -113,6 +116,17 @@ def test_a_join_keeps_the_callers_columns(store: zstore.Store) -> None:
         == tiers
     )
     assert duckdb.execute("SELECT count(*) FROM joined WHERE t_tier = 'pro'").fetchall() == [(2,)]
+
+
+def test_a_join_keeps_periods_and_dicts_of_pandas(store: zstore.Store) -> None:
+    own = {"id": [1], "at": [NOON], "month": [pandas.Period("2024-05")], "more": [{"a": 1}]}
+    joined = store.join("t", pandas.DataFrame(own), time_column="at").to_pandas()
+    assert joined.to_dict("list") == own | {"tier": ["basic"]}
+
+
+def test_a_scan_says_why_it_is_not_pickled(store: zstore.Store) -> None:
+    with pytest.raises(TypeError, match="pickle its table"):
+        pickle.dumps(store.query("t"))
 
 
 def test_it_shows_its_first_rows_as_text(store: zstore.Store) -> None:

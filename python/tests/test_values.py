@@ -5,9 +5,11 @@ from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import duckdb
+import numpy
 import pandas
 import polars
 import pyarrow
@@ -93,13 +95,95 @@ def test_frames_with_text_times_categories_and_no_rows(store: zstore.Store) -> N
     assert store.as_of("t", "2024-05-06").to_polars().columns == ["id", "tier"]
 
 
+def stored(store: zstore.Store, source: Any) -> list[Any]:
+    store.load("u", source, key="id", date="2024-05-01")
+    return [row["v"] for row in store.query("u")]
+
+
+def objects(values: tuple[Any, ...], as_frame: bool) -> Any:
+    rows = [{"id": key, "v": own} for key, own in enumerate(values)]
+    return pandas.DataFrame(rows, dtype=object) if as_frame else rows
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ((UUID(int=5), None), [str(UUID(int=5)), None]),
+        ((2**70, 1, pandas.NA), [2**70, 1, None]),
+        ((numpy.float32(0.1), 2), [0.1, 2.0]),
+        ((numpy.True_, False), [True, False]),
+        ((numpy.datetime64(ROW["at"], "ns"), pandas.NaT), [ROW["at"], None]),
+        (({"a": numpy.int64(1)}, {"b": numpy.array([True])}), ['{"a":1}', '{"b":[true]}']),
+    ],
+)
+def test_objects_are_alike_in_dicts_and_pandas(
+    store: zstore.Store, values: tuple[Any, ...], expected: list[Any], as_frame: bool
+) -> None:
+    assert stored(store, objects(values, as_frame)) == expected
+
+
+@pytest.mark.parametrize("dtype", ["period[M]", "category"])
+def test_periods_are_text(store: zstore.Store, dtype: str) -> None:
+    months = pandas.Series([pandas.Period("2024-01"), None]).astype(dtype)
+    frame = pandas.DataFrame({"id": [1, 2], "v": months})
+    assert stored(store, frame) == ["2024-01", None]
+    assert frame["v"].dtype == dtype
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (polars.Series([2**70], dtype=polars.Int128), 2**70),
+        (polars.Series([[]]), "[]"),
+        (polars.Series([{"a": None, "b": [None]}]), '{"a":null,"b":[null]}'),
+    ],
+)
+def test_types_of_polars_alone(store: zstore.Store, column: polars.Series, expected: Any) -> None:
+    assert stored(store, polars.DataFrame({"id": [1], "v": column})) == [expected]
+
+
+def test_nested_values_are_alike_in_dicts_and_frames(store: zstore.Store) -> None:
+    floats = [1.0, -0.5, 1e20, 1e-7, float("nan"), float("inf"), -float("inf"), None]
+    rows = [{"id": 1, "v": ROW | {"floats": floats, "quoted": 'a"\n'}}]
+    expected = stored(store, polars.DataFrame(rows))
+    for source in (rows, pandas.DataFrame(rows)):
+        store.drop("u")
+        assert stored(store, source) == expected
+
+
+def test_objects_in_polars_are_refused(store: zstore.Store) -> None:
+    with pytest.raises(zstore.RefusedError, match="column `v`: it holds Python's objects"):
+        stored(store, polars.DataFrame({"id": [1], "v": [object()]}))
+
+
+def test_a_generator_may_reuse_its_dict(store: zstore.Store) -> None:
+    row: dict[str, int] = {}
+    assert stored(store, (row.__ior__({"id": n, "v": n}) for n in range(3))) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
 @pytest.mark.parametrize(
     "values",
-    [(1, "1"), (0.5, 2**53 + 1), (1, 10**40), (1, object()), (1, True), (ROW["day"], ROW["at"])],
+    [
+        (1, "1"),
+        (0.5, 2**53 + 1),
+        (1, 10**40),
+        (1, object()),
+        (1, True),
+        (1, numpy.timedelta64(5, "ns")),
+        ({}, {1: 1, "1": 2}),
+        (ROW["day"], ROW["at"]),
+        (ROW["at"], 5),
+        (ROW["at"], ROW["at"].replace(tzinfo=dt.UTC)),
+        (ROW["at"], pandas.Timestamp(1)),
+    ],
 )
-def test_dicts_that_would_not_be_exact(store: zstore.Store, values: tuple[Any, Any]) -> None:
+def test_objects_that_would_not_be_exact(
+    store: zstore.Store, values: tuple[Any, Any], as_frame: bool
+) -> None:
     with pytest.raises(zstore.RefusedError) as caught:
-        store.load("u", [{"id": 1, "v": own} for own in values], key="id", date="today")
+        stored(store, objects(values, as_frame))
     assert (caught.value.row, caught.value.column) == (2, "v")
 
 

@@ -103,3 +103,21 @@ def test_warnings_point_at_the_caller(store: zstore.Store) -> None:
     with pytest.warns(zstore.StoreWarning) as warned:
         store.load("t", NEW, date="2024-05-04 08:00:00", snapshot=True, max_deletes="100%")
     assert warned[0].filename == __file__
+
+
+def test_an_empty_choice_is_not_everything(store: zstore.Store) -> None:
+    store.overwrite("p", [{"x": 1}], partition={"day": "2024-05-01"})
+    for remove in (store.drop, store.truncate):
+        with pytest.raises(zstore.UsageError, match="`partition` is empty"):
+            remove("p", partition={})
+    with pytest.raises(zstore.UsageError, match="`scope` is empty"):
+        store.load("t", [{"id": 1, "tier": "pro"}], date="today", snapshot=True, scope=[])
+    assert (store.query("p").count(), store.as_of("t", "today").count()) == (1, 2)
+
+
+def test_a_wrong_keyword_discards_a_transaction(store: zstore.Store) -> None:
+    with pytest.raises(zstore.UsageError, match="discarded"), store.transaction() as txn:
+        txn.load("t", [{"id": 3, "tier": "pro"}], date="2024-05-04")
+        with pytest.raises(TypeError):
+            txn.load("t", [], day="2024-05-04")  # type: ignore[call-arg]
+    assert store.table("t").get(3) is None

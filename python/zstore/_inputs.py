@@ -5,16 +5,16 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from zstore import _native, _records
+from zstore import _frames, _native, _records
 from zstore._errors import UsageError
 
 
-def take(options: dict[str, object]) -> _native.Input | None:
+def take(options: dict[str, object], is_stored: bool = True) -> _native.Input | None:
     """Takes the sources out of `options`, if they are rows and not paths or a URL."""
     source: Any = options.get("sources")
     if source is None or isinstance(source, str | os.PathLike):
         return None
-    source = as_arrow(source)
+    source = as_arrow(source, is_stored)
     if hasattr(source, "__arrow_c_stream__"):
         del options["sources"]
         # DuckDB's relations have a shape too, and run their query to tell it.
@@ -25,7 +25,8 @@ def take(options: dict[str, object]) -> _native.Input | None:
             f"cannot read rows from a {type(source).__name__}; give a frame or another Arrow "
             "stream, a list of dicts, paths, or a database's URL"
         )
-    items = list(source)
+    # A generator may give the same dict each time, with other values.
+    items = [item.copy() if isinstance(item, dict) else item for item in source]
     if items and all(isinstance(item, str | os.PathLike) for item in items):
         options["sources"] = items
         return None
@@ -33,21 +34,11 @@ def take(options: dict[str, object]) -> _native.Input | None:
     return _native.Input.from_columns(_records.columns(items))
 
 
-def as_arrow(source: Any) -> Any:
+def as_arrow(source: Any, is_stored: bool) -> Any:
     if is_a(source, "pandas", "DataFrame"):
-        import pyarrow
-
-        # An index with a name is data, and one without only numbers the rows.
-        named = [name for name in source.index.names if name is not None]
-        if levels := [name for name in named if name not in source.columns]:
-            source = source.reset_index(levels)
-        return pyarrow.Table.from_pandas(source, preserve_index=False)
+        return _frames.of_pandas(source, is_stored)
     if is_a(source, "polars", "LazyFrame") or is_a(source, "polars", "DataFrame"):
-        import polars
-
-        frame = source.collect() if isinstance(source, polars.LazyFrame) else source
-        # Polars exports a column of only None with a buffer, which Arrow's interface forbids.
-        return frame.cast({polars.Null: polars.String}) if polars.Null in frame.dtypes else frame
+        return _frames.of_polars(source)
     if is_a(source, "pyarrow.dataset", "Dataset") and not hasattr(source, "__arrow_c_stream__"):
         return source.scanner().to_reader()
     return source

@@ -1,11 +1,15 @@
 """A method for each request. `_methods.pyi` has their types, and `python/stubs.py` writes it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from inspect import Parameter, Signature
 from typing import Any
 
 from zstore._catalogue import REQUESTS, Field, Request
+from zstore._errors import UsageError
+
+# Without one of these a request takes everything, which an empty list or dict must not mean.
+CHOOSERS = {"partition", "from_partition", "scope", "tables"}
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,27 @@ def method(family: Family, request: Request) -> Callable[..., Any]:
     names = {field.keyword: field.name for field in fields}
     signature = Signature([Parameter("self", Parameter.POSITIONAL_ONLY), *map(parameter, fields)])
 
-    def run(self: Any, /, *arguments: object, **keywords: object) -> Any:
+    def bind(arguments: tuple[object, ...], keywords: dict[str, object]) -> dict[str, object]:
         if unknown := sorted(keywords.keys() - names.keys()):
             raise TypeError(
                 f"{request.name}() has no keyword {unknown[0]!r}{hint(unknown[0], names)}"
             )
         try:
-            given = signature.bind(self, *arguments, **keywords).arguments
+            given = signature.bind(None, *arguments, **keywords).arguments
         except TypeError as error:
             raise TypeError(f"{request.name}(): {error}") from None
-        return self._run(request, {names[name]: given[name] for name in given if name in names})
+        given = {name: own for name, own in given.items() if own is not None}
+        for name in given.keys() & CHOOSERS:
+            if isinstance(own := given[name], Sized) and not isinstance(own, str) and not len(own):
+                raise UsageError(f"`{name}` is empty; name at least one, or leave the keyword out")
+        return {names[name]: own for name, own in given.items()}
+
+    def run(self: Any, /, *arguments: object, **keywords: object) -> Any:
+        try:
+            return self._run(request, bind(arguments, keywords))
+        except BaseException:
+            self._fail()
+            raise
 
     listed = "".join(f"\n    {field.keyword}: {field.about}" for field in fields)
     run.__name__, run.__qualname__ = request.name, f"{family.name}.{request.name}"
@@ -57,7 +72,7 @@ def hint(unknown: str, names: dict[str, str]) -> str:
 
 def define(family: Family) -> type:
     methods = {request.name: method(family, request) for request in filter(family.takes, REQUESTS)}
-    return type(family.name, (), methods)
+    return type(family.name, (), methods | {"_fail": lambda self: None})
 
 
 FAMILIES = [

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import math
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from numbers import Integral
@@ -22,12 +23,7 @@ KINDS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "float": ("Float64", float),
     "str": ("Utf8", text),
     "bytes": ("Binary", bytes),
-    "nested value": (
-        "Utf8",
-        lambda own: json.dumps(
-            own, ensure_ascii=False, sort_keys=True, separators=(",", ":"), default=text
-        ),
-    ),
+    "nested value": ("Utf8", lambda own: nested(own)),
     "date": ("Date32", lambda own: (own - EPOCH.date()).days),
     "naive datetime": ("Timestamp(us)", lambda own: (own - EPOCH) // MICROSECOND),
     "aware datetime": (
@@ -46,7 +42,49 @@ def columns(rows: list[Any]) -> list[tuple[str, str, list[Any]]]:
         names.update(row)
     if rows and not names:
         raise refusal("it has no columns", 1)
-    return [(text(name), *typed(name, [row.get(name) for row in rows])) for name in names]
+    return [(text(name), *typed(name, natives([row.get(name) for row in rows]))) for name in names]
+
+
+def natives(values: list[Any]) -> list[Any]:
+    """The values, with Python's own for the scalars, arrays and NULLs of numpy and pandas."""
+    modules = {own.__module__.partition(".")[0] for own in set(map(type, values))}
+    return list(map(native, values)) if modules & {"numpy", "pandas"} else values
+
+
+def native(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if type(value).__module__ != "numpy":
+        return value
+    if value.ndim:
+        return list(map(native, value))
+    if value.dtype.kind == "f":
+        # A narrow float keeps the digits that it shows, as it does in a frame.
+        return float(str(value))
+    if value.dtype.kind == "M" and isinstance(value.item(), int):
+        micros = value.astype("datetime64[us]")
+        return micros.item() if micros == value and not isinstance(micros.item(), int) else value
+    return value if value.dtype.kind == "m" else value.item()
+
+
+def nested(value: object) -> str:
+    """JSON as the store spells a frame's lists and structs, so that equal values are unchanged."""
+    match value := native(value):
+        case Mapping():
+            items = sorted({text(name): own for name, own in value.items()}.items())
+            if len(items) < len(value):
+                raise ValueError("two of its keys have the same text")
+            return "{" + ",".join(f"{nested(name)}:{nested(own)}" for name, own in items) + "}"
+        case list() | tuple():
+            return f"[{','.join(map(nested, value))}]"
+        case float() if math.isfinite(value):
+            return text(Decimal(repr(value))).removesuffix(".0")
+        case float():
+            return '"NaN"' if math.isnan(value) else f'"{value}"'
+        case Decimal() if value.is_finite():
+            return digits.rstrip("0").rstrip(".") if "." in (digits := text(value)) else digits
+    is_plain = value is None or isinstance(value, int)
+    return json.dumps(value if is_plain else text(value), ensure_ascii=False)
 
 
 def typed(name: str, values: list[Any]) -> tuple[str, list[Any]]:
@@ -70,7 +108,13 @@ def typed(name: str, values: list[Any]) -> tuple[str, list[Any]]:
             problem = f"it is a {last}, and row {first_rows[first]} has a {first}; give one type"
             raise refusal(problem, first_rows[last], name)
     data_type, convert = KINDS[kind]
-    return data_type, [None if value is None else convert(value) for value in values]
+    converted: list[Any] = []
+    try:
+        for value in values:
+            converted.append(None if value is None else convert(value))
+    except (RecursionError, ValueError) as error:
+        raise refusal(f"it cannot become JSON: {error}", len(converted) + 1, name) from None
+    return data_type, converted
 
 
 def kind_of(value: object, number: int, name: str) -> str:
@@ -79,7 +123,8 @@ def kind_of(value: object, number: int, name: str) -> str:
             return "bool"
         case str() | UUID():
             return "str"
-        case int() | Integral():
+        # numpy counts its durations among the integers.
+        case int() | Integral() if type(value).__name__ != "timedelta64":
             return "int" if -(2**63) <= int(value) < 2**63 else "Decimal"
         case float():
             return "float"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from zstore import _display, _native, _pushdown
 from zstore._errors import RefusedError, UsageError
@@ -107,6 +107,9 @@ class Scan:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.__arrow_c_stream__(requested_schema)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a scan stays with its process; pickle its table, or a frame of its rows")
 
     def _preview(self) -> _display.Preview:
         first = self._rows.collect(_display.MOST_ROWS + 1)

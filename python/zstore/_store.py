@@ -83,7 +83,8 @@ class Store(StoreMethods):
     def _run(self, request: Request, options: dict[str, object]) -> object:
         if request.returns != "Scan":
             close_tables()
-        call, rows = self._call(options.pop("stage", None)), _inputs.take(options)
+        call = self._call(options.pop("stage", None))
+        rows = _inputs.take(options, is_stored=request.returns != "Scan")
         answer = call.run(request.command, encode(options), rows)
         if isinstance(answer, _native.Rows):
             # A scan tests its conditions before its limit, and a join in the store's types.
@@ -162,14 +163,13 @@ class Transaction(WriteMethods):
         self._native.discard()
 
     def _run(self, request: Request, options: dict[str, object]) -> Summary:
-        try:
-            rows = _inputs.take(options)
-            summary = Summary(*self._native.run(request.command, encode(options), rows))
-        except BaseException:
-            self._native.discard()
-            raise
+        rows = _inputs.take(options)
+        summary = Summary(*self._native.run(request.command, encode(options), rows))
         self._summaries.append(summary)
         return summary
+
+    def _fail(self) -> None:
+        self._native.discard()
 
     def __enter__(self) -> Self:
         return self
