@@ -199,7 +199,9 @@ impl History {
 
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);
-        advance(tally.unchanged)?;
+        if tally.unchanged > 0 {
+            advance(tally.unchanged)?;
+        }
         let (mut segment, (mut number, step)) = (Spool::new(self), self.numbering());
         let outputs = self.workers().map(windows, move |window| plan.apply(&window));
         let failed = |error| -> Outputs { Box::new(std::iter::once(Err(error))) };
