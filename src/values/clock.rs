@@ -156,6 +156,21 @@ impl Clock {
         }
     }
 
+    /// The unit in which one of another clock's starts. Unless both have zones, that is where this
+    /// one shows the same.
+    pub fn unit_of(&self, other: &Self, units: i64) -> i64 {
+        let Some((ours, theirs)) = self.zone.zip(other.zone).filter(|(a, b)| a != b) else {
+            return self.from_wall(other.wall(units));
+        };
+        let instant = match other.instants() {
+            Some(_) => Moment::from_micros(units),
+            None => theirs.first_instant_from(Moment::from_micros(other.wall(units))),
+        };
+        let moment = if self.instants().is_some() { instant } else { ours.wall(instant) };
+        // A first start of 0001-01-01 must stay on the calendar.
+        self.from_micros(moment.any_micros()).max(self.midnight(*DAYS.start()))
+    }
+
     #[inline]
     pub fn day_of(&self, units: i64) -> i64 {
         self.wall(units).div_euclid(MICROS_PER_DAY)

@@ -75,3 +75,28 @@ fn instants_join_across_zones_and_wall_clocks_do_not() {
     assert!(z.run("join-history a b --inner --columns valid_from").contains("13:00:00"));
     z.fails(REFUSED, "join-history a c", "", &["Europe/Oslo", "UTC"]);
 }
+
+#[test]
+fn a_date_starts_at_midnight_in_its_own_zone() {
+    let z = Scratch::new();
+    let load = |table: &str, flags: &str, rows: &str| {
+        z.write(&format!("load {table} {{}} --key id --time-column at --time-zone {flags}"), rows);
+    };
+    load("days", "Asia/Shanghai --first-start 0001-01-01", "id,v,at|1,a,D1|1,b,D3");
+    for (table, zone, midnight) in [("utc", "UTC", "16:00:00"), ("oslo", "Europe/Oslo", "18:00:00")]
+    {
+        load(table, zone, "id,w,at|1,x,D2 12:00:00");
+        z.shows(
+            &format!("join-history {table} days"),
+            &format!("1,x,a,D2 12:00:00,D2 {midnight}|1,x,b,D2 {midnight},"),
+        );
+        z.shows(
+            &format!("join-history days {table} --from 'D2 19:00:00' --to 'D2 20:00:00'"),
+            &format!("1,b,x,D2 {midnight},"),
+        );
+        z.shows(
+            &format!("join-history days {table} --to D1"),
+            "1,a,,0001-01-01 00:00:00,D2 12:00:00",
+        );
+    }
+}

@@ -171,8 +171,8 @@ impl HistoryTable {
     /// those of `other` outside the key, then start and end. Those of `other` are NULL while it has
     /// no such row, and get its name and `_` before a name that clashes.
     ///
-    /// If only one table has timestamps, the other's dates are their midnights. `other` must be the
-    /// whole table, and not one reader's [share](crate::View::share) of it.
+    /// If only one table has timestamps, the other's dates are their midnights, in that table's own
+    /// zone. `other` must be the whole table, and not one reader's [share](crate::View::share) of it.
     pub fn join_history(&self, other: &Self, join: HistoryJoin) -> Result<Scan> {
         interval_join::scan(self.0.clone(), other.0.clone(), join)
     }

@@ -1,4 +1,5 @@
-//! The times of two tables on one clock: the finer of theirs. A date is its midnight there.
+//! The times of two tables on one clock: the finer of theirs. A date is its midnight, in its own
+//! table's zone if that has one.
 
 use std::ops::Range;
 
@@ -70,6 +71,6 @@ impl Clocks {
 fn convert(from: &Clock, to: &Clock, time: i64) -> i64 {
     match rank(from) == rank(to) || [i64::MIN, OPEN].contains(&time) {
         true => time,
-        false => to.from_wall(from.wall(time)),
+        false => to.unit_of(from, time),
     }
 }
