@@ -100,3 +100,14 @@ fn a_date_starts_at_midnight_in_its_own_zone() {
         );
     }
 }
+
+#[test]
+fn an_untracked_column_has_no_transitions() {
+    let z = Scratch::new();
+    z.write(
+        "load t {} --key id --time-column at --untracked city",
+        "id,tier,city,at|1,a,Oslo,D1|1,b,Oslo,D2|1,b,Rome,D3",
+    );
+    z.fails(REFUSED, "transitions t tier,city", "", &["`city`", "untracked"]);
+    z.shows("transitions t tier --from D2", "1,D2,update,a,b");
+}

@@ -155,7 +155,7 @@ impl HistoryTable {
 
     /// Each change of any of `columns` from `from` up to, but without, `to`: the key, `changed_at`,
     /// `change` as in a [`diff`](Self::diff), and then `old_NAME` and `new_NAME` for each column.
-    /// An insert has no old values, and a delete no new ones.
+    /// An insert has no old values, and a delete no new ones. An untracked column is refused.
     pub fn transitions(
         &self,
         columns: impl IntoIterator<Item = impl Into<String>>,

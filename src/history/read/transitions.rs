@@ -41,6 +41,13 @@ impl TransitionReader {
                     format!("`{name}` is in the key, which never changes; name another column");
                 return Err(Error::refused(problem).in_column(name));
             }
+            if history.options.untracked.contains(&history.schema.columns[at].id) {
+                let problem = format!(
+                    "`{name}` is untracked, so the table does not know when it changed; name \
+                     another column"
+                );
+                return Err(Error::refused(problem).in_column(name));
+            }
             columns.extend(Some(at).filter(|at| !columns.contains(at)));
         }
         if columns.is_empty() {
