@@ -28,7 +28,7 @@ pub fn print(app: &App, request: &LogRequest) -> Result<()> {
     let header = iter::once(SHOWN_COLUMNS.map(String::from));
     let needed = table_width(header.chain(first.iter().map(shown)));
     let mut entries = first.into_iter().map(Ok).chain(entries);
-    match terminal::width().filter(|&width| destination.file.is_none() && width < needed) {
+    match terminal::width().filter(|&width| destination.file.is_none() && width <= needed) {
         None => {
             let listing =
                 LogEntry::first_columns().text("counts", counts).text("sources", first_source);

@@ -87,7 +87,7 @@ impl Command {
             Self::Query(request) => read::scan(app, &request.read, || request.run(session)),
             Self::History(request) => read::history(app, request),
             Self::Diff(request) => read::diff(app, request),
-            Self::Transitions(request) => read::scan(app, &request.read, || request.run(session)),
+            Self::Transitions(request) => read::transitions(app, request),
             Self::JoinHistory(request) => read::scan(app, &request.read, || request.run(session)),
             Self::Changes(request) => read::scan(app, &request.read, || request.run(session)),
             Self::Join(request) => read::join(app, request),

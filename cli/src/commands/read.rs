@@ -7,6 +7,7 @@ use zstore_formats::Format;
 use zstore_jobs::settings::{ReadSettings, RowSettings};
 use zstore_jobs::{
     DiffRequest, GapsRequest, HistoryRequest, JoinRequest, KeyHistory, Listed, SqlPlan, SqlRequest,
+    TransitionsRequest,
 };
 
 use crate::app::App;
@@ -77,6 +78,13 @@ pub fn diff(app: &App, request: &DiffRequest) -> Result<()> {
     let null = destination.null.as_deref().unwrap_or("NULL");
     let view = OldAndNew::new(&batches.schema(), values, null);
     view.write(destination.open(app, view.schema())?, batches)
+}
+
+pub fn transitions(app: &App, request: &TransitionsRequest) -> Result<()> {
+    let (read, changes) = (&request.read, request.run(&app.session)?);
+    // Once shortened, an old and a new value may look the same.
+    let destination = Destination { may_shorten: false, ..Destination::new(app, &read.rows)? };
+    count_or_write(app, read, changes, &destination)
 }
 
 pub fn gaps(app: &App, request: &GapsRequest) -> Result<()> {

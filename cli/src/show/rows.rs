@@ -51,9 +51,9 @@ impl Destination {
             return RowWriter::new(terminal::stdout(), self.format, schema, &options);
         }
         // A table escapes its cells itself, and its colors must get through.
-        let width = terminal::width().filter(|_| self.may_shorten);
-        let options = width.into_iter().fold(options, WriteOptions::width);
-        let options = options.color(terminal::has_color(&io::stdout()));
+        let options = terminal::width().into_iter().fold(options, WriteOptions::width);
+        let options =
+            options.whole_cells(!self.may_shorten).color(terminal::has_color(&io::stdout()));
         RowWriter::new(Screen, self.format, schema, &options)
     }
 

@@ -36,6 +36,19 @@ fn a_wide_table_fits_and_marks_what_it_cuts() {
 }
 
 #[test]
+fn lists_and_transitions_fit_and_are_never_cut() {
+    let Some(shell) = Shell::new() else { return };
+    shell.run(WIDE);
+    for (command, mention) in
+        [("status", "reclaimable_bytes"), ("transitions t email", "ouyang.nana.1@example.org")]
+    {
+        let shown = shell.run(&format!("stty columns 70; NO_COLOR=1 zstore {command}"));
+        assert!(shown.lines().all(|line| measure_text_width(line) <= 70), "{shown}");
+        assert!(shown.contains(mention) && !shown.contains('…'), "{shown}");
+    }
+}
+
+#[test]
 fn a_timeline_starts_with_what_changed() {
     let Some(shell) = Shell::new() else { return };
     shell.run(WIDE);

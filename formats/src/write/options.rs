@@ -16,6 +16,7 @@ pub struct WriteOptions {
     pub(super) null: Option<String>,
     pub(super) color: bool,
     pub(super) width: Option<usize>,
+    pub(super) has_whole_cells: bool,
     pub(super) store: Option<PathBuf>,
     pub(super) is_arrow_file: bool,
     pub(super) parquet_types: ParquetTypes,
@@ -43,6 +44,12 @@ impl WriteOptions {
     /// is not enough, prints each row as a block of named values.
     pub fn width(mut self, columns: usize) -> Self {
         self.width = Some(columns);
+        self
+    }
+
+    /// Whether a table that is too wide goes straight to blocks, and shortens no text.
+    pub fn whole_cells(mut self, whole: bool) -> Self {
+        self.has_whole_cells = whole;
         self
     }
 

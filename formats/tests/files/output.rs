@@ -161,6 +161,10 @@ fn a_table_that_cannot_fit_becomes_records() {
     };
     assert_eq!(lines(30), ["a  0123456789   b  一二三四五", "c  0123456789   d  x"]);
     assert_eq!(lines(12)[..4], ["a   0123456", "    789", "b   一二三", "    四五"]);
+
+    let words = strings(&[Some("one two three four")]);
+    let table = text(&words, Format::Table, WriteOptions::new().width(17).whole_cells(true));
+    assert_eq!(Vec::from_iter(table.lines().skip(1)), ["s   one two", "     three four"]);
 }
 
 #[test]

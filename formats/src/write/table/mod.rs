@@ -29,6 +29,8 @@ pub(super) struct Table<'a> {
     null: String,
     color: bool,
     terminal_width: Option<usize>,
+    /// Text is not shortened below this.
+    least_cap: usize,
     header: Vec<StyledText>,
     /// Rows that wait to be printed.
     page: Vec<Vec<StyledText>>,
@@ -83,6 +85,7 @@ impl<'a> Table<'a> {
             null: escape(options.null.as_deref().unwrap_or("NULL")),
             color: options.color,
             terminal_width: options.width,
+            least_cap: if options.has_whole_cells { usize::MAX } else { MIN_SHORTENED_WIDTH },
             header: header.collect(),
             page: Vec::new(),
             page_bytes: 0,
@@ -137,7 +140,7 @@ impl<'a> Table<'a> {
         let cap = self.terminal_width.map_or(Some(usize::MAX), |available| {
             // One cell of the last gap is for the mark of emphasis.
             let fits = |cap| widths(cap).map(|own| own + GAP).sum::<usize>() < available + GAP;
-            (MIN_SHORTENED_WIDTH..=available.max(MIN_SHORTENED_WIDTH)).rev().find(|&cap| fits(cap))
+            (self.least_cap..=available.max(self.least_cap)).rev().find(|&cap| fits(cap))
         });
         let Some(widths) = cap.map(|cap| Vec::from_iter(widths(cap))) else { return false };
         self.columns.iter_mut().zip(widths).for_each(|(column, width)| column.width = width);

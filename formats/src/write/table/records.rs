@@ -67,11 +67,15 @@ fn total_width(places: &[[usize; 2]]) -> usize {
     each.sum::<usize>() - GAP - GUTTER
 }
 
-/// Takes what fits in `width` from the start of `rest`, and at least one character.
+/// Takes what fits in `width` from the start of `rest`, and at least one character. It ends between
+/// two words if it can, and their space starts the next line, where it shows.
 fn take_line<'a>(rest: &mut &'a str, width: usize) -> &'a str {
     // Measuring all of a very long text for each of its lines would take quadratic time.
     let fits_whole = rest.len() <= width * 16 && rest.width() <= width;
-    let length = if fits_whole { rest.len() } else { start_within(rest, width).len() };
+    let mut length = if fits_whole { rest.len() } else { start_within(rest, width).len() };
+    if length < rest.len() && !rest[length..].starts_with(' ') {
+        length = rest[..length].rfind(' ').filter(|&at| at > length / 2).unwrap_or(length);
+    }
     let line;
     (line, *rest) = rest.split_at(length.max(rest.chars().next().map_or(0, char::len_utf8)));
     line
