@@ -9,7 +9,7 @@ use std::sync::Arc;
 use clap::{Arg, ArgMatches, Command, CommandFactory};
 use clap_complete::env::{EnvCompleter, Shells};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
-use zstore::{Error, PartitionSpec, Result, TableKind, View};
+use zstore::{Error, HistoryJoin, PartitionSpec, Result, TableKind, View};
 use zstore_jobs::Session;
 use zstore_jobs::settings::StoreSettings;
 use zstore_jobs::text::is_unsafe;
@@ -37,12 +37,15 @@ pub fn shell(name: &str) -> Result<&'static dyn EnvCompleter> {
 pub fn answer(name: &OsStr, arguments: &[OsString]) -> Result<()> {
     let shell = shell(&name.to_string_lossy())?;
     let typed = arguments.iter().skip_while(|word| *word != "--").skip(1);
-    let words: Vec<OsString> = typed.map(|word| unquoted(word)).collect();
+    let mut words: Vec<OsString> = typed.map(|word| unquoted(word)).collect();
     let Some(last) = words.last() else { return Ok(()) };
     let hides_flags = !last.to_string_lossy().starts_with('-');
     let mut definition = CommandLine::command();
     definition.build();
     let mut definition = with_names(definition, &Arc::new(Typed::new(&words)), hides_flags);
+    if shell.is("bash") {
+        drop_equals_signs(&mut words);
+    }
     let (mut candidates, folder) = (Vec::new(), env::current_dir().ok());
     // It fails where there is nothing to offer.
     _ = shell.write_complete(&mut definition, words, folder.as_deref(), &mut candidates);
@@ -57,6 +60,16 @@ fn unquoted(word: &OsStr) -> OsString {
     match word.to_str().filter(|_| cfg!(unix)).and_then(shlex::split).as_deref() {
         Some([only]) => only.into(),
         _ => word.into(),
+    }
+}
+
+/// bash makes three words of `--flag=VALUE`. It also says by number which word to complete, so a
+/// flag that means nothing here takes the place that the sign leaves.
+fn drop_equals_signs(words: &mut [OsString]) {
+    for at in 1..words.len() {
+        if words[at] == "=" && words[at - 1].to_string_lossy().starts_with("--") {
+            words[at] = std::mem::replace(&mut words[at - 1], "--quiet".into());
+        }
     }
 }
 
@@ -93,6 +106,11 @@ fn with_names(command: Command, typed: &Arc<Typed>, hides_flags: bool) -> Comman
 struct Typed {
     settings: StoreSettings,
     table: Option<String>,
+    /// The second table of a `join-history`, and the columns that hold its key.
+    other: Option<String>,
+    on: Option<Vec<String>>,
+    /// The columns whose `transitions` are asked for.
+    of: Option<Vec<String>>,
 }
 
 impl Typed {
@@ -108,7 +126,9 @@ impl Typed {
         if let Some(store) = value::<PathBuf>(matches, "store") {
             settings.store = with_home(&store).unwrap_or(store);
         }
-        Self { settings, table: value(matches, "table") }
+        let list = |id| Some(matches.try_get_many::<String>(id).ok()??.cloned().collect());
+        let (table, other) = (value(matches, "table"), value(matches, "other"));
+        Self { settings, table, other, on: list("on"), of: list("of") }
     }
 
     fn view(&self) -> Option<View> {
@@ -124,7 +144,20 @@ impl Typed {
     }
 
     fn read_columns(&self) -> Option<Vec<String>> {
-        self.column_names(true)
+        if self.other.is_none() && self.of.is_none() {
+            return self.column_names(true);
+        }
+        let view = self.view()?;
+        let table = view.history(self.table.as_ref()?).ok()?;
+        let rows = match &self.other {
+            Some(other) => {
+                let join = self.on.iter().fold(HistoryJoin::new(), HistoryJoin::on);
+                table.join_history(&view.history(other).ok()?, join)
+            }
+            None => table.transitions(self.of.as_ref()?, None, None),
+        };
+        let schema = rows.ok()?.schema().ok()?;
+        Some(schema.fields().iter().map(|field| field.name().clone()).collect())
     }
 
     fn column_names(&self, with_intervals: bool) -> Option<Vec<String>> {
