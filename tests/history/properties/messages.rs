@@ -159,6 +159,17 @@ fn deliver(count: usize, cuts: &Cuts) -> Vec<Vec<usize>> {
     loads
 }
 
+/// Whether a load has an insert, its delete within the same tick, and that insert again. With no
+/// positions, those are also the very messages of a row that was put back.
+fn may_put_back(log: &[Change], load: &[usize]) -> bool {
+    let changes = load.iter().map(|&at| log[at]);
+    changes.clone().enumerate().filter(|(_, own)| own.before.is_none()).any(|(at, insert)| {
+        let mut later = changes.clone().skip(at + 1).filter(|own| own.key == insert.key);
+        later.any(|own| own.after.is_none() && own.second <= insert.second)
+            && later.any(|own| own.after == insert.after)
+    })
+}
+
 const ROWS: &[Action] = &[Action::Put, Action::Put, Action::Touch, Action::Delete];
 const WHOLE_ROWS: &[Action] = &[Action::Put, Action::Put, Action::Delete];
 const TRUNCATES: &[Action] = &[Action::Put, Action::Put, Action::Touch, Action::Truncate];
@@ -177,6 +188,7 @@ proptest! {
     #[test]
     fn so_it_does_without_positions(log in logs(ROWS, 4), cuts in cuts(), memory in memory()) {
         let loads = deliver(log.len(), &cuts);
+        prop_assume!(!loads.iter().any(|load| may_put_back(&log, load)));
         assert_same(&play(Format::Canal, &log, &loads, memory), &history(&log));
     }
 
