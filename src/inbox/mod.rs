@@ -18,4 +18,4 @@ pub(crate) use lineage::{
 pub(crate) use locked::{Inboxes, LockedInbox, count_waiting, waiting};
 pub(crate) use pending::{DELETE, Pending};
 pub(crate) use source::PendingSource;
-pub(crate) use table::{InboxTable, fact_time, unfit};
+pub(crate) use table::{InboxTable, unfit};

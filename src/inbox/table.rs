@@ -233,7 +233,7 @@ impl InboxTable {
             None => (self.clock, self.zone_for(time, has_offset)?),
             Some(_) => (self.clock, None),
         };
-        let units = fact_time(&clock, time)?;
+        let units = clock.fact_time(time)?;
         let is_instant = clock.column_type().zone().is_some();
         let time_micros = if is_instant { units } else { clock.wall(units) };
         // A restore may take the table's own zone away again.
@@ -251,17 +251,6 @@ impl InboxTable {
         };
         Horizon::check(self.horizon, self.time_of(&entry), &self.name, &self.clock)?;
         Ok(entry)
-    }
-}
-
-/// `time` in the units of `clock`, if there can be a fact then.
-pub(crate) fn fact_time(clock: &Clock, time: &Time) -> Result<i64> {
-    let units = clock.resolve_exactly(time)?;
-    match clock.is_open_end(units) {
-        true => Err(Error::refused(format!(
-            "{time}: the year 9999 stands for an open end, and is no fact's time"
-        ))),
-        false => Ok(units),
     }
 }
 

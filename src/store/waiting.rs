@@ -10,7 +10,7 @@ use serde::Serialize;
 use zstore_storage::{Cell, Vector, VectorBuilder};
 
 use crate::history::History;
-use crate::inbox::{DELETE, InboxTable, fact_time, unfit};
+use crate::inbox::{DELETE, InboxTable, unfit};
 use crate::input::MAX_CELL_BYTES;
 use crate::structs::{FieldValue, RowWriter};
 use crate::table::{Horizon, StoredTable, TableColumn};
@@ -207,7 +207,7 @@ impl WaitingRows {
         if self.key.iter().all(|&at| cell(&given[at]) == Cell::Null) {
             return Err(table.null_key());
         }
-        let units = fact_time(&table.clock, time)?;
+        let units = table.clock.fact_time(time)?;
         Horizon::check(table.horizon, units, &table.name, &table.clock)?;
         if table.clock.zone.is_none()
             && let Some(zone) = table.zone_for(time, reading.has_met_offset.load(Relaxed))?

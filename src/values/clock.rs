@@ -12,6 +12,8 @@ use super::time_text::Written;
 use super::{ColumnType, Time, Zone};
 use crate::{Error, Reason, Result};
 
+pub(crate) const YEAR_9999: &str = "the year 9999 stands for an open end, and is no fact's time";
+
 /// How finely a history table tells times apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -194,6 +196,15 @@ impl Clock {
         match self.time_type {
             TimeType::Date => 1,
             TimeType::Timestamp => MICROS_PER_DAY,
+        }
+    }
+
+    /// As [`resolve_exactly`](Self::resolve_exactly), for a time at which there can be facts.
+    pub fn fact_time(&self, time: &Time) -> Result<i64> {
+        let units = self.resolve_exactly(time)?;
+        match self.is_open_end(units) {
+            true => Err(Error::refused(format!("{time}: {YEAR_9999}"))),
+            false => Ok(units),
         }
     }
 

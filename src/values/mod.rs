@@ -55,6 +55,7 @@ pub(crate) use calendar::MICROS_PER_DAY;
 pub(crate) use canonical::fit_canonical;
 pub use clock::Clock;
 pub use clock::TimeType;
+pub(crate) use clock::YEAR_9999;
 pub use column::Column;
 pub(crate) use column::unused_name;
 pub use column_type::ColumnType;

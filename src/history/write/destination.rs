@@ -6,7 +6,7 @@ use crate::history::History;
 use crate::input::{Fitted, Header, Resolved, Stored};
 use crate::remedies::KEY;
 use crate::table::{Schema, StoredTable, static_type};
-use crate::values::{Clock, same_name};
+use crate::values::{Clock, YEAR_9999, same_name};
 use crate::{
     Column, ColumnType, Error, Input, Reason, Result, TableSpec, Time, TimeType, Value, Zone,
 };
@@ -146,15 +146,6 @@ impl History {
         })
     }
 
-    /// `time` as a time of this table, at which there can be facts.
-    pub(super) fn fact_time(&self, time: &Time) -> Result<i64> {
-        let units = self.clock.resolve_exactly(time)?;
-        match self.clock.is_open_end(units) {
-            true => Err(Error::refused(format!("{time}: {YEAR_9999}"))),
-            false => Ok(units),
-        }
-    }
-
     /// In a date table, the instant of a time that has a time of day. It orders that day's loads.
     pub(super) fn instant(&self, time: &Time) -> Result<Option<i64>> {
         if self.clock.time_type != TimeType::Date || time.is_date() {
@@ -188,5 +179,3 @@ impl History {
         }
     }
 }
-
-const YEAR_9999: &str = "the year 9999 stands for an open end, and is no fact's time";

@@ -99,7 +99,7 @@ impl Import {
 
     /// The time of the export's snapshot, with its instant.
     pub(super) fn exported(&self, history: &History) -> Result<Option<(i64, Option<i64>)>> {
-        let resolve = |time: Time| Ok((history.fact_time(&time)?, history.instant(&time)?));
+        let resolve = |time: Time| Ok((history.clock.fact_time(&time)?, history.instant(&time)?));
         self.exported_at.map(resolve).transpose()
     }
 

@@ -124,6 +124,7 @@ impl<'a> LogRun<'a> {
         let Some(truncate) = &step.truncate else { return Ok(None) };
         let instant = jiff::Timestamp::from_microsecond(truncate.micros);
         let own = history
+            .clock
             .fact_time(&instant.map_err(|error| Error::refused(error.to_string()))?.into())?;
         let position =
             truncate.position.as_ref().filter(|_| !self.load.ignores_positions).map(|own| {

@@ -65,7 +65,7 @@ impl Load {
         };
         match &self.timing {
             Timing::At(time) => {
-                whole(Some((history.fact_time(time)?, *time)), history.instant(time)?)
+                whole(Some((history.clock.fact_time(time)?, *time)), history.instant(time)?)
             }
             Timing::Column(_) => {
                 let truncates = input.truncates.iter().map(|(_, own)| Some(own.clone()));
@@ -80,7 +80,7 @@ impl Load {
             Timing::Dated => {
                 let mut steps = BTreeMap::new();
                 for (source, time) in input.times.iter().enumerate() {
-                    let (units, instant) = (history.fact_time(time)?, history.instant(time)?);
+                    let (units, instant) = (history.clock.fact_time(time)?, history.instant(time)?);
                     let first = Step {
                         time: Some((units, *time)),
                         sources: BTreeMap::new(),
