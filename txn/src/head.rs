@@ -1,11 +1,11 @@
 //! Finding the newest commit, with the `HEAD` file as a hint.
 
+use zstore_storage::bucket::name_of;
 use zstore_storage::{Result, damaged_file};
 
 use crate::folder::{Folder, HEAD, LOG, RECORD_SUFFIX, STORE, parse_commit};
 use crate::frame::{Frame, Kind, seal};
 use crate::manifest::{Manifest, Role, damaged_manifest};
-use crate::remote::name_of;
 
 const KIND: &Kind = &Kind { magic: b"ZSTORE\0H", version: 1 };
 

@@ -9,12 +9,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use zstore_storage::bucket::{Condition, create_object};
+use zstore_storage::bucket::{Condition, create_object, name_of};
 use zstore_storage::fs::NewFile;
 use zstore_storage::{Error, Result};
 
 use crate::folder::{Folder, PENDING, optional, required};
-use crate::remote::{Remote, name_of};
+use crate::remote::Remote;
 
 /// How often a put is made while the server refuses it and shows no object of its name. S3 does so
 /// while a rival's put is under way.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use zstore_storage::bucket::Listed;
+use zstore_storage::bucket::{Listed, name_of};
 use zstore_storage::{ErrorKind, Result};
 
 use crate::commit::{Draft, append};
@@ -17,7 +17,7 @@ use crate::folder::{
 };
 use crate::manifest::{Manifest, Role};
 use crate::needed::Needed;
-use crate::remote::{Remote, name_of};
+use crate::remote::Remote;
 use crate::state::State;
 use crate::{FileId, Log};
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
-use zstore_storage::bucket::{Bucket, Cache, Condition, Listed, Object, ObjectTag};
+use zstore_storage::bucket::{Bucket, Cache, Condition, Listed, Object, ObjectTag, name_of};
 use zstore_storage::{Error, Result};
 
 use crate::folder::{LOCKS, STORE, missing};
@@ -136,9 +136,4 @@ impl Remote {
         let put = self.bucket.put(PROBE, Bytes::from_static(b"zstore"), condition);
         put.map(|tag| tag.is_some()).map_err(|error| Error::io("write to", self.root(), error))
     }
-}
-
-/// The last part of a key.
-pub(crate) fn name_of(key: &str) -> &str {
-    key.rsplit_once('/').map_or(key, |(_, name)| name)
 }

@@ -72,7 +72,7 @@ impl Layout for Csv {
 
     fn render(&self, rows: &RecordBatch, _: bool, out: &mut Vec<u8>) -> Result<(), Failure> {
         let searched = rows.columns().iter().map(|column| self.may_have_marks(column));
-        let columns: Vec<_> = text_columns(rows)?.into_iter().zip(searched).collect();
+        let columns: Vec<_> = text_columns(rows.columns())?.into_iter().zip(searched).collect();
         let header = self.header();
         for row in 0..rows.num_rows() {
             let (row_start, mut last_start) = (out.len(), out.len());

@@ -12,7 +12,7 @@ mod options;
 mod output;
 mod parquet;
 mod table;
-mod text;
+pub(crate) mod text;
 mod xlsx;
 
 use std::fmt;

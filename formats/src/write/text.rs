@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use rayon::prelude::*;
 use zstore::plumbing::TextColumn;
 
@@ -72,6 +72,6 @@ impl<L: Layout> Encoder for TextEncoder<'_, L> {
     }
 }
 
-pub(super) fn text_columns(batch: &RecordBatch) -> zstore::Result<Vec<TextColumn<'_>>> {
-    batch.columns().iter().map(|column| TextColumn::new(column.as_ref())).collect()
+pub(crate) fn text_columns(columns: &[ArrayRef]) -> zstore::Result<Vec<TextColumn<'_>>> {
+    columns.iter().map(|column| TextColumn::new(column.as_ref())).collect()
 }

@@ -69,7 +69,7 @@ impl<'a> Xlsx<'a> {
             );
         }
         let sheet = self.workbook.worksheet_from_index(0)?;
-        let texts = text_columns(batch)?;
+        let texts = text_columns(batch.columns())?;
         let mut bytes = Vec::new();
         for row in 0..batch.num_rows() {
             self.rows += 1;

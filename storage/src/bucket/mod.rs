@@ -78,3 +78,8 @@ pub trait Upload: Write + Send {
     /// Makes the object appear, whole.
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
+
+/// The last part of a key.
+pub fn name_of(key: &str) -> &str {
+    key.rsplit_once('/').map_or(key, |(_, name)| name)
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tempfile::NamedTempFile;
 
-use super::{Bucket, Cache, Upload};
+use super::{Bucket, Cache, Upload, name_of};
 use crate::fs::NewFile;
 use crate::{Error, Result, damaged_file};
 
@@ -194,8 +194,4 @@ impl NewFile for NewObject {
 
 fn ended() -> io::Error {
     io::Error::other("its upload has ended")
-}
-
-fn name_of(key: &str) -> &str {
-    key.rsplit_once('/').map_or(key, |(_, name)| name)
 }

@@ -11,11 +11,12 @@ use mysql::{Conn, LocalInfileHandler, Value};
 use zstore::{Error, Reason, Result};
 
 use super::statements::ROW_NUMBER;
-use super::text::{has_float, in_utc, refuse, text_columns, write_lines, write_value};
+use super::text::{has_float, in_utc, refuse, write_lines, write_value};
 use super::{Found, MirrorRows, Target, busy};
 use crate::database::address::{Dialect, Server};
 use crate::database::mysql::{MARK, failure, login};
 use crate::database::table_name::TableName;
+use crate::write::text::text_columns;
 
 /// How much one `LOAD DATA` takes, and one `INSERT`.
 const FILE_BYTES: usize = 4 << 20;

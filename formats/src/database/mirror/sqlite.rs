@@ -11,13 +11,14 @@ use rusqlite::{Connection, OpenFlags, params_from_iter};
 use zstore::{Error, Result};
 use zstore_storage::message;
 
-use super::text::{has_float, in_utc, refuse, text_columns};
+use super::text::{has_float, in_utc, refuse};
 use super::{Found, MirrorRows, Target};
 use crate::database::address::Dialect;
 use crate::database::sqlite::failure;
 use crate::database::table_name::{TableName, quote};
 use crate::remedies::TARGET_TABLE;
 use crate::write::Access;
+use crate::write::text::text_columns;
 
 pub(super) struct Sqlite(Connection);
 

@@ -8,14 +8,11 @@ use zstore::plumbing::TextColumn;
 use zstore::{Error, Reason, Result};
 
 use crate::mirror::instants_in;
+use crate::write::text::text_columns;
 
 /// The columns of a batch, with instants in UTC, which shows no time twice.
 pub(super) fn in_utc(batch: &RecordBatch) -> Vec<ArrayRef> {
     batch.columns().iter().map(|column| instants_in(column, None)).collect()
-}
-
-pub(super) fn text_columns(columns: &[ArrayRef]) -> Result<Vec<TextColumn<'_>>> {
-    columns.iter().map(|column| TextColumn::new(column.as_ref())).collect()
 }
 
 /// Appends a value that is not NULL. A boolean is 1 or 0, and bytes are in hex.

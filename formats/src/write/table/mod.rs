@@ -201,7 +201,7 @@ impl<'a> Line<'a> {
 
 impl Encoder for Table<'_> {
     fn write(&mut self, batch: &RecordBatch, emphasis: Emphasis<'_>) -> Result<(), Failure> {
-        let columns = text_columns(batch)?;
+        let columns = text_columns(batch.columns())?;
         let mut bytes = Vec::new();
         for row in 0..batch.num_rows() {
             let cells = columns.iter().enumerate().map(|(index, column)| {
