@@ -10,7 +10,6 @@ use zstore_storage::fs::{FileSystem, MemoryDisk};
 use crate::process::{COPY, STORE, options};
 use crate::{Checked, ensure};
 use zstore_testkit::history::answers::Record;
-use zstore_testkit::history::cells::ModelValue;
 use zstore_testkit::history::columns::SURROGATE;
 
 /// The one table that is given an inbox.
@@ -117,12 +116,10 @@ pub fn rows(view: &View) -> Result<TableRows> {
 fn records(scan: Scan) -> Result<Vec<Record>> {
     let mut records = Vec::new();
     for batch in scan.batches()? {
-        let batch = batch?;
-        let names = batch.schema_ref().fields().iter().map(|field| field.name().clone());
-        records.extend((0..batch.num_rows()).map(|row| {
-            let cells = batch.columns().iter().map(|array| ModelValue::read(array, row));
-            Record(names.clone().zip(cells).filter(|(name, _)| name != SURROGATE).collect())
-        }));
+        records.extend(Record::all_in(&batch?));
+    }
+    for record in &mut records {
+        record.0.remove(SURROGATE);
     }
     Ok(records)
 }

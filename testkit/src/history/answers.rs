@@ -15,6 +15,16 @@ use super::model::{Key, Row, Version};
 pub struct Record(pub BTreeMap<String, ModelValue>);
 
 impl Record {
+    /// The rows of a batch.
+    pub fn all_in(batch: &RecordBatch) -> Vec<Self> {
+        let names = batch.schema_ref().fields().iter().map(|field| field.name().clone());
+        let record = |row| {
+            let cells = batch.columns().iter().map(|array| ModelValue::read(array, row));
+            Self(names.clone().zip(cells).collect())
+        };
+        (0..batch.num_rows()).map(record).collect()
+    }
+
     pub fn cells(&self, prefix: &str, columns: &[TestColumn]) -> Vec<ModelValue> {
         columns.iter().map(|column| self.0[&format!("{prefix}{}", column.name)].clone()).collect()
     }
@@ -37,15 +47,7 @@ pub fn batches(scan: Scan) -> Vec<RecordBatch> {
 }
 
 pub fn records(scan: Scan) -> Vec<Record> {
-    let mut records = Vec::new();
-    for batch in batches(scan) {
-        let names = batch.schema_ref().fields().iter().map(|field| field.name().clone());
-        records.extend((0..batch.num_rows()).map(|row| {
-            let cells = batch.columns().iter().map(|array| ModelValue::read(array, row));
-            Record(names.clone().zip(cells).collect())
-        }));
-    }
-    records
+    batches(scan).iter().flat_map(Record::all_in).collect()
 }
 
 pub fn versions_in(scan: Scan, columns: &Columns) -> Vec<Version> {

@@ -2,16 +2,15 @@
 //!
 //! Each write adds its letter to the text of a table, so a lost or a doubled change shows.
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use zstore_storage::bucket::{Bucket, Cache, MemoryBucket, Mishap};
 use zstore_storage::fs::OsFileSystem;
 use zstore_storage::{ErrorKind, Reason, Result};
-use zstore_txn::{Edit, Entry, Files, Home, Log, Note, Replacement, SegmentFile, Writer};
+use zstore_txn::{Edit, Entry, Home, Log, Writer};
 
-use crate::fixture::{KEY, NOW, change, problems, segment, set, text, vacuum};
+use crate::fixture::{KEY, NOW, change, erase_with, problems, read, segment, set, text, vacuum};
 
 const WAIT: Duration = Duration::from_secs(30);
 const STAGE: &str = "night";
@@ -26,8 +25,9 @@ fn open(bucket: &MemoryBucket) -> Result<Log> {
     Log::open_or_create(Arc::new(OsFileSystem), home(bucket))
 }
 
-fn read(files: &Files, file: &SegmentFile) -> Result<String> {
-    Ok(String::from_utf8(files.map(&files.resolve(file)?)?.1.to_vec()).unwrap())
+/// Takes a leading `!` off each segment of `t`.
+fn erase(log: &Log) -> Result<()> {
+    erase_with(log, WAIT, |text| text.strip_prefix('!'))
 }
 
 fn add_letter(mut writer: Writer, table: &str, letter: char) -> Result<()> {
@@ -35,21 +35,6 @@ fn add_letter(mut writer: Writer, table: &str, letter: char) -> Result<()> {
     let old = old.map_or(Ok(String::new()), |file| read(&writer.files(table), &file))?;
     set(&mut writer, table, &format!("{old}{letter}"))?;
     writer.commit().map(drop)
-}
-
-fn erase(log: &Log) -> Result<()> {
-    let erasure = log.begin_erasure("t", WAIT)?;
-    let (files, mut visited, mut replacements) = (erasure.files(), HashSet::new(), Vec::new());
-    erasure.visit(&mut |table| {
-        for file in table.segments().filter(|file| visited.insert(file.id)) {
-            if let Some(rest) = read(&files, file)?.strip_prefix('!') {
-                let new = segment(&files, rest)?;
-                replacements.push(Replacement { old: file.id, new, label: Vec::new() });
-            }
-        }
-        Ok(())
-    })?;
-    erasure.finish(&replacements, &visited, Note::default(), drop)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

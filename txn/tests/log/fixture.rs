@@ -1,5 +1,6 @@
 //! A tiny store: each commit to a table replaces its one segment, which holds a line of text.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,9 @@ use std::time::Duration;
 
 use zstore_storage::fs::{FileSystem, MemoryDisk};
 use zstore_storage::{Error, Result, damaged_file};
-use zstore_txn::{Change, Edit, Entry, Files, Log, Note, SegmentFile, Vacuumed, View, Writer};
+use zstore_txn::{
+    Change, Edit, Entry, Files, Log, Note, Replacement, SegmentFile, Vacuumed, View, Writer,
+};
 
 pub const ROOT: &str = "/home/store";
 pub const NOW: Duration = Duration::ZERO;
@@ -100,4 +103,24 @@ pub fn files(disk: &MemoryDisk) -> Vec<(PathBuf, Vec<u8>)> {
         names(disk, folder).into_iter().map(move |name| Path::new(ROOT).join(folder).join(name))
     });
     paths.filter_map(|path| disk.read(&path).ok().map(|bytes| (path, bytes))).collect()
+}
+
+pub fn read(files: &Files, file: &SegmentFile) -> Result<String> {
+    Ok(String::from_utf8(files.map(&files.resolve(file)?)?.1.to_vec()).unwrap())
+}
+
+/// Rewrites each segment of `t` for whose text `replace` gives another.
+pub fn erase_with(log: &Log, wait: Duration, replace: fn(&str) -> Option<&str>) -> Result<()> {
+    let erasure = log.begin_erasure("t", wait)?;
+    let (files, mut visited, mut replacements) = (erasure.files(), HashSet::new(), Vec::new());
+    erasure.visit(&mut |table| {
+        for file in table.segments().filter(|file| visited.insert(file.id)) {
+            if let Some(text) = replace(&read(&files, file)?) {
+                let new = segment(&files, text)?;
+                replacements.push(Replacement { old: file.id, new, label: Vec::new() });
+            }
+        }
+        Ok(())
+    })?;
+    erasure.finish(&replacements, &visited, Note::default(), drop)
 }

@@ -1,12 +1,11 @@
 //! Power loss and killed processes throughout staging, publishing, erasing and backing up.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use zstore_storage::Result;
 use zstore_storage::fs::{Fault, FileSystem, MemoryDisk};
-use zstore_txn::{Log, Note};
+use zstore_txn::Log;
 
 use crate::fixture::*;
 
@@ -89,18 +88,7 @@ fn sound(disk: &MemoryDisk) -> Log {
 
 /// Replaces each segment of `t` that holds `secret`.
 fn erase(disk: &MemoryDisk) -> Result<()> {
-    let erasure = open(disk)?.begin_erasure("t", NOW)?;
-    let (files, mut visited, mut replacements) = (erasure.files(), HashSet::new(), Vec::new());
-    erasure.visit(&mut |table| {
-        for file in table.segments().filter(|file| visited.insert(file.id)) {
-            if &files.map(&files.resolve(file)?)?.1[..] == b"secret" {
-                let new = segment(&files, "erased")?;
-                replacements.push(zstore_txn::Replacement { old: file.id, new, label: Vec::new() });
-            }
-        }
-        Ok(())
-    })?;
-    erasure.finish(&replacements, &visited, Note::default(), drop)
+    erase_with(&open(disk)?, NOW, |text| (text == "secret").then_some("erased"))
 }
 
 fn holds_secret(disk: &MemoryDisk, root: &str) -> bool {
