@@ -1,5 +1,6 @@
 """Whatever fails, the table is at the old commit or the new one."""
 
+import json
 import os
 import signal
 import sys
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 import zstore
 from zstore.spark import _tasks, _write, load, read
 
+from .dying import commit_and_die
 from .model import COLUMNS, Day, check, listed, may
 
 FIRST = Day({key: ("a", 1) for key in range(30)})
@@ -25,9 +27,9 @@ def first_day(store: zstore.Store) -> None:
     store.load("t", rows, key="id", date=may(1), shards=3)
 
 
-def second_day(spark: SparkSession, store: zstore.Store) -> zstore.Summary:
+def second_day(spark: SparkSession, store: zstore.Store, **options: Any) -> zstore.Summary:
     frame = spark.createDataFrame(listed(SECOND.facts), COLUMNS)
-    return load(frame, store, "t", date=may(2), snapshot=True)
+    return load(frame, store, "t", date=may(2), snapshot=True, **options)
 
 
 def test_a_driver_that_dies_leaves_files_for_vacuum(
@@ -104,3 +106,27 @@ def test_tasks_may_fail_or_die_with_their_executor(
     assert (summary.commit, summary.inserted, summary.updated, summary.deleted) == (2, 10, 20, 10)
     assert zstore.open(store.path, grace="0s").vacuum().files >= 2
     check(store, {may(1): FIRST, may(2): SECOND})
+
+
+def test_a_driver_may_die_at_each_request_of_its_commit(
+    spark: SparkSession, store: zstore.Store, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    prepare, steps = _write.prepare, list[str]()
+
+    def stop(frame: DataFrame, tasks: _tasks.Tasks, count: int) -> None:
+        parts = [own.written for own in prepare(frame, tasks, count)]
+        steps.extend([json.dumps(tasks.address.settings), tasks.request, tasks.plan, *parts])
+        sys.exit()
+
+    monkeypatch.setattr(_write, "prepare", stop)
+    with pytest.raises(SystemExit):
+        second_day(spark, store, load_id="second")
+    for requests in range(1, 100):
+        assert commit_and_die(steps, requests) == -signal.SIGKILL
+        if store.log().count() > 1:
+            break
+        check(store, {may(1): FIRST})
+    # The commit is made, although its driver never heard so.
+    check(store, {may(1): FIRST, may(2): SECOND})
+    assert requests > 1 and second_day(spark, store, load_id="second").already_loaded
+    assert zstore.open(store.path, grace="0s").vacuum().files == 0
