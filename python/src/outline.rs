@@ -22,6 +22,8 @@ struct Outline {
     options: BTreeMap<&'static str, String>,
     /// What `now`, `today` and `yesterday` mean to the table at this moment.
     times: BTreeMap<&'static str, String>,
+    /// The table's zone, if it holds instants as wall-clock times of that zone.
+    steady_zone: Option<&'static str>,
 }
 
 /// The commit that the options in `commit` choose, and perhaps a table in it, as JSON.
@@ -42,8 +44,8 @@ pub fn outline(
 impl Outline {
     fn new(view: View, table: Option<String>) -> Result<Self> {
         let (store, checksum) = view.identity()?;
-        let (key, options, times) = Default::default();
-        let mut outline = Self { store, commit: view.commit(), checksum, key, options, times };
+        let (commit, (key, options, times, steady_zone)) = (view.commit(), Default::default());
+        let mut outline = Self { store, commit, checksum, key, options, times, steady_zone };
         let Some(table) = table else { return Ok(outline) };
 
         // No table has that many shards or partitions, so this share is empty.
@@ -54,6 +56,8 @@ impl Outline {
             let zone = described.options.time_zone.or_else(|| time.implied_zone());
             outline.times.insert(word, time.as_at(now, zone).to_string());
         }
+        outline.steady_zone =
+            described.options.time_zone.filter(|zone| !zone.shifts()).map(|zone| zone.name());
         outline.options.extend(described.options.listed());
         Ok(Self { key: described.key, ..outline })
     }

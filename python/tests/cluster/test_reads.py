@@ -1,5 +1,6 @@
 """Parallel reads, against the same reads in one process."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import pytest
@@ -51,3 +52,24 @@ def test_bad_reads_are_refused_at_once(spark: SparkSession, table: zstore.Table)
         read(spark, table.store, "t", columns="nope")
     with pytest.raises(zstore.UsageError, match="its own 'today'"):
         read(spark, table.store, "t", where="valid_from < 'today'")
+    with pytest.raises(TypeError, match="did you mean 'as_of'"):
+        read(spark, table.store, "t", time=may(2))
+    with pytest.raises(zstore.UsageError, match="`as_of` .* or `since_commit`"):
+        read(spark, table.store, "t", as_of=may(2), since_commit=1)
+    with pytest.raises(zstore.UsageError, match="filter the frame"):
+        read(spark, table.store, "t", where=spark.range(1).id > 1)
+
+
+@pytest.mark.parametrize("zone", [None, "+08:00", "Asia/Shanghai"])
+def test_an_instant_comes_back_as_itself(
+    spark: SparkSession, store: zstore.Store, zone: str | None
+) -> None:
+    noon = datetime(2024, 5, 1, 12, tzinfo=UTC)
+    store.load("t", [{"id": 1, "at": noon}], key="id", date=noon, time_zone=zone)
+    seconds = read(spark, store, "t").selectExpr("unix_seconds(at)", "unix_seconds(valid_from)")
+    assert collected(seconds) == [(noon.timestamp(), noon.timestamp())]
+
+
+def test_a_table_without_a_zone_has_no_instants(spark: SparkSession, store: zstore.Store) -> None:
+    store.load("t", [{"id": 1, "at": datetime(2024, 5, 1, 12)}], key="id", date=may(1))
+    assert read(spark, store, "t", columns="at").dtypes == [("at", "timestamp_ntz")]

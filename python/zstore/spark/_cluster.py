@@ -43,6 +43,7 @@ class Outline:
     key: list[str]
     options: dict[str, str]
     times: dict[str, str]
+    steady_zone: str | None
 
     @staticmethod
     def read(call: _native.Call, commit: Mapping[str, object], table: str | None) -> "Outline":

@@ -8,7 +8,8 @@ from typing import Any
 from weakref import WeakSet
 
 import pyarrow
-from pyspark.sql import DataFrame, SparkSession, datasource
+import pyarrow.compute
+from pyspark.sql import Column, DataFrame, SparkSession, datasource
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -42,6 +43,7 @@ def read(
         options: The keywords of `Store.as_of`, of `Store.changes` if `since_commit` is among them,
             and otherwise of `Store.query`
     """
+    check(spark, as_of, options)
     store = as_store(store)
     given = json.loads(encode(options | {"time": as_of}))
     given = {name: own for name, own in given.items() if own is not None}
@@ -54,16 +56,28 @@ def read(
         count = min(tasks or 2**32, int(outline.options.get("shards", 1)))
     method = "changes" if "since_commit" in given else "query" if as_of is None else "as_of"
     given = at_one_time(given, outline) | {"at_commit": outline.commit, "unordered": True}
-    job = Job(Address.of(store, outline, is_pinned=True), table, method, given, count)
+    address = Address.of(store, outline, is_pinned=True)
+    job = Job(address, table, method, given, count, outline.steady_zone)
 
     # This share is empty, so the driver opens no segment.
     columns = pyarrow.schema(job.scan(store._call(None).share(2**32 - 2, 2**32 - 1))._rows)
     if spark not in REGISTERED:
         spark.dataSource.register(Source)
         REGISTERED.add(spark)
-    reader = spark.read.format(Source.name()).schema(from_arrow_schema(columns))
-    frame = reader.load(job=json.dumps(asdict(job)))
+    schema = from_arrow_schema(columns, prefer_timestamp_ntz=job.zone is None)
+    frame = spark.read.format(Source.name()).schema(schema).load(job=json.dumps(asdict(job)))
     return frame.limit(int(given["limit"])) if "limit" in given else frame
+
+
+def check(spark: SparkSession, as_of: Time | None, options: dict[str, Any]) -> None:
+    if not isinstance(spark, SparkSession):
+        raise UsageError(f"give a SparkSession first, and not a {type(spark).__name__}")
+    if "time" in options:
+        raise TypeError("read() has no keyword 'time'; did you mean 'as_of'?")
+    if as_of is not None and options.get("since_commit") is not None:
+        raise UsageError("give `as_of` for the rows of a time, or `since_commit` for changes")
+    if isinstance(options.get("where"), Column):
+        raise UsageError("`where` is SQL as text; for a Column of Spark, filter the frame")
 
 
 def at_one_time(options: dict[str, Any], outline: Outline) -> dict[str, Any]:
@@ -97,10 +111,19 @@ class Job:
     method: str
     options: dict[str, Any]
     count: int
+    # Of wall-clock times that stand for instants. Spark would read them in the session's zone.
+    zone: str | None
 
     def scan(self, call: _native.Call) -> Scan:
         scan: Scan = getattr(Share(call), self.method)(self.table, **self.options)
         return scan
+
+    def in_zone(self, array: Any) -> Any:
+        if self.zone is None or array.type != pyarrow.timestamp("us"):
+            return array
+        return pyarrow.compute.assume_timezone(
+            array, self.zone, ambiguous="earliest", nonexistent="latest"
+        )
 
 
 class Source(datasource.DataSource):
@@ -127,4 +150,4 @@ class Reader(datasource.DataSourceReader):
         call = self.job.address.reach(Warnings()).share(partition.value, self.job.count)
         schema = arrow_schema(self.schema)
         for batch in pyarrow.RecordBatchReader.from_stream(self.job.scan(call)._rows):
-            yield conform(batch.columns, schema)
+            yield conform([self.job.in_zone(array) for array in batch.columns], schema)
