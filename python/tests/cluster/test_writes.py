@@ -85,6 +85,36 @@ def test_every_type_goes_in_and_comes_back(spark: SparkSession, store: zstore.St
     assert back.to_pylist() == store.as_of("one", "today").to_dicts()
 
 
+@pytest.mark.parametrize("value", ["parse_json('1')", "array(parse_json('1'))", "interval 1 year"])
+def test_a_type_of_spark_alone_is_refused(
+    spark: SparkSession, store: zstore.Store, value: str
+) -> None:
+    with pytest.raises(zstore.UsageError, match="no type for the column `odd`.*to_json"):
+        load(spark.range(1).selectExpr("id", f"{value} odd"), store, "t", key="id", date=may(1))
+
+
+def test_names_match_by_their_words(spark: SparkSession, store: zstore.Store) -> None:
+    rows = [{"user_id": key, "sales_region": "ab"[key % 2]} for key in range(8)]
+    store.load("t", rows, key="user_id", date=may(1), shards=2)
+    frame = spark.createDataFrame([(0, "a"), (2, "a"), (4, "a")], ["User ID", "Sales Region"])
+    options: dict[str, Any] = {"snapshot": True, "scope": "sales_region", "date": may(2)}
+    assert load(frame, store, "t", **options).deleted == 1
+    assert [row[0] for row in rows_of(store.as_of("t", may(2)))] == [0, 1, 2, 3, 4, 5, 7]
+
+
+def test_an_import_goes_by_the_midnights_of_the_table(
+    spark: SparkSession, store: zstore.Store
+) -> None:
+    frame = spark.range(8, numPartitions=1).selectExpr(
+        "id",
+        "timestamp'2024-05-01 00:00:00Z' valid_from",
+        "if(id = 3, timestamp'2024-05-03 01:00:00Z', timestamp'2024-05-03 00:00:00Z') valid_to",
+    )
+    import_(frame, store, "t", key="id", inclusive_end=True)
+    store.import_("one", frame.toArrow(), key="id", inclusive_end=True)
+    assert rows_of(store.query("t")) == rows_of(store.query("one"))
+
+
 def test_an_import_is_read_as_a_whole(spark: SparkSession, store: zstore.Store) -> None:
     def version(key: int) -> tuple[Any, ...]:
         # One end is finer than the others, and some rows have no number.

@@ -9,6 +9,8 @@ from pyspark.sql import Column, functions
 from zstore._errors import UsageError
 from zstore.spark._columns import Columns, conform, entries, listed
 
+MICROS_IN_DAY = 86_400_000_000
+
 
 def time_columns(command: str, options: Mapping[str, Any]) -> list[str]:
     """The columns whose values may decide how they are read, which takes a pass of its own."""
@@ -25,21 +27,27 @@ def sample(columns: Columns, command: str, options: Mapping[str, Any]) -> Any:
     scopes = [name for name, value in entries(options.get("scope")) if value is None]
     if scopes and "where" in options:
         raise UsageError("a `scope` that is taken from the rows takes no `where`; filter the frame")
-    kinds = [frame[at] for at in columns.find(scopes)]
+    kinds, clocks = [frame[at] for at in columns.find(scopes)], []
     for at in columns.find(time_columns(command, options)):
         if command == "import":
             text = frame[at].cast("string")
             # The year tells an open end from the others.
             kinds += [*shape(text), text.substr(1, 4)]
+            # That text shows the session's midnights, and not the table's.
+            if getattr(schema.field(at).type, "tz", None):
+                clocks.append(functions.pmod(functions.unix_micros(frame[at]), MICROS_IN_DAY))
         elif pyarrow.types.is_string(schema.field(at).type):
             kinds += shape(frame[at])
     batches = []
     if kinds:
         numbers = columns.find(listed(options.get("surrogate_key")))
         rank = functions.coalesce(*(frame[at].try_cast("long") for at in numbers), functions.lit(0))
-        chosen = functions.max_by(functions.struct(*frame.columns), rank).alias("row")
+        ranks = [rank, *clocks, *(-clock for clock in clocks)]
+        chosen = (functions.max_by(functions.struct(*frame.columns), own) for own in ranks)
         groups = frame.groupBy(*(kind.alias(f"kind{at}") for at, kind in enumerate(kinds)))
-        batches = groups.agg(chosen).select("row.*").toArrow().to_batches()
+        rows = groups.agg(functions.array(*chosen).alias("rows"))
+        rows = rows.select(functions.explode("rows").alias("row")).where("row IS NOT NULL")
+        batches = rows.select("row.*").toArrow().to_batches()
     return pyarrow.Table.from_batches([conform(own.columns, schema) for own in batches], schema)
 
 
