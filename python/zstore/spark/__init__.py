@@ -10,7 +10,15 @@ for each task.
 
 from typing import TYPE_CHECKING, Unpack
 
+import pyspark
 from pyspark.sql import DataFrame
+
+# A cluster brings its own PySpark, whatever the wheel asks for.
+if tuple(map(int, pyspark.__version__.split(".")[:2])) < (4, 2):
+    raise ImportError(
+        f"zstore.spark needs PySpark 4.2 or later, and this is {pyspark.__version__}; for an "
+        "older Spark, `zstore script` writes a job in SQL"
+    )
 
 from zstore._store import Store
 from zstore._summary import Summary
