@@ -107,11 +107,13 @@ def test_an_import_goes_by_the_midnights_of_the_table(
 ) -> None:
     frame = spark.range(8, numPartitions=1).selectExpr(
         "id",
+        "id + 1 n",
         "timestamp'2024-05-01 00:00:00Z' valid_from",
         "if(id = 3, timestamp'2024-05-03 01:00:00Z', timestamp'2024-05-03 00:00:00Z') valid_to",
     )
-    import_(frame, store, "t", key="id", inclusive_end=True)
-    store.import_("one", frame.toArrow(), key="id", inclusive_end=True)
+    options: dict[str, Any] = {"key": "id", "inclusive_end": True, "surrogate_key": "n"}
+    import_(frame, store, "t", **options)
+    store.import_("one", frame.toArrow(), **options)
     assert rows_of(store.query("t")) == rows_of(store.query("one"))
 
 

@@ -43,11 +43,15 @@ def sample(columns: Columns, command: str, options: Mapping[str, Any]) -> Any:
         numbers = columns.find(listed(options.get("surrogate_key")))
         rank = functions.coalesce(*(frame[at].try_cast("long") for at in numbers), functions.lit(0))
         ranks = [rank, *clocks, *(-clock for clock in clocks)]
-        chosen = (functions.max_by(functions.struct(*frame.columns), own) for own in ranks)
-        groups = frame.groupBy(*(kind.alias(f"kind{at}") for at, kind in enumerate(kinds)))
+        chosen = (functions.max_by(functions.struct(*frame.columns, "place"), own) for own in ranks)
+        placed = frame.withColumn("place", functions.monotonically_increasing_id())
+        groups = placed.groupBy(*(kind.alias(f"kind{at}") for at, kind in enumerate(kinds)))
         rows = groups.agg(functions.array(*chosen).alias("rows"))
         rows = rows.select(functions.explode("rows").alias("row")).where("row IS NOT NULL")
-        batches = rows.select("row.*").toArrow().to_batches()
+        # A row that is chosen twice would repeat its surrogate number.
+        batches = (
+            rows.select("row.*").dropDuplicates(["place"]).drop("place").toArrow().to_batches()
+        )
     return pyarrow.Table.from_batches([conform(own.columns, schema) for own in batches], schema)
 
 
