@@ -84,7 +84,7 @@ fn check_one_table(script: &Script, mask: u8, period: Period) {
         &Vec::from_iter(merged.filter(|version| version.overlaps(&times))),
     );
 
-    if values.is_empty() {
+    if values.is_empty() || chosen(&run.model.is_untracked, mask).contains(&true) {
         return assert!(history.transitions(names(&values), from, to).is_err());
     }
     let read = |record: &Record| {
