@@ -5,50 +5,18 @@
 //! Changes with positions are ordered here, and the others by `log_chain`.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::columns::Extras;
 use super::log_chain::{Chain, Link};
 use super::log_marks::{Anchor, NO_POSITION, rest_of_traces, trace_in};
 use super::log_positions::Positions;
+use super::log_window::{KeyLog, Orderer, Restated};
 use super::plan::{LogOrder, WritePlan};
 use super::stated::Stated;
 use super::tally::Tally;
 use crate::Result;
 use crate::history::rule::{Amendments, Fact, Timeline};
 use crate::history::stored::{Details, HeldTimelines};
-
-/// What the keys of one window share.
-pub(super) struct Orderer<'a> {
-    pub plan: &'a WritePlan,
-    pub order: &'a LogOrder,
-    pub stated: &'a Stated,
-    pub extras: Extras<'a>,
-    pub details: &'a Details,
-    pub truncates: Vec<Anchor<'a>>,
-}
-
-/// One key's changes, in the order of the input, and what the table has of its log.
-#[derive(Default)]
-pub(super) struct KeyLog<'a> {
-    pub positioned: Vec<(&'a [u8], u32)>,
-    pub traced: Vec<(Link, u32)>,
-    pub anchors: Vec<Anchor<'a>>,
-    pub links: Vec<Link>,
-}
-
-/// The facts of a window in their new order. A new sequence waits as bytes until all are known.
-#[derive(Default)]
-pub(super) struct Restated {
-    pub facts: Vec<Fact>,
-    /// Some of the facts, by their numbers, and the rest of their sequence.
-    pub rests: Vec<(Range<usize>, Vec<u8>)>,
-    /// A key, the time of one of its stored facts, and the new rest of its sequence.
-    pub stored_rests: Vec<(usize, i64, Vec<u8>)>,
-    pub amendments: HashMap<usize, Amendments>,
-    /// The key that is being restated.
-    pub key: usize,
-}
 
 impl WritePlan {
     /// `stated` has a fact for each row of its input, in the same order. Gives what must change

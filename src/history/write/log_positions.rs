@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use zstore_storage::{Cell, message};
 
 use super::log_marks::{Anchor, Binlog};
-use super::log_order::{KeyLog, Orderer, Restated};
+use super::log_window::{KeyLog, Orderer, Restated};
 use crate::history::History;
 use crate::history::rule::{Delays, Fact};
 use crate::remedies::NO_POSITIONS;

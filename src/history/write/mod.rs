@@ -35,6 +35,7 @@ mod log_chain;
 mod log_marks;
 mod log_order;
 mod log_positions;
+mod log_window;
 mod matching;
 mod messages;
 mod operation;
