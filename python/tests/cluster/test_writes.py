@@ -67,6 +67,8 @@ def test_refusals_are_of_the_whole_table(spark: SparkSession, store: zstore.Stor
         load(spark.range(2), store, "t", date=may(2))
     with pytest.raises(TypeError, match="did you mean 'snapshot'"):
         load(spark.range(2), store, "t", snapshots=True)  # type: ignore[call-arg]
+    with pytest.raises(zstore.UsageError, match="its own 'now'"):
+        load(spark.range(2), store, "t", date=may(2), where="seen < 'now'")
     assert store.log().count() == 1
 
 

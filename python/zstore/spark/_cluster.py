@@ -18,6 +18,7 @@ from zstore._monitor import Monitor
 from zstore._options import encode
 from zstore._store import Store
 from zstore._types import Path
+from zstore.spark._columns import entries
 
 # Spark hands the driver only the text of a task's exception.
 FAILURE = "zstore failed in a task: "
@@ -31,6 +32,16 @@ def task_count(spark: SparkSession, tasks: int | None) -> int:
     if tasks is not None and tasks < 1:
         raise zstore.UsageError(f"`tasks` is {tasks}; give 1 or more")
     return tasks or spark.sparkContext.defaultParallelism
+
+
+def check_needs_no_clock(options: Mapping[str, Any]) -> None:
+    """Each task reads these options for itself, and their clocks differ."""
+    values = [value or "" for _, value in entries(options.get("partition"))]
+    for value in values + re.findall("'([^']*)'", options.get("where", "")):
+        if value.strip().lower() in ("now", "today", "yesterday"):
+            raise zstore.UsageError(
+                f"each task would have its own {value!r}; give the date, or filter the frame"
+            )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """A read as a data source of Spark, with a task for each share of one commit."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,8 +18,15 @@ from zstore._options import encode
 from zstore._scan import Scan
 from zstore._store import Store
 from zstore._types import Path, Time
-from zstore.spark._cluster import Address, Outline, Warnings, as_store, task_count
-from zstore.spark._columns import arrow_schema, conform, entries
+from zstore.spark._cluster import (
+    Address,
+    Outline,
+    Warnings,
+    as_store,
+    check_needs_no_clock,
+    task_count,
+)
+from zstore.spark._columns import arrow_schema, conform
 
 REGISTERED: WeakSet[SparkSession] = WeakSet()
 
@@ -82,12 +88,7 @@ def check(spark: SparkSession, as_of: Time | None, options: dict[str, Any]) -> N
 
 def at_one_time(options: dict[str, Any], outline: Outline) -> dict[str, Any]:
     """No task may look at its own clock."""
-    values = [value or "" for _, value in entries(options.get("partition"))]
-    for value in values + re.findall("'([^']*)'", options.get("where", "")):
-        if value.strip().lower() in outline.times:
-            raise UsageError(
-                f"each task would have its own {value!r}; give the date, or filter the frame"
-            )
+    check_needs_no_clock(options)
     words = {name: options[name] for name in ("time", "from_", "to") if name in options}
     return options | {
         name: outline.times.get(own.strip().lower(), own) for name, own in words.items()

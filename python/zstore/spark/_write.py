@@ -17,7 +17,15 @@ from zstore._options import encode
 from zstore._store import Store, close_tables
 from zstore._summary import Summary
 from zstore._types import Path
-from zstore.spark._cluster import Address, Outline, Warnings, as_store, receiving_errors, task_count
+from zstore.spark._cluster import (
+    Address,
+    Outline,
+    Warnings,
+    as_store,
+    check_needs_no_clock,
+    receiving_errors,
+    task_count,
+)
 from zstore.spark._columns import Columns
 from zstore.spark._sample import sample, time_columns
 from zstore.spark._tasks import PREPARED, Tasks, as_input
@@ -38,6 +46,7 @@ class Writer(WriteMethods):
 
     def _run(self, request: Request, options: dict[str, object]) -> Summary:
         given = {name: own for name, own in json.loads(encode(options)).items() if own is not None}
+        check_needs_no_clock(given)
         close_tables()
         for _ in range(ATTEMPTS - 1):
             try:
