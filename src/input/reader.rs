@@ -77,8 +77,8 @@ impl Header {
                     .collect();
                 Result::Ok((cells, unfiltered, gaps, copied, batch.ragged.clone()))
             };
-            for batch in self.decoded(number, &columns, decode)? {
-                let (decoded, work) = batch?;
+            let batches = self.decoded(number, &columns, decode)?;
+            self.context.workers.read_ahead(batches, |(decoded, work)| {
                 let ((cells, unfiltered, gaps, mut copied, ragged), mut unfit) =
                     (decoded?, Vec::new());
                 let mut fitted = Fitted::new(self, &read, number, cells, &mut unfit);
@@ -90,8 +90,8 @@ impl Header {
                     self.guess.as_ref().map_or(Ok(()), |guess| Err(guess.give_up()))?;
                     self.pass_rejects(number, &copied, &unfit, &ragged)?;
                 }
-                advance(work)?;
-            }
+                advance(work)
+            })?;
         }
         self.guess.iter().for_each(Guess::confirm);
         self.check_zone()
@@ -104,7 +104,7 @@ impl Header {
         source: usize,
         columns: &[Option<usize>],
         mut decode: impl FnMut(&SourceBatch, Vec<Option<&ArrayRef>>) -> T + Send,
-    ) -> Result<impl Iterator<Item = Result<(T, u64)>>> {
+    ) -> Result<impl Iterator<Item = Result<(T, u64)>> + Send> {
         let (number, source, workers) =
             (source, &self.input.sources[source], &self.context.workers);
         let mut read: Vec<usize> = columns.iter().flatten().copied().collect();

@@ -44,6 +44,11 @@ impl Workers {
         }
     }
 
+    /// The same threads with one of so many equal `shares` of the budget.
+    pub(crate) fn share(&self, shares: usize) -> Self {
+        Self { pool: self.pool.clone(), memory_bytes: self.memory_bytes / shares }
+    }
+
     /// Runs `work` where its parallel iterators use this pool.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match &self.pool {
@@ -92,6 +97,23 @@ impl Workers {
         let affordable = self.memory_bytes / 10 / task_bytes.max(1);
         let depth = affordable.clamp(1, self.threads() * 2);
         Pipeline { pool: self.pool.clone(), pending: VecDeque::new(), depth }
+    }
+
+    /// Gives each item to `take` on this thread, while the pool makes the next one.
+    pub fn read_ahead<T: Send>(
+        &self,
+        mut items: impl Iterator<Item = Result<T>> + Send,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let Some(pool) = &self.pool else { return items.try_for_each(|item| take(item?)) };
+        let mut next = items.next();
+        while let Some(item) = next.take().transpose()? {
+            pool.in_place_scope(|scope| {
+                scope.spawn(|_| next = items.next());
+                take(item)
+            })?;
+        }
+        Ok(())
     }
 
     /// Applies `work` to a few items ahead of the caller, and yields the results in order.

@@ -33,7 +33,6 @@ pub struct Sorter {
     sorting: Pipeline<(Vec<u8>, Written)>,
     held: Vec<Part>,
     held_bytes: usize,
-    room_bytes: usize,
     spill: Option<Box<dyn ScratchFile>>,
     spilled: Vec<Written>,
 }
@@ -60,15 +59,14 @@ impl Sorter {
             sorting: workers.pipeline(workers.block_bytes()),
             held: Vec::new(),
             held_bytes: 0,
-            room_bytes: workers.held_bytes(),
             spill: None,
             spilled: Vec::new(),
         }
     }
 
-    /// Holds a third as many runs in memory, for rows whose source needs a share of the budget too.
+    /// Keeps runs and windows to a third of the budget, for rows whose source needs a share too.
     pub fn share_memory(&mut self) {
-        self.room_bytes = self.workers.held_bytes() / 3;
+        self.workers = self.workers.share(3);
     }
 
     /// Adds rows.
@@ -105,7 +103,7 @@ impl Sorter {
     fn keep_run(&mut self) -> Result<bool> {
         let Some((bytes, written)) = self.sorting.pop().transpose()? else { return Ok(false) };
         self.held_bytes += bytes.capacity();
-        if self.held_bytes <= self.room_bytes {
+        if self.held_bytes <= self.workers.held_bytes() {
             self.held.push(open_run(bytes.into(), written)?);
             return Ok(true);
         }
