@@ -12,6 +12,10 @@ use crate::history::rule::{Detail, Sequence};
 pub(in crate::history) struct Details(IndexSet<Box<[u8]>, foldhash::fast::RandomState>);
 
 impl Details {
+    pub fn reserve(&mut self, count: usize) {
+        self.0.reserve(count);
+    }
+
     fn number(&mut self, bytes: &[u8]) -> Detail {
         if bytes.is_empty() {
             return Detail::EMPTY;

@@ -23,6 +23,10 @@ impl WritePlan {
             input: input.clone(),
             rows: Vec::with_capacity(order.len()),
         };
+        if self.log.is_some() {
+            // Each message has a position of its own.
+            details.reserve(order.len());
+        }
         let extras = Extras::new(&self.columns, &input);
         for group in groups.windows(2) {
             let rows = &order[group[0] as usize..group[1] as usize];

@@ -28,8 +28,9 @@ const OPERATIONS: [(Operation, &[&str]); 3] = [
 impl Operation {
     /// What a cell of the operation column means, if anything.
     pub fn of(cell: Cell, delete_values: &[String]) -> Option<Self> {
-        let is = |name: &str| name.trim().as_bytes().eq_ignore_ascii_case(text_of(cell));
-        if delete_values.iter().any(|value| is(value)) {
+        let text = text_of(cell);
+        let is = |name: &str| name.as_bytes().eq_ignore_ascii_case(text);
+        if delete_values.iter().any(|value| is(value.trim())) {
             return Some(Self::Delete);
         }
         let known = OPERATIONS.iter().find(|(_, names)| names.iter().any(|name| is(name)));

@@ -20,7 +20,7 @@ use zstore_storage::message;
 
 use self::objects::Objects;
 pub(super) use self::objects::{JsonString, JsonText, Object};
-pub(super) use self::skeleton::Skeleton;
+pub(super) use self::skeleton::{Skeleton, is_same, past};
 use self::values::{Values, is_marker};
 pub(super) use self::values::{cell, check_depth, may_be_date};
 use super::ReadOptions;

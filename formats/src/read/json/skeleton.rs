@@ -53,12 +53,32 @@ impl Skeleton {
     ) -> Option<usize> {
         let mut rest = text;
         for Gap { lead, group, name } in &self.gaps {
-            let (value, from_value) = rest.strip_prefix(lead.as_str()).and_then(split_value)?;
+            let (value, from_value) = past(lead, rest).and_then(split_value)?;
             take(*group, name, JsonText(value))?;
             rest = from_value;
         }
-        Some(text.len() - rest.strip_prefix(self.tail.as_str())?.len())
+        Some(text.len() - past(&self.tail, rest)?.len())
     }
+}
+
+/// What follows `prefix`, if `text` starts with it.
+#[inline]
+pub(in crate::read) fn past<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
+    text.split_at_checked(prefix.len()).filter(|own| is_same(own.0, prefix)).map(|own| own.1)
+}
+
+/// `a == b` for short text. A call of `memcmp` costs more than the comparison, and with AVX-512 a
+/// hundred times more for empty text, whose address is not mapped.
+#[inline]
+pub(in crate::read) fn is_same(a: &str, b: &str) -> bool {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    a.len() == b.len()
+        && match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
+            (Some(last), Some(other)) => {
+                last == other && a.as_chunks::<8>().0.iter().eq(b.as_chunks::<8>().0)
+            }
+            _ => a.iter().eq(b),
+        }
 }
 
 /// The value at the very start of `text`, and what follows it.

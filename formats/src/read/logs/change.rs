@@ -134,7 +134,7 @@ pub(super) fn binlog_position(
     row: u64,
     server: Option<u64>,
 ) -> Option<Position> {
-    let number = &file[file.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+    let number = &file[file.len() - file.bytes().rev().take_while(u8::is_ascii_digit).count()..];
     Some(Position::new([number.parse().ok()?, offset, row, server.unwrap_or(0)].map(u128::from)))
 }
 

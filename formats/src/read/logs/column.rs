@@ -124,7 +124,7 @@ impl ColumnCells {
             return Ok(None);
         }
         match first {
-            b'"' if self.kind == Kind::Unknown && !self.evidence.has_text => {
+            b'"' if !self.evidence.has_text && self.kind == Kind::Unknown => {
                 let is_float = matches!(&*text, "NaN" | "Infinity" | "-Infinity");
                 self.evidence.has_text = !is_float && !may_be_date(text.as_bytes());
             }

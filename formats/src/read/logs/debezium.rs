@@ -5,7 +5,7 @@ use super::connect;
 use super::debezium_fields::{GROUPS, Message, Origin};
 use super::rows::MessageRows;
 use crate::Format;
-use crate::read::json::{JsonText, Object, Skeleton};
+use crate::read::json::{JsonText, Object, Skeleton, past};
 
 /// What stands for a value that an update left alone and the log does not repeat: as text, as
 /// bytes, and in the arrays and maps of PostgreSQL.
@@ -84,7 +84,7 @@ impl Debezium {
         };
         let is_change =
             message.op.is_some() && message.schema.is_none() && message.payload.is_none();
-        if !is_change || !payload[length..].starts_with(tail) {
+        if !is_change || past(tail, &payload[length..]).is_none() {
             return Ok(None);
         }
         if is_wanted(&message, rows) {

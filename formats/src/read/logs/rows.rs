@@ -16,7 +16,7 @@ use super::piece::{Piece, PieceColumn};
 use super::tables::TableName;
 use crate::Format;
 use crate::read::decoder::MAX_COLUMNS;
-use crate::read::json::{JsonString, Object};
+use crate::read::json::{JsonString, Object, is_same};
 
 /// What a chunk holds, in order.
 pub(super) enum Entry {
@@ -84,7 +84,9 @@ impl<'a> MessageRows<'a> {
     /// Notes that a table has a change, and says whether that is to be read.
     #[inline]
     pub fn takes(&mut self, parts: [&str; 3]) -> bool {
-        if let Some((_, is_wanted)) = self.last_table.as_ref().filter(|(own, _)| own.0 == parts) {
+        if let Some((last, is_wanted)) = &self.last_table
+            && last.0.iter().zip(parts).all(|(own, part)| is_same(own, part))
+        {
             return *is_wanted;
         }
         let name = TableName(parts.map(Into::into));
@@ -144,7 +146,7 @@ impl<'a> MessageRows<'a> {
             Some((old.get(name).unwrap_or(new), new))
         });
         // Where a log has only some of the old values, it may give NULL for the others.
-        Ok(parts.clone().any(|(old, new)| old != new)
+        Ok(parts.clone().any(|(old, new)| !is_same(old, new))
             && parts.clone().any(|(old, _)| old != "null"))
     }
 
@@ -152,7 +154,7 @@ impl<'a> MessageRows<'a> {
         let (&Change { action, stamp, row, .. }, mut place) = (change, 0);
         for (JsonString(name), value) in &row.0 {
             // Messages mostly have their columns in one order.
-            if self.columns.get(place).is_none_or(|column| column.name != *name) {
+            if self.columns.get(place).is_none_or(|column| !is_same(&column.name, name)) {
                 place = self.place(name)?;
             }
             let column = &mut self.columns[place];
