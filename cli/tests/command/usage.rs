@@ -70,7 +70,8 @@ fn help_groups_the_commands() {
     for group in ["<COMMAND>\n\nLoad history:\n  load ", "\n\nAsk questions:\n  as-of "] {
         assert!(help.contains(group), "{help}");
     }
-    assert_eq!(help.matches(":\n  ").count(), 8 + 3, "{help}");
+    let headings = help.lines().filter(|line| line.ends_with(':') && !line.starts_with(' '));
+    assert_eq!(headings.count(), 8 + 3, "{help}");
 }
 
 #[test]
