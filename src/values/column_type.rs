@@ -164,7 +164,8 @@ impl fmt::Display for ColumnType {
             Self::String => "string",
             Self::Binary => "binary",
             Self::Date => "date",
-            Self::Timestamp | Self::Instant(_) => "timestamp",
+            Self::Timestamp => "timestamp",
+            Self::Instant(_) => "timestamptz",
         })
     }
 }

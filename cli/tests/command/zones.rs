@@ -100,7 +100,10 @@ fn a_wall_clock_column_takes_the_skipped_hour_and_refuses_the_repeated_one() {
     z.fails(REFUSED, "append t {}", "at|2024-11-03T06:10:00Z", &["line 2", "timestamptz"]);
     z.fails(REFUSED, "alter t --type at:timestamptz", "", &["2024-03-10 02:30:00", "skipped"]);
     z.write("overwrite t {}", "at|2024-11-03 01:10:00");
+    let shown_type = || z.write("describe t", "")["columns"][0]["type"].clone();
+    assert_eq!(shown_type(), "timestamp");
     z.write("alter t --type at:timestamptz", "");
+    assert_eq!(shown_type(), "timestamptz");
     z.write("append t {}", "at|2024-11-03T06:10:00Z");
     z.shows("query t", "2024-11-03 01:10:00-04:00|2024-11-03 01:10:00-05:00");
 }
