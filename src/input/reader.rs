@@ -78,7 +78,7 @@ impl Header {
                 Result::Ok((cells, unfiltered, gaps, copied, batch.ragged.clone()))
             };
             let batches = self.decoded(number, &columns, decode)?;
-            self.context.workers.read_ahead(batches, |(decoded, work)| {
+            self.each_batch(number, batches, |(decoded, work)| {
                 let ((cells, unfiltered, gaps, mut copied, ragged), mut unfit) =
                     (decoded?, Vec::new());
                 let mut fitted = Fitted::new(self, &read, number, cells, &mut unfit);
@@ -95,6 +95,19 @@ impl Header {
         }
         self.guess.iter().for_each(Guess::confirm);
         self.check_zone()
+    }
+
+    /// A stream is not read ahead: it may stall, and a refusal would then wait for its next batch.
+    fn each_batch<T: Send>(
+        &self,
+        source: usize,
+        mut batches: impl Iterator<Item = Result<T>> + Send,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        match self.input.sources[source].can_restart() {
+            true => self.context.workers.read_ahead(batches, take),
+            false => batches.try_for_each(|batch| take(batch?)),
+        }
     }
 
     /// One pass over a source: what `decode` makes of each batch, and the batch's work. `decode`

@@ -1,6 +1,7 @@
 //! Rows in and out: the caller's structs, Arrow batches and streams.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 use zstore::arrow_array::cast::AsArray;
@@ -73,6 +74,24 @@ fn a_stream_that_fails_midway_loads_nothing() {
     Fixture::new().fails(ErrorKind::Refused, &["cannot read the input"], |txn| {
         txn.load("t", Load::increment(may(1)), input)
     });
+}
+
+#[test]
+fn a_refusal_does_not_wait_for_the_next_batch_of_a_stream() {
+    let names = batch(vec![0; 1000], "a").column(0).clone();
+    let columns = [("name", names), ("id", Arc::new(Int32Array::new_null(1000)))];
+    let keyless = RecordBatch::try_from_iter(columns).unwrap();
+    let (schema, pulled) = (keyless.schema(), Arc::new(AtomicUsize::new(0)));
+    let counter = Arc::clone(&pulled);
+    let batches = std::iter::repeat_n(keyless, 2).map(move |batch| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        Ok(batch)
+    });
+    let input = Input::stream(RecordBatchIterator::new(batches, schema));
+    Fixture::new().fails(ErrorKind::Refused, &["is NULL"], |txn| {
+        txn.load("t", Load::increment(may(1)), input)
+    });
+    assert_eq!(pulled.load(Ordering::Relaxed), 1);
 }
 
 #[test]
