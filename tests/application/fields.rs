@@ -258,7 +258,7 @@ fn the_types_of_other_crates_are_columns_and_keys() {
     store.ensure_table("t", spec).unwrap();
     commit(&store, |txn| txn.load_rows("t", Load::increment(may(1)), &all));
     let expected =
-        "string decimal(38,18) date timestamp timestamp date timestamp timestamp timestamp";
+        "string decimal(38,18) date timestamp timestamptz date timestamp timestamptz timestamptz";
     assert_eq!(types(&store), expected);
     let dear = rows::<Foreign>(current(&store).filter("price > '20'".parse().unwrap()));
     assert_eq!((&dear[..], dear[0].price.to_string()), (&all[1..], "100".into()));

@@ -17,7 +17,7 @@ fn types_have_their_sql_names() {
         ("decimal(5)", "decimal(5,0)"),
         ("datetime(6)", "timestamp"),
         ("bytea", "binary"),
-        ("timestamp(3) with time zone", "timestamp"),
+        ("timestamp(3) with time zone", "timestamptz"),
     ] {
         assert_eq!(name.parse::<ColumnType>().unwrap().to_string(), expected);
     }
