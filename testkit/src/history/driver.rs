@@ -112,10 +112,10 @@ impl Run {
 
     pub fn load(&mut self, loading: &Loading) {
         let (mut columns, mut model) = (self.columns.clone(), self.model.clone());
-        // A load with no rows may have nothing to commit, and then it adds no column either.
-        let added_column = loading.added_column.filter(|_| !loading.lines.is_empty());
+        let time_type = self.setup.time_type;
+        let added_column = Plan { loading, columns: &columns, time_type }.added_column(&model);
         added_column.map(|column_type| columns.add(column_type, &mut model));
-        let plan = Plan { loading, columns: &columns, time_type: self.setup.time_type };
+        let plan = Plan { loading, columns: &columns, time_type };
         let (load, input) = plan.call();
         let is_dated = matches!(loading.shape, Shape::DatedIncrements | Shape::DatedSnapshots);
         let result = match self.splits && !is_dated {

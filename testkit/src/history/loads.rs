@@ -86,14 +86,29 @@ impl Plan<'_> {
                 None => 0..0,
             };
             let snapshot = self.loading.is_snapshot().then_some((at, taken));
-            let is_late = taken.is_some_and(|taken| model.has_snapshot_after(at, taken));
-            if snapshot.is_some() && withdrawn.is_empty() && is_late {
+            if self.is_superseded(*given, model) {
                 counts.unchanged += lines.len() as u64;
                 continue;
             }
             model.load(withdrawn, self.facts(lines)?, snapshot, &mut counts);
         }
         Some(counts)
+    }
+
+    /// The column that the load brings. One whose rows state nothing may have nothing to commit,
+    /// and then it adds no column either.
+    pub fn added_column(&self, model: &Model) -> Option<ColumnType> {
+        let is_ignored = self.loading.lines.is_empty()
+            || self.parts().keys().all(|&given| self.is_superseded(given, model));
+        self.loading.added_column.filter(|_| !is_ignored)
+    }
+
+    /// Whether the part for this time is a snapshot of a day that has a later one.
+    fn is_superseded(&self, given: i64, model: &Model) -> bool {
+        let (day, taken) = (floor(self.time_type, given), time_of_day(self.time_type, given));
+        self.loading.is_snapshot()
+            && self.loading.replace == Replace::Nothing
+            && taken.is_some_and(|taken| model.has_snapshot_after(day, taken))
     }
 
     /// The one fact that stands for each key and time, unless duplicates refuse the load.

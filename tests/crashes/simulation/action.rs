@@ -188,9 +188,9 @@ pub fn values(cells: &[ModelValue]) -> Vec<Value> {
     cells.iter().map(ModelValue::value).collect()
 }
 
-/// A load with no rows may have nothing to commit, and then it adds no column either.
 fn add_column(table: &mut Table, loading: &Loading) {
-    if let Some(column_type) = loading.added_column.filter(|_| !loading.lines.is_empty()) {
+    let plan = Plan { loading, columns: &table.columns, time_type: table.time_type };
+    if let Some(column_type) = plan.added_column(&table.model) {
         table.columns.add(column_type, &mut table.model);
     }
 }
