@@ -67,8 +67,8 @@ pub(in crate::read) fn past<'a>(prefix: &str, text: &'a str) -> Option<&'a str> 
     text.split_at_checked(prefix.len()).filter(|own| is_same(own.0, prefix)).map(|own| own.1)
 }
 
-/// `a == b` for short text. A call of `memcmp` costs more than the comparison, and with AVX-512 a
-/// hundred times more for empty text, whose address is not mapped.
+/// `a == b` for short text. A call of `memcmp` costs more than the comparison, and a message needs
+/// dozens of them.
 #[inline]
 pub(in crate::read) fn is_same(a: &str, b: &str) -> bool {
     let (a, b) = (a.as_bytes(), b.as_bytes());
