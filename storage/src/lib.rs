@@ -17,7 +17,7 @@ pub use error::{
     Error, ErrorKind, Message, Place, Reason, Remedy, Result, damaged_file, with_remedy,
 };
 pub use segment::{Field, Matches, Part, Segment, SegmentWriter, Selection, Tag, Written};
-pub use sort::{KeyRange, KeyRanges, Sorted, Sorter, Window, sort_by_high_halves, sorted_order};
+pub use sort::{KeyRange, KeyRanges, Sorted, Sorter, Unordered, Window, sorted_order};
 pub use vector::{
     Batch, Cell, FlatStrings, Layout, Strings, Values, Vector, VectorBuilder, float_to_word,
     word_to_float,

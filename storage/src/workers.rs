@@ -82,11 +82,6 @@ impl Workers {
         self.task_bytes() * 2
     }
 
-    /// The size of the unsorted rows that are compared with a table in one pass through it.
-    pub fn round_bytes(&self) -> usize {
-        (self.memory_bytes / 10).clamp(1, 512 * MEBIBYTE)
-    }
-
     /// The size of the sorted runs that may stay in memory.
     pub(crate) fn held_bytes(&self) -> usize {
         self.memory_bytes / 5 * 2

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
 use jiff::civil::Date;
+use rayon::prelude::*;
 use zstore_storage::{Cell, KeyRanges, sorted_order};
 
 use crate::history::History;
-use crate::history::stored::{START, block_may_hold, is_live_mark, merge_marks};
+use crate::history::stored::{START, Versions, block_may_hold, is_live_mark, merge_marks};
 use crate::table::OPEN;
 use crate::values::to_value;
 use crate::{ColumnType, Result, Value};
@@ -82,18 +83,16 @@ impl History {
 
     /// The number of keys that are present at `time`, whatever the first start shows.
     pub(in crate::history) fn keys_at(&self, time: i64) -> Result<u64> {
-        let mut keys = 0;
-        for versions in &self.stack.versions {
+        let all = self.stack.versions.iter();
+        let blocks: Vec<_> =
+            all.flat_map(|own| (0..own.part.blocks()).map(move |block| (own, block))).collect();
+        let count = |&(versions, block): &(&Versions, usize)| {
             let may_keep = |block| versions.may_overlap(block, &(time..time + 1), None);
-            for block in 0..versions.part.blocks() {
-                let holds = |start, end| (start <= time) & (time < end);
-                keys += versions
-                    .pick(versions.part.block_span(block), None, may_keep, holds)?
-                    .positions
-                    .len();
-            }
-        }
-        Ok(keys as u64)
+            let holds = |start, end| (start <= time) & (time < end);
+            let picked = versions.pick(versions.part.block_span(block), None, may_keep, holds)?;
+            Ok(picked.positions.len() as u64)
+        };
+        self.workers().install(|| blocks.par_iter().map(count).sum())
     }
 
     /// Calls `visit` with the time of every fact in `times`, most of them many times over.

@@ -91,7 +91,7 @@ pub(in crate::history) fn cut_runs(
 
 impl Stack {
     /// The versions at `addresses`, which rise strictly, as one selection for each block.
-    pub fn select_blocks(&self, mut addresses: &[u64]) -> Vec<Selection> {
+    fn select_blocks(&self, mut addresses: &[u64]) -> Vec<Selection> {
         let mut selections = Vec::new();
         while let Some(&first) = addresses.first() {
             let Versions { part, base, .. } = &self.versions[self.locate(first)];
@@ -112,6 +112,12 @@ impl Stack {
         limit_bytes: usize,
     ) -> Result<Vec<Range<usize>>> {
         let fetch = Fetch::new(self, rows.clone().flatten().map(|at| at as i64).collect());
+        let count = rows.clone().count();
+        // Mostly the footers show that all the rows fit, and no length need be read.
+        let largest = fetch.selections.iter().map(|rows| rows.greatest_row_bytes(fields)).max();
+        if largest.unwrap_or(fields.len() * 8).saturating_mul(count) <= limit_bytes {
+            return Ok(std::iter::once(0..count).collect());
+        }
         let (sizes, mut decoded) = (fetch.row_bytes(fields)?, fetch.rows().into_iter());
         let stored = rows.map(|row| row.and_then(|_| decoded.next()));
         let sizes = stored.map(|row| row.map_or(fields.len() * 8, |row| sizes[row as usize]));

@@ -13,15 +13,6 @@ pub(in crate::history) fn fingerprints(
     columns: &[Vector],
     rows: impl ExactSizeIterator<Item = usize> + Clone,
 ) -> Vec<u8> {
-    row_hashes(fields, columns, rows).iter().map(|hash| (hash >> 56) as u8).collect()
-}
-
-/// The hashes of which fingerprints are the first byte.
-pub(in crate::history) fn row_hashes(
-    fields: &[Field],
-    columns: &[Vector],
-    rows: impl ExactSizeIterator<Item = usize> + Clone,
-) -> Vec<u64> {
     let mut sums = vec![0u64; rows.len()];
     for (field, column) in fields.iter().zip(columns) {
         let seed = mix(MULTIPLIER, field.id.into());
@@ -49,7 +40,7 @@ pub(in crate::history) fn row_hashes(
         }
     }
     Kernels::best().hash(&mut sums, 0, MULTIPLIER);
-    sums
+    sums.iter().map(|hash| (hash >> 56) as u8).collect()
 }
 
 #[inline]

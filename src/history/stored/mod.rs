@@ -19,7 +19,7 @@ mod versions;
 use bincode::{Decode, Encode};
 pub(super) use details::{Details, add_column, has_column};
 pub(super) use fetch::{Fetch, Merged, cut_runs};
-pub(super) use fingerprint::{fingerprints, mix, row_hashes};
+pub(super) use fingerprint::{fingerprints, mix};
 pub(super) use held::HeldTimelines;
 pub(super) use marks::{is_live_mark, merge_marks};
 pub(super) use near::{Sought, span_near};

@@ -188,6 +188,17 @@ fn as_keys(positions: impl Iterator<Item = u64>) -> Batch {
 }
 
 impl Picked {
+    /// Keeps the versions whose flag is set.
+    pub fn retain(&mut self, flags: &[bool]) {
+        let mut kept = 0;
+        for (at, _) in flags.iter().enumerate().filter(|(_, stays)| **stays) {
+            self.positions[kept] = self.positions[at];
+            (self.starts[kept], self.ends[kept]) = (self.starts[at], self.ends[at]);
+            kept += 1;
+        }
+        self.resize(kept);
+    }
+
     fn extend(
         &mut self,
         rows: &Selection,

@@ -13,7 +13,6 @@ use super::plan::Statement;
 use super::scoping::Scoping;
 use super::sequencer::{Sequencer, Sequences};
 use super::steps::Step;
-use super::unchanged::ChangeSorter;
 use crate::history::History;
 use crate::history::scopes::ScopeValues;
 use crate::history::sequences::{SequenceKind, SequenceSpan};
@@ -62,9 +61,6 @@ impl FactReader<'_> {
         if wanted.operation.is_none() {
             sources.iter().try_for_each(|&at| self.header.check_missing(at, row))?;
         }
-        let is_whole = load.is_snapshot && self.scoping.is_none() && !load.is_messages;
-        let mut sorter =
-            ChangeSorter::new(history, &columns, sorter, is_whole.then_some(&withdrawn))?;
 
         let mut entries =
             self.condition.as_ref().and_then(|condition| LogEntries::new(history, load, condition));
@@ -123,9 +119,8 @@ impl FactReader<'_> {
             }))
         })?;
 
-        let (kind, (rows, unchanged)) = (self.sequencer.kind(), sorter.finish()?);
+        let (kind, rows) = (self.sequencer.kind(), sorter.finish()?);
         let sorted = SortedWrite {
-            unchanged,
             earliest,
             withdrawn,
             snapshot: load.is_snapshot.then_some(time),

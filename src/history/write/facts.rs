@@ -68,7 +68,7 @@ impl WritePlan {
             }
         }
         stated.starts.push(stated.facts.len() as u32);
-        tally.rows = order.len() as u64;
+        tally.rows += order.len() as u64;
         Ok(stated)
     }
 }

@@ -11,7 +11,6 @@ use super::guard::Watch;
 use super::output::Output;
 use super::plan::{LogOrder, Statement, WritePlan};
 use super::tally::Tally;
-use super::unchanged::Unchanged;
 use super::window::Outputs;
 use crate::Result;
 use crate::context::Phase;
@@ -28,9 +27,6 @@ pub(crate) type ChangeSink<'a, 'b> = Option<&'a mut (dyn FnMut(RecordBatch) -> R
 /// The sorted rows of a write, and what they say.
 pub(super) struct SortedWrite {
     pub rows: Sorted,
-    /// What stands for the rows that were not sorted.
-    pub unchanged: Unchanged,
-    /// Of both kinds.
     pub row_count: u64,
     pub columns: InputColumns,
     pub statement: Statement,
@@ -66,7 +62,6 @@ impl SortedWrite {
     ) -> Self {
         Self {
             rows,
-            unchanged: Unchanged::default(),
             row_count,
             columns,
             statement,
@@ -147,7 +142,6 @@ impl History {
     ) -> Result<Tally> {
         let SortedWrite {
             rows,
-            unchanged,
             row_count,
             columns,
             statement,
@@ -181,13 +175,12 @@ impl History {
         let with_order = |cells: Vector| (cells.clone(), sorted_order(&Batch::new(vec![cells])));
         let scope_cells = scopes.into_iter().map(with_order).collect();
         let (history, after, lists_changes) = (self.clone(), rule.after.clone(), changes.is_some());
-        let mut tally = Tally { unchanged: unchanged.count, ..Tally::default() };
+        let mut tally = Tally::default();
         let plan = Arc::new(WritePlan {
             history,
             columns,
             statement,
             rule,
-            unchanged,
             scope_cells,
             since,
             lists_changes,
@@ -199,9 +192,6 @@ impl History {
 
         let total = (row_count > 0).then_some(row_count);
         let mut advance = self.stored.context.phase(Phase::Writing, total);
-        if tally.unchanged > 0 {
-            advance(tally.unchanged)?;
-        }
         let (mut segment, (mut number, step)) = (Spool::new(self), self.numbering());
         let outputs = self.workers().map(windows, move |window| plan.apply(&window));
         let failed = |error| -> Outputs { Box::new(std::iter::once(Err(error))) };

@@ -6,7 +6,6 @@ use super::columns::InputColumns;
 use super::ends::EndUnit;
 use super::guard::Watch;
 use super::load::OnDuplicate;
-use super::unchanged::Unchanged;
 use crate::history::History;
 use crate::history::rule::Write;
 use crate::input::Places;
@@ -28,8 +27,6 @@ pub(super) struct WritePlan {
     pub columns: InputColumns,
     pub statement: Statement,
     pub rule: Write,
-    /// The versions that the input states again, and that the windows therefore have no rows for.
-    pub unchanged: Unchanged,
     /// For each scope column, its cells in the scopes of a scoped snapshot, and their rising order.
     pub scope_cells: Vec<(Vector, Vec<u32>)>,
     /// Nothing that ended before this time can change.

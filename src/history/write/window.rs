@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use zstore_storage::{Batch, Window};
+use zstore_storage::Window;
 
 use super::compare::Comparer;
 use super::output::{Gathered, Output};
 use super::plan::WritePlan;
+use super::stated::Stated;
 use super::tally::Tally;
 use crate::Result;
 use crate::history::History;
@@ -19,19 +20,27 @@ pub(super) type Outputs = Box<dyn Iterator<Item = Result<Output>> + Send>;
 
 impl WritePlan {
     pub fn apply(self: &Arc<Self>, window: &Window) -> Result<Outputs> {
-        let input = window.read()?;
-        match self.as_first_versions(&input) {
-            Some(output) => Ok(Box::new(std::iter::once(Ok(output)))),
-            None => self.apply_rule(window, input),
+        let mut touched = self.touched_versions(window)?;
+        let (input, unchanged) = match self.may_drop_unchanged() {
+            true => self.changed_rows(window, &mut touched)?,
+            false => (window.read()?, 0),
+        };
+        if let Some(output) = self.as_first_versions(&input) {
+            return Ok(Box::new(std::iter::once(Ok(output))));
         }
+        let mut tally = Tally { rows: unchanged, unchanged, ..Tally::default() };
+        let mut details = Details::default();
+        let mut stated = self.state(input, &mut details, &mut tally)?;
+        self.sweep(window, &touched, &mut stated)?;
+        self.apply_rule(stated, details, tally)
     }
 
-    fn apply_rule(self: &Arc<Self>, window: &Window, input: Batch) -> Result<Outputs> {
-        let (mut tally, mut details) = (Tally::default(), Details::default());
-        let mut stated = self.state(input, &mut details, &mut tally)?;
-        if !self.rule.withdrawn.is_empty() {
-            self.sweep(window, &mut stated)?;
-        }
+    fn apply_rule(
+        self: &Arc<Self>,
+        mut stated: Stated,
+        mut details: Details,
+        mut tally: Tally,
+    ) -> Result<Outputs> {
         let History { stack, shape, .. } = &self.history;
         let held = HeldTimelines::for_writing(
             stack,

@@ -63,6 +63,16 @@ impl Chunk {
         }
     }
 
+    /// No string is longer than this. It comes from the footer alone, and may be far too much.
+    pub fn longest(&self) -> usize {
+        match &self.values {
+            Encoding::Plain(plain) => plain.longest(),
+            Encoding::Dictionary(dictionary) => dictionary.longest(),
+            Encoding::Fsst(fsst) => fsst.longest(),
+            _ => 0,
+        }
+    }
+
     /// Adds to each of `sizes` the most bytes that its row's string can have.
     pub fn add_lengths(&self, pages: &Pages, rows: &BlockRows, sizes: &mut [usize]) -> Result<()> {
         for depth in (0..2).filter(|_| rows.is_sparse()) {

@@ -40,6 +40,11 @@ impl Dictionary {
         self.entries.length(pages, code as usize)
     }
 
+    /// As [`Chunk::longest`](super::Chunk::longest).
+    pub fn longest(&self) -> usize {
+        self.entries.longest()
+    }
+
     /// As [`Chunk::hop`](super::Chunk::hop).
     #[inline]
     pub fn hop(&self, data: &[u8], row: usize, depth: usize) -> Option<usize> {

@@ -1,31 +1,41 @@
 //! Choosing and writing a chunk's encoding.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_buffer::NullBuffer;
 
-use super::{Bound, Chunk, Dictionary, Encoding, Fsst, Integers, Plain};
+use super::{Bound, Chunk, Dictionary, Encoding, Fsst, Integers, LastTable, Plain};
 use super::{distinct, floats, pages};
 use crate::kernels::Kernels;
 use crate::vector::{FlatBuilder, total_length};
-use crate::{Error, FlatStrings, Layout, Result, Strings, Values, Vector};
+use crate::{Error, Field, FlatStrings, Layout, Result, Strings, Values, Vector};
 
 /// Offsets within a chunk have 32 bits, and Arrow's have 31.
 const MAX_CHUNK_BYTES: usize = 1 << 30;
 const MAX_BOUND_BYTES: usize = 64;
 
 /// How hard to try.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Effort {
     /// For sorted runs, which are read once: strings that seldom repeat stay as they are.
     Quick,
-    /// For segments.
-    Compact,
+    /// For one segment, with the last FSST table of each column's id.
+    Compact(Arc<Mutex<HashMap<u32, Arc<LastTable>>>>),
+}
+
+impl Effort {
+    fn last_table(&self, field: Field) -> Option<Arc<LastTable>> {
+        let Self::Compact(tables) = self else { return None };
+        let mut tables = tables.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(tables.entry(field.id).or_default().clone())
+    }
 }
 
 impl Chunk {
     /// Encodes `vector`, which is not empty. Returns the description and the sealed bytes.
-    pub fn encode(vector: &Vector, layout: Layout, effort: Effort) -> Result<(Self, Vec<u8>)> {
+    pub fn encode(vector: &Vector, field: Field, effort: &Effort) -> Result<(Self, Vec<u8>)> {
         let mut decoded_bytes = vector.size_bytes();
         if decoded_bytes > MAX_CHUNK_BYTES {
             return Err(Error::refused("a value is larger than 1 GiB, the most that a cell holds"));
@@ -37,10 +47,11 @@ impl Chunk {
                 nulls = None;
                 (Encoding::Null, None)
             }
-            Values::Words(words) => encode_words(&fill_nulls(words, nulls), layout, &mut out),
+            Values::Words(words) => encode_words(&fill_nulls(words, nulls), field.layout, &mut out),
             Values::Wides(wides) => encode_wides(&fill_nulls(wides, nulls), &mut out),
             Values::Bytes(strings) => {
-                encode_strings(strings, nulls, effort, &mut decoded_bytes, &mut out)
+                let last = effort.last_table(field);
+                encode_strings(strings, nulls, last.as_deref(), &mut decoded_bytes, &mut out)
             }
         };
         let validity = nulls.map(|nulls| {
@@ -88,7 +99,7 @@ fn encode_wides(wides: &[i128], out: &mut Vec<u8>) -> Encoded {
 fn encode_strings(
     strings: &Strings,
     nulls: Option<&NullBuffer>,
-    effort: Effort,
+    last_table: Option<&LastTable>,
     decoded_bytes: &mut usize,
     out: &mut Vec<u8>,
 ) -> Encoded {
@@ -104,14 +115,12 @@ fn encode_strings(
     let strings = &without_fillers(strings, nulls);
     *decoded_bytes = strings.len() * 8 + strings.data().len();
     let plain = |out| Encoding::Plain(Plain::encode(strings.offsets(), strings.data(), out));
-    if effort == Effort::Quick {
-        return (plain(out), None);
-    }
+    let Some(last_table) = last_table else { return (plain(out), None) };
     let bounds = match nulls {
         Some(nulls) => string_bounds(nulls.valid_indices().map(|row| strings.get(row))),
         None => string_bounds(strings.iter()),
     };
-    match Fsst::encode(strings, out) {
+    match Fsst::encode(strings, last_table, out) {
         Some(fsst) => (Encoding::Fsst(fsst), bounds),
         None => (plain(out), bounds),
     }

@@ -1,5 +1,6 @@
 //! Floats that began as decimals, such as 12.345, stored as the integers 12345.
 
+use crate::kernels::Kernels;
 use crate::{float_to_word, word_to_float};
 
 const POWERS_OF_TEN: [f64; 16] =
@@ -17,14 +18,18 @@ pub(super) fn unscale(integer: i64, power: f64) -> i64 {
 
 /// The least exponent at which every float comes back bit for bit, and the integers at it.
 pub(super) fn scale(words: &[i64]) -> Option<(u8, Vec<i64>)> {
-    let mut integers = Vec::with_capacity(words.len());
-    (0..).zip(POWERS_OF_TEN).find_map(|(exponent, power)| {
-        integers.clear();
-        integers.extend(words.iter().map_while(|&word| {
+    let scaled = |words: &[i64], power: f64| {
+        let mut integers = words.to_vec();
+        let is_exact = Kernels::best().try_update(&mut integers, |word| {
             let scaled = word_to_float(word) * power;
             let integer = (scaled + 0.5f64.copysign(scaled)) as i64;
-            (unscale(integer, power) == word).then_some(integer)
-        }));
-        (integers.len() == words.len()).then(|| (exponent, std::mem::take(&mut integers)))
+            (integer, unscale(integer, power) == word)
+        });
+        is_exact.then_some(integers)
+    };
+    (0..).zip(POWERS_OF_TEN).find_map(|(exponent, power)| {
+        // A few rows mostly rule an exponent out.
+        scaled(&words[..words.len().min(64)], power)?;
+        Some((exponent, scaled(words, power)?))
     })
 }

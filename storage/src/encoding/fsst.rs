@@ -3,8 +3,7 @@
 
 use std::ops::Range;
 
-use super::fsst_coder::Coder;
-use super::{BlockRows, Pages, Plain};
+use super::{BlockRows, LastTable, Pages, Plain};
 use crate::vector::FlatBuilder;
 use crate::{FlatStrings, Result};
 
@@ -12,7 +11,6 @@ pub(super) const ESCAPE: u8 = 255;
 const SYMBOL_BYTES: usize = 8;
 /// 256 symbols, then their 256 lengths.
 const TABLE_BYTES: usize = 256 * (SYMBOL_BYTES + 1);
-const LEAST_SAMPLE_BYTES: usize = 4 << 10;
 
 #[derive(Clone, Copy, Debug, bincode::Encode, bincode::Decode)]
 pub(crate) struct Fsst {
@@ -22,26 +20,20 @@ pub(crate) struct Fsst {
 
 impl Fsst {
     /// Appends `strings` to `out`, unless that would save less than a tenth.
-    pub fn encode(strings: &FlatStrings, out: &mut Vec<u8>) -> Option<Self> {
+    pub fn encode(strings: &FlatStrings, last: &LastTable, out: &mut Vec<u8>) -> Option<Self> {
         let plain_bytes = strings.data().len();
         if plain_bytes < 4 * TABLE_BYTES {
             return None;
         }
-        // Left to itself, training takes 16 KiB, and longer than all else that a small chunk needs.
-        let every = (plain_bytes / LEAST_SAMPLE_BYTES).min(strings.len() / 256).clamp(1, 17);
-        let sample = strings.iter().filter(|value| !value.is_empty()).step_by(every).collect();
-        let compressor = fsst::Compressor::train(&sample);
-        let symbols = compressor.symbol_table().iter().map(|symbol| symbol.to_u64());
-        let symbols = symbols.zip(compressor.symbol_lengths().iter().copied());
-        let FlatBuilder { offsets, data: codes } =
-            Coder::new(symbols.take(compressor.n_symbols())).code(strings);
+        let (symbols, coder) = last.suited_to(strings);
+        let FlatBuilder { offsets, data: codes } = coder.code(strings);
         if TABLE_BYTES + codes.len() > plain_bytes / 10 * 9 {
             return None;
         }
         let table_offset = out.len();
-        out.extend(compressor.symbol_table().iter().flat_map(|s| s.to_u64().to_le_bytes()));
+        out.extend(symbols.iter().flat_map(|(symbol, _)| symbol.to_le_bytes()));
         out.resize(table_offset + 256 * SYMBOL_BYTES, 0);
-        out.extend_from_slice(compressor.symbol_lengths());
+        out.extend(symbols.iter().map(|(_, length)| length));
         out.resize(table_offset + TABLE_BYTES, 0);
         Some(Self {
             table_offset: table_offset as u32,
@@ -60,6 +52,11 @@ impl Fsst {
     #[inline]
     pub fn greatest_length(&self, pages: &Pages, row: usize) -> Result<usize> {
         Ok(self.codes.length(pages, row)? * SYMBOL_BYTES)
+    }
+
+    /// As [`Chunk::longest`](super::Chunk::longest).
+    pub fn longest(&self) -> usize {
+        self.codes.longest().saturating_mul(SYMBOL_BYTES)
     }
 
     /// As [`Chunk::hop`](super::Chunk::hop).

@@ -48,10 +48,11 @@ fn slot_of(word: u64) -> usize {
 
 impl Coder {
     /// Takes each symbol and its length, in the order of their codes.
-    pub fn new(symbols: impl Iterator<Item = (u64, u8)>) -> Self {
+    pub fn new(symbols: &[(u64, u8)]) -> Self {
         let steps: Vec<_> = symbols
+            .iter()
             .zip(0..ESCAPE)
-            .map(|((symbol, length), code)| (symbol, [code, length]))
+            .map(|(&(symbol, length), code)| (symbol, [code, length]))
             .collect();
         let mut singles = [[ESCAPE, 1]; 256];
         for &(symbol, step) in steps.iter().filter(|(_, step)| step[1] == 1) {

@@ -67,6 +67,12 @@ impl Integers {
         self
     }
 
+    /// No value is larger than the one before it by more than this.
+    pub fn greatest_rise(&self) -> u64 {
+        let Formula { step, slope, .. } = self.formula;
+        self.mask().saturating_add(Formula::line(1, slope) + 1).saturating_mul(step)
+    }
+
     /// Checks the bytes of `rows`, which is not empty, so that they can be read at full speed.
     #[inline]
     pub fn open<'a>(&self, pages: &Pages<'a>, rows: Range<usize>) -> Result<Unpacker<'a>> {

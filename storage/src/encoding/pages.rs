@@ -28,11 +28,11 @@ pub(crate) fn sealed_bytes(data_bytes: usize) -> usize {
 /// Appends a checksum for each page of `data`, and returns the salt that is mixed into them.
 /// The footer keeps the salt, so a chunk from elsewhere fails even with its own checksums.
 pub(crate) fn seal(data: &mut Vec<u8>) -> u32 {
-    let sums: Vec<u32> = data.chunks(PAGE_BYTES).map(crc32fast::hash).collect();
-    let mut salt = crc32fast::Hasher::new();
-    sums.iter().for_each(|sum| salt.update(&sum.to_le_bytes()));
-    let salt = salt.finalize();
-    data.extend(sums.iter().flat_map(|sum| (sum ^ salt).to_le_bytes()));
+    let sum = |page| crc32fast::hash(page).to_le_bytes();
+    let mut sums: Vec<_> = data.chunks(PAGE_BYTES).map(sum).collect();
+    let salt = crc32fast::hash(sums.as_flattened());
+    sums.iter_mut().for_each(|sum| *sum = (u32::from_le_bytes(*sum) ^ salt).to_le_bytes());
+    data.extend_from_slice(sums.as_flattened());
     salt
 }
 

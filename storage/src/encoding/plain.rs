@@ -33,6 +33,11 @@ impl Plain {
         Ok((end.wrapping_sub(start) as usize).min(pages.data.len()))
     }
 
+    /// As [`Chunk::longest`](super::Chunk::longest).
+    pub fn longest(&self) -> usize {
+        self.offsets.greatest_rise().try_into().unwrap_or(usize::MAX)
+    }
+
     /// As [`Chunk::hop`](super::Chunk::hop).
     #[inline]
     pub fn hop(&self, data: &[u8], row: usize, depth: usize) -> Option<usize> {

@@ -33,6 +33,34 @@ impl Kernels {
         });
     }
 
+    /// The same for a function that says whether it could. Stops soon after the first that it cannot.
+    pub(crate) fn try_update(self, values: &mut [i64], to: impl Fn(i64) -> (i64, bool)) -> bool {
+        values.chunks_mut(1024).all(|values| {
+            dispatch!(self.0, _ => {
+                let mut all = true;
+                for value in values {
+                    let (new, could) = to(*value);
+                    (*value, all) = (new, all & could);
+                }
+                all
+            })
+        })
+    }
+
+    /// For each of `sought`, how many of `values` are less. Both lists rise.
+    pub fn lower_bounds(self, values: &[i64], sought: &[i64]) -> Vec<u32> {
+        let mut bounds = vec![0; sought.len()];
+        match values.len() <= 4 * sought.len() {
+            true => {
+                dispatch!(self.0, simd => count_less::<_, 1>(simd, values, sought, &mut bounds))
+            }
+            false => {
+                dispatch!(self.0, simd => count_less::<_, 4>(simd, values, sought, &mut bounds))
+            }
+        }
+        bounds
+    }
+
     /// Whether no value is less than the one before it.
     pub fn never_falls(self, values: &[i64]) -> bool {
         dispatch!(self.0, _ => {
@@ -78,6 +106,35 @@ impl Kernels {
             let product = u128::from(*word ^ seed) * u128::from(multiplier);
             *word = product as u64 ^ (product >> 64) as u64;
         }
+    }
+}
+
+/// Compares so many `GROUPS` of eight at a time that one step mostly reaches the next sought value,
+/// which leaves no branch to mispredict.
+#[inline(always)]
+fn count_less<S: Simd, const GROUPS: usize>(
+    simd: S,
+    values: &[i64],
+    sought: &[i64],
+    bounds: &mut [u32],
+) {
+    let mut row = 0;
+    for (&word, bound) in sought.iter().zip(bounds) {
+        loop {
+            let Some(next) = values.get(row..row + GROUPS * 8) else {
+                row += values[row..].iter().take_while(|&&value| value < word).count();
+                break;
+            };
+            let mut less = 0;
+            for group in next.as_chunks().0 {
+                less += i64x8::load_array_ref(simd, group).simd_lt(word).to_bitmask().count_ones();
+            }
+            row += less as usize;
+            if (less as usize) < GROUPS * 8 {
+                break;
+            }
+        }
+        *bound = row as u32;
     }
 }
 

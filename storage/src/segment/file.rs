@@ -29,14 +29,14 @@ impl EncodedBlock {
     pub fn cut(
         fields: &[Field],
         rows: usize,
-        effort: Effort,
+        effort: &Effort,
         column: impl Fn(usize) -> Vector + Sync,
     ) -> Result<Vec<Self>> {
         let count = rows.div_ceil(MAX_BLOCK_ROWS);
         let spans = || (0..count).map(|block| rows * block / count..rows * (block + 1) / count);
         let columns = fields.par_iter().enumerate().with_max_len(1).map(|(at, field)| {
             let column = column(at);
-            spans().map(|span| Chunk::encode(&column.slice(span), field.layout, effort)).collect()
+            spans().map(|span| Chunk::encode(&column.slice(span), *field, effort)).collect()
         });
         let mut blocks: Vec<_> =
             spans().map(|span| Self { rows: span.len() as u32, chunks: vec![] }).collect();

@@ -117,6 +117,11 @@ impl Part {
         self.0.footer.blocks[block].chunks.iter().map(|chunk| u64::from(chunk.decoded_bytes)).sum()
     }
 
+    /// As [`Chunk::longest`], of a column in a block.
+    pub(super) fn longest(&self, block: usize, field: Field) -> usize {
+        self.place_of(field.id).map_or(0, |at| self.0.footer.blocks[block].chunks[at].longest())
+    }
+
     /// A block's positions, in equal spans that each decode to about `target_bytes` at most.
     pub fn split_block(
         &self,

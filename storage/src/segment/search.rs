@@ -154,7 +154,7 @@ impl Part {
             _ => None,
         };
         let rows_per_key = rows.len() / sought.len();
-        if rows_per_key <= if plain.is_some() { 12 } else { 6 } {
+        if rows_per_key <= if plain.is_some() { 40 } else { 6 } {
             let first = start + rows.start as u64;
             let decoded = self.select_range(first..first + rows.len() as u64).batch(fields)?;
             decoded.merge_equal(keys, sought, |key, row| {

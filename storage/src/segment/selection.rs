@@ -80,8 +80,7 @@ impl Selection {
 
     /// For each row, the most memory that its `fields` take when decoded. No value is read.
     pub fn row_bytes(&self, fields: &[Field]) -> Result<Vec<usize>> {
-        let fixed = fields.iter().map(|field| if field.layout == Layout::Wide { 16 } else { 8 });
-        let mut sizes = vec![fixed.sum(); self.len()];
+        let mut sizes = vec![fixed_bytes(fields); self.len()];
         for &field in fields.iter().filter(|field| field.layout == Layout::Bytes) {
             let Some(column) = self.part.column_of(field)? else { continue };
             let mut done = 0;
@@ -92,6 +91,15 @@ impl Selection {
             }
         }
         Ok(sizes)
+    }
+
+    /// None of the [`row_bytes`](Self::row_bytes) is more than this. Only the footer is read.
+    pub fn greatest_row_bytes(&self, fields: &[Field]) -> usize {
+        let greatest = self.blocks.iter().map(|&(block, _)| {
+            let strings = fields.iter().map(|&field| self.part.longest(block, field));
+            strings.fold(fixed_bytes(fields), usize::saturating_add)
+        });
+        greatest.max().unwrap_or(0)
     }
 
     /// One column of several selections, one after another.
@@ -123,4 +131,8 @@ impl Selection {
         }
         Ok(out.finish())
     }
+}
+
+fn fixed_bytes(fields: &[Field]) -> usize {
+    fields.iter().map(|field| if field.layout == Layout::Wide { 16 } else { 8 }).sum()
 }

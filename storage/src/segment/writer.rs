@@ -29,7 +29,7 @@ struct OpenBlock {
 impl<W: Write> SegmentWriter<W> {
     /// A writer to `out`, which errors call `path`.
     pub fn new(path: PathBuf, out: W, workers: &Workers) -> Self {
-        Self::with_effort(path, out, workers, Effort::Compact)
+        Self::with_effort(path, out, workers, Effort::Compact(Arc::default()))
     }
 
     pub(crate) fn with_effort(path: PathBuf, out: W, workers: &Workers, effort: Effort) -> Self {
@@ -77,9 +77,11 @@ impl<W: Write> SegmentWriter<W> {
         if self.encoding.is_full() {
             self.write_block()?;
         }
-        let (Some(block), effort) = (self.open.remove(&tag), self.effort) else { return Ok(()) };
+        let (Some(block), effort) = (self.open.remove(&tag), self.effort.clone()) else {
+            return Ok(());
+        };
         self.encoding.push(move || {
-            let encoded = EncodedBlock::cut(&block.fields, block.rows, effort, |column| {
+            let encoded = EncodedBlock::cut(&block.fields, block.rows, &effort, |column| {
                 Batch::concat_column(&block.batches, column)
             })?;
             Ok((tag, block.fields, encoded))

@@ -10,7 +10,7 @@ mod run;
 mod sorter;
 mod window;
 
-pub use order::{sort_by_high_halves, sorted_order};
+pub use order::sorted_order;
 pub use ranges::{KeyRange, KeyRanges};
 pub use sorter::Sorter;
-pub use window::{Sorted, Window};
+pub use window::{Sorted, Unordered, Window};

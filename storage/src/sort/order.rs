@@ -104,7 +104,7 @@ fn sort_by_digits(digits: &mut [u64], rows: &mut [u32]) {
 }
 
 /// Sorts `values`, whose low halves rise, and whose high halves have from 1 to `bits` bits.
-pub fn sort_by_high_halves(values: &mut Vec<u64>, bits: u32) {
+fn sort_by_high_halves(values: &mut Vec<u64>, bits: u32) {
     const RADIX_BITS: u32 = 12;
     if values.len() < 1 << (RADIX_BITS - 1) {
         return values.sort_unstable();

@@ -36,7 +36,7 @@ pub(super) fn sort_run(
     }
     let order = order_of(batches, sort_columns);
     let mut blocks =
-        EncodedBlock::cut(&fields, order.len(), Effort::Quick, |at| match &coded[at] {
+        EncodedBlock::cut(&fields, order.len(), &Effort::Quick, |at| match &coded[at] {
             Some(codes) => codes.words.take(&order),
             None => Batch::concat_column(batches, at).take(&order),
         })?;
@@ -50,7 +50,7 @@ pub(super) fn sort_run(
 
 /// A run of rows that are sorted already.
 pub(super) fn run_of(rows: &Batch, fields: &[Field]) -> Result<Part> {
-    let blocks = EncodedBlock::cut(fields, rows.len(), Effort::Quick, |at| rows[at].clone())?;
+    let blocks = EncodedBlock::cut(fields, rows.len(), &Effort::Quick, |at| rows[at].clone())?;
     let (bytes, written) = write_run(fields, blocks)?;
     open_run(bytes.into(), written)
 }

@@ -104,33 +104,60 @@ impl Window {
     pub fn read(&self) -> Result<Batch> {
         match &self.0 {
             Share::Decoded(rows) => Ok(rows.clone()),
-            Share::Encoded { source, range } => source.read(range),
+            Share::Encoded { .. } => {
+                let rows = self.unordered()?;
+                // Each column is put in order as soon as it is decoded, while it is in cache.
+                let values = rows.values().map(|column| Ok(column?.take(&rows.order)));
+                rows.keys.columns().iter().cloned().map(Ok).chain(values).collect()
+            }
         }
+    }
+
+    /// The rows of a window that has parts alongside, with only their sort columns in order.
+    pub fn unordered(&self) -> Result<Unordered<'_>> {
+        let (source, range) = self.encoded();
+        let select = |run: &Part| Ok(run.select_range(range.span(run)?));
+        let mut shares: Vec<_> = source.runs.iter().map(select).collect::<Result<_>>()?;
+        // A window of wide rows has fewer rows than there are runs, and pays for each in each column.
+        shares.retain(|share| !share.is_empty());
+        let keys = (0..source.sort_columns).map(|column| source.column(&shares, column));
+        let keys: Batch = keys.collect::<Result<_>>()?;
+        let order = sorted_order(&keys);
+        Ok(Unordered { keys: keys.take(&order), order, source, shares })
     }
 
     /// The positions of the window's keys in one of the parts alongside.
     pub fn span(&self, part: &Part) -> Result<Range<u64>> {
+        self.encoded().1.span(part)
+    }
+
+    fn encoded(&self) -> (&Source, &KeyRange) {
         match &self.0 {
             Share::Decoded(_) => unreachable!("a run with parts alongside is encoded"),
-            Share::Encoded { range, .. } => range.span(part),
+            Share::Encoded { source, range } => (source, range),
         }
     }
 }
 
-impl Source {
-    fn read(&self, range: &KeyRange) -> Result<Batch> {
-        let select = |run: &Part| Ok(run.select_range(range.span(run)?));
-        let mut shares: Vec<_> = self.runs.iter().map(select).collect::<Result<_>>()?;
-        // A window of wide rows has fewer rows than there are runs, and pays for each in each column.
-        shares.retain(|share| !share.is_empty());
-        let mut columns = (0..self.fields.len()).map(|column| self.column(&shares, column));
-        let keys: Batch = columns.by_ref().take(self.sort_columns).collect::<Result<_>>()?;
-        let order = sorted_order(&keys);
-        // Each column is put in order as soon as it is decoded, while it is in cache.
-        let columns = keys.into_columns().into_iter().map(Ok).chain(columns);
-        columns.map(|column| Ok(column?.take(&order))).collect()
-    }
+/// The rows of a window as the runs hold them, for a caller that needs few of them in order.
+pub struct Unordered<'a> {
+    /// The sort columns, in order.
+    pub keys: Batch,
+    /// For each row of `keys`, its row among the [`values`](Self::values).
+    pub order: Vec<u32>,
+    source: &'a Source,
+    shares: Vec<Selection>,
+}
 
+impl Unordered<'_> {
+    /// The other columns. Each is decoded as it is taken.
+    pub fn values(&self) -> impl Iterator<Item = Result<Vector>> {
+        let Self { source, shares, .. } = self;
+        (source.sort_columns..source.fields.len()).map(|column| source.column(shares, column))
+    }
+}
+
+impl Source {
     /// One column of a share of each run. Some runs may hold it as codes, and others as strings.
     fn column(&self, shares: &[Selection], column: usize) -> Result<Vector> {
         let field = self.fields[column];

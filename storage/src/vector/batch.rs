@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{Layout, Vector};
+use crate::kernels::Kernels;
 
 /// Some rows of some columns.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,28 +98,23 @@ impl Batch {
         sought: Range<usize>,
         mut found: impl FnMut(usize, usize),
     ) {
-        let mut row = 0;
         if let (Some(ours), Some(theirs)) = (self.as_plain_words(), keys.as_plain_words()) {
-            for key in sought {
-                let word = theirs[key];
-                // Counting in fours has no branch to mispredict where keys are about as dense as rows.
-                while let Some(four) = ours.get(row..row + 4) {
-                    let before = four.iter().filter(|&&ours| ours < word).count();
-                    row += before;
-                    if before < 4 {
-                        break;
-                    }
-                }
-                while let Some(&ours) = ours.get(row).filter(|&&ours| ours <= word) {
-                    if ours == word {
-                        found(key, row);
-                    }
+            let bounds = Kernels::best().lower_bounds(ours, &theirs[sought.clone()]);
+            for (key, first) in sought.zip(bounds) {
+                let mut row = first as usize;
+                while ours.get(row) == Some(&theirs[key]) {
+                    found(key, row);
                     row += 1;
                 }
             }
             return;
         }
+        let (mut row, leap) = (0, (self.len() / sought.len().max(1)).isqrt());
         for key in sought {
+            while leap > 1 && row + leap < self.len() && self.compare(row + leap, keys, key).is_lt()
+            {
+                row += leap;
+            }
             while row < self.len() {
                 match self.compare(row, keys, key) {
                     Ordering::Less => {}

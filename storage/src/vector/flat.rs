@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use arrow_buffer::{Buffer, ScalarBuffer};
 
+use super::warm_for;
+
 /// A copy of fixed size is two instructions, and one of variable size is a call.
 const STRIDE: usize = 32;
 
@@ -63,10 +65,17 @@ impl FlatStrings {
     }
 
     pub(crate) fn take(&self, rows: &[u32]) -> Self {
+        warm_for(self.offsets(), rows.len());
         let spans: Vec<_> = self.spans(rows).collect();
+        warm_for(self.data(), rows.len());
         let mut taken = FlatBuilder::default();
         taken.gather(&self.buffer, spans.iter().copied(), total_length(spans.iter().copied()));
         taken.finish()
+    }
+
+    #[inline]
+    pub(super) fn span(&self, row: usize) -> (i64, i64) {
+        (self.offsets[row], self.offsets[row + 1])
     }
 
     #[inline]
@@ -78,10 +87,10 @@ impl FlatStrings {
     /// The strings of `rows` and their offsets, where none is longer than `LONGEST`. Each is copied
     /// at that size, and the next one overwrites what is too much.
     pub(super) fn spell_out<const LONGEST: usize>(&self, rows: &[u32]) -> (Vec<i32>, Buffer) {
-        let mut values = vec![[0; LONGEST]; self.len()];
-        for (padded, value) in values.iter_mut().zip(self.iter()) {
-            padded[..value.len()].copy_from_slice(value);
-        }
+        let padded = self.clone().padded();
+        let starts = padded.offsets[..self.len()].iter().map(|&start| start as usize);
+        let values: Vec<[u8; LONGEST]> =
+            starts.map(|start| padded.buffer[start..start + LONGEST].as_chunks().0[0]).collect();
         let (lengths, mut end) = (Vec::from_iter(self.iter().map(|value| value.len() as u8)), 0);
         let mut offsets = Vec::with_capacity(rows.len() + 1);
         offsets.push(0);

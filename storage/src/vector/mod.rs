@@ -285,7 +285,19 @@ impl Vector {
 }
 
 fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    warm_for(values, rows.len());
     rows.iter().map(move |&row| values[row as usize]).collect()
+}
+
+/// Brings `values` into cache from start to end, if so many `reads` in any order would reach most of
+/// their cache lines. That is many times faster than waiting for each line by itself.
+fn warm_for<T: Copy>(values: &[T], reads: usize) {
+    const LINE_BYTES: usize = 64;
+    if size_of_val(values) / LINE_BYTES <= reads {
+        for &value in values.iter().step_by(LINE_BYTES / size_of::<T>()) {
+            std::hint::black_box(value);
+        }
+    }
 }
 
 impl From<Vec<i64>> for Vector {

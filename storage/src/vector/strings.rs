@@ -115,6 +115,30 @@ impl Strings {
     /// Whether each of `rows` differs from its like among the `other_rows` of `other`.
     pub(super) fn differ(&self, rows: &[u32], other: &Self, other_rows: &[u32]) -> Vec<bool> {
         let (ours, theirs) = (&self.entries.buffer()[..], &other.entries.buffer()[..]);
+        if let (Some(own), Some(their)) = (self.codes.as_deref(), other.codes.as_deref())
+            && other.entries.len() <= rows.len()
+        {
+            // For each of their entries, one of ours that is known to equal it.
+            let mut equal = vec![u32::MAX; other.entries.len()];
+            let codes =
+                rows.iter().zip(other_rows).map(|(&a, &b)| (own[a as usize], their[b as usize]));
+            let differ = codes.map(|(own, their)| {
+                let known = &mut equal[their as usize];
+                let span = |entries: &FlatStrings, code| entries.span(code as usize);
+                if *known != own
+                    && !spans_differ(
+                        ours,
+                        span(&self.entries, own),
+                        theirs,
+                        span(&other.entries, their),
+                    )
+                {
+                    *known = own;
+                }
+                *known != own
+            });
+            return differ.collect();
+        }
         let spans = self.spans(rows).into_iter().zip(other.spans(other_rows));
         spans.map(move |(own, their)| spans_differ(ours, own, theirs, their)).collect()
     }
