@@ -94,6 +94,8 @@ impl History {
             };
             for position in span_near(&versions.part, span, &(time..=time))?.rev() {
                 let block = versions.part.block_of(position);
+                // It is mostly the one, so its cells come while its interval is read.
+                versions.part.prefetch_row(block, position);
                 match versions.interval(block, position, first_start)? {
                     Some(interval) if interval.contains(&time) => {
                         return Ok(Some(Version {
@@ -116,8 +118,8 @@ impl History {
         block: usize,
         position: u64,
     ) -> impl FnMut(usize) -> Result<Value> {
-        part.prefetch_row(block, position);
-        let mut scratch = Vec::new();
+        part.prefetch_strings(block, position);
+        let mut scratch = Vec::with_capacity(256);
         move |at| {
             let column = &self.schema.columns[at];
             let cell = part.cell_in(block, position, column.field(), &mut scratch)?;

@@ -76,7 +76,7 @@ impl Chunk {
     /// Adds to each of `sizes` the most bytes that its row's string can have.
     pub fn add_lengths(&self, pages: &Pages, rows: &BlockRows, sizes: &mut [usize]) -> Result<()> {
         for depth in (0..2).filter(|_| rows.is_sparse()) {
-            pages.prefetch(
+            pages.prefetch_all(
                 (0..sizes.len()).filter_map(|at| self.hop(pages.data, rows.get(at), depth)),
             );
         }

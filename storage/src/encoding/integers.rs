@@ -138,7 +138,7 @@ impl Integers {
                 self.open(pages, range.clone())?.extend_range(range.clone(), out)
             }
             BlockRows::List(list) if rows.is_sparse() => {
-                pages.prefetch(list.iter().map(|&row| self.byte_of(row as usize)));
+                pages.prefetch_all(list.iter().map(|&row| self.byte_of(row as usize)));
                 for &row in list {
                     out.push(self.get(pages, row as usize)?);
                 }

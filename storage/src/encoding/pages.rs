@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use prefetch_index::prefetch_index;
+
 use crate::{Error, Result, damaged_file};
 
 const PAGE_BYTES: usize = 256;
@@ -12,12 +14,6 @@ const CHECKSUM_BYTES: usize = 4;
 
 pub(crate) fn page_count(data_bytes: usize) -> usize {
     data_bytes.div_ceil(PAGE_BYTES)
-}
-
-/// The word of [`Pages::checked`] that has the bit for the byte at `offset`.
-#[inline]
-pub(crate) fn checked_word(offset: usize) -> usize {
-    offset / PAGE_BYTES / 64
 }
 
 /// The size of a chunk with its checksums.
@@ -82,21 +78,30 @@ impl<'a> Pages<'a> {
         Ok(u64::from_le_bytes(*bytes))
     }
 
-    /// Brings the unchecked pages at these offsets into cache. Checking them one after another
-    /// would wait for memory once for each; these loads depend on nothing, so they all wait at once.
+    /// Starts to bring the byte at `offset` into cache, and all that is needed to check its page.
+    /// Reading one value after another would wait for memory at each; these all wait at once.
     #[inline]
-    pub fn prefetch(&self, offsets: impl Iterator<Item = usize>) {
-        let mut sink = 0;
-        for page in offsets.filter(|&offset| offset < self.data.len()).map(|at| at / PAGE_BYTES) {
-            if !self.is_checked(page) {
-                sink ^= self.checksums[page * CHECKSUM_BYTES];
-                // A page seldom starts where a cache line does, so it lies on five of them.
-                if let Some(bytes) = self.data[page * PAGE_BYTES..].first_chunk::<PAGE_BYTES>() {
-                    sink ^= bytes[0] ^ bytes[64] ^ bytes[128] ^ bytes[192] ^ bytes[255];
-                }
+    pub fn prefetch(&self, offset: usize) {
+        prefetch_index(self.data, offset);
+        let page = offset / PAGE_BYTES;
+        if offset < self.data.len() && !self.is_checked(page) {
+            prefetch_index(self.checksums, page * CHECKSUM_BYTES);
+            // A page seldom starts where a cache line does, so it lies on five of them.
+            for at in [0, 64, 128, 192, 255] {
+                prefetch_index(self.data, page * PAGE_BYTES + at);
             }
         }
-        std::hint::black_box(sink);
+    }
+
+    /// The same for many offsets. It reads the first byte, since a prefetch maps no page of a file.
+    #[inline]
+    pub fn prefetch_all(&self, offsets: impl Iterator<Item = usize>) {
+        for (count, offset) in offsets.enumerate() {
+            if count == 0 {
+                std::hint::black_box(self.data.get(offset).copied());
+            }
+            self.prefetch(offset);
+        }
     }
 
     #[inline]

@@ -84,12 +84,12 @@ impl Plain {
         limit_bytes: usize,
         out: &mut FlatBuilder,
     ) -> Result<()> {
-        pages.prefetch(rows.clone().map(|row| self.offsets.byte_of(row)));
+        pages.prefetch_all(rows.clone().map(|row| self.offsets.byte_of(row)));
         let mut spans = Vec::with_capacity(rows.size_hint().0);
         for row in rows {
             spans.push((self.offsets.get(pages, row)?, self.offsets.get(pages, row + 1)?));
         }
-        pages.prefetch(spans.iter().map(|&(start, _)| start as usize));
+        pages.prefetch_all(spans.iter().map(|&(start, _)| start as usize));
         spans
             .iter()
             .try_for_each(|&(start, end)| pages.read(start as usize..end as usize).map(drop))?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -12,7 +12,7 @@ use super::footer::{BlockFooter, PartFooter};
 use super::remote::Remote;
 use super::{Field, Tag};
 use crate::encoding::{Chunk, Pages, Statistics, pages};
-use crate::{Cell, Error, Result, damaged_file};
+use crate::{Cell, Error, Layout, Result, damaged_file};
 
 const PLACE_HINTS: usize = 256;
 
@@ -179,37 +179,34 @@ impl Part {
         chunk.word(&pages, (position - self.0.starts[block]) as usize)
     }
 
-    /// Brings the cells of one row into cache. They lie far apart, and reading them one after
-    /// another would wait for memory at each; here the loads of all the columns wait together.
+    /// Starts to bring the cells of one row into cache, and returns at once. They lie far apart, and
+    /// reading them one after another would wait for memory at each.
     pub fn prefetch_row(&self, block: usize, position: u64) {
-        const COLUMNS_AT_ONCE: usize = 16;
-        let Shared { file, footer, starts, checked, remote, .. } = &*self.0;
-        if let Some(remote) = remote {
-            return remote.fetch_block(footer, block);
+        if self.0.remote.is_none() {
+            self.prefetch_hop(block, position, 0);
         }
-        let (chunks, row) = (&footer.blocks[block].chunks, (position - starts[block]) as usize);
-        let checked = checked[block * chunks.len()..].chunks(COLUMNS_AT_ONCE);
-        let (no_byte, no_word, mut sink) = (0, AtomicU64::new(0), 0);
-        for (chunks, checked) in chunks.chunks(COLUMNS_AT_ONCE).zip(checked) {
-            for depth in 0..Chunk::HOPS {
-                let (mut places, mut count) = ([(&no_byte, &no_word); 2 * COLUMNS_AT_ONCE], 0);
-                for (chunk, checked) in chunks.iter().zip(checked) {
-                    let data = &file[chunk.offset as usize..];
-                    let mut note = |at: usize| {
-                        let word = checked.get().and_then(|all| all.get(pages::checked_word(at)));
-                        places[count] =
-                            (data.get(at).unwrap_or(&no_byte), word.unwrap_or(&no_word));
-                        count += 1;
-                    };
-                    chunk.hop(data, row, depth).into_iter().for_each(&mut note);
-                    chunk.validity_byte(row).filter(|_| depth == 0).into_iter().for_each(note);
-                }
-                for (byte, word) in &places[..count] {
-                    sink ^= u64::from(**byte) ^ word.load(Relaxed);
-                }
+    }
+
+    /// Goes on to the strings of such a row, which takes a wait for their offsets.
+    pub fn prefetch_strings(&self, block: usize, position: u64) {
+        match &self.0.remote {
+            Some(remote) => remote.fetch_block(&self.0.footer, block),
+            None => (1..Chunk::HOPS).for_each(|depth| self.prefetch_hop(block, position, depth)),
+        }
+    }
+
+    #[inline]
+    fn prefetch_hop(&self, block: usize, position: u64, depth: usize) {
+        let row = (position - self.0.starts[block]) as usize;
+        for (column, field) in self.fields().iter().enumerate() {
+            if (depth == 0 || field.layout == Layout::Bytes)
+                && let Ok((chunk, pages)) = self.chunk(block, column)
+            {
+                let validity = chunk.validity_byte(row).filter(|_| depth == 0);
+                validity.into_iter().for_each(|at| pages.prefetch(at));
+                chunk.hop(pages.data, row, depth).into_iter().for_each(|at| pages.prefetch(at));
             }
         }
-        std::hint::black_box(sink);
     }
 
     /// The first block whose greatest word in `column` is not less than `word`. A part is only

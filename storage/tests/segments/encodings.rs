@@ -22,14 +22,16 @@ proptest! {
         prop_assert_eq!(part.select(&positions).batch(&fields)?, batch.take(&rows));
 
         for (&row, most) in rows.iter().zip(part.select(&positions).row_bytes(&fields)?) {
-            let read = part.select(&[row.into()]).batch(&fields)?;
-            prop_assert!(read.size_bytes() <= most);
+            let one = part.select(&[row.into()]);
+            prop_assert!(one.batch(&fields)?.size_bytes() <= most);
+            prop_assert!(most <= one.greatest_row_bytes(&fields));
         }
 
         let mut scratch = Vec::new();
         for (&field, vector) in fields.iter().zip(batch.columns()) {
             for &row in &positions {
                 part.prefetch_row(part.block_of(row), row);
+                part.prefetch_strings(part.block_of(row), row);
                 prop_assert_eq!(part.cell(row, field, &mut scratch)?, vector.cell(row as usize));
             }
         }

@@ -72,6 +72,18 @@ proptest! {
     }
 
     #[test]
+    fn lower_bounds(lists in vec(words(), 0..5), mut sought in words(), most in 1..70_usize) {
+        let mut values = lists.concat();
+        sought.truncate(most);
+        values.sort();
+        sought.sort();
+        let less = |word: &i64| values.iter().filter(|&value| value < word).count() as u32;
+        for kernels in Kernels::all() {
+            prop_assert_eq!(kernels.lower_bounds(&values, &sought), Vec::from_iter(sought.iter().map(less)));
+        }
+    }
+
+    #[test]
     fn hashing(values in words(), seed: u64, multiplier: u64) {
         let values = Vec::from_iter(values.into_iter().map(|value| value as u64));
         let products = values.iter().map(|word| u128::from(word ^ seed) * u128::from(multiplier));
