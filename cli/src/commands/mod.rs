@@ -26,6 +26,7 @@ pub const GROUPS: [(&str, &str); 8] = [
 
 /// In the order that help lists them.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Load(Box<jobs::LoadRequest>),
     Sync(Box<jobs::SyncRequest>),
