@@ -94,12 +94,11 @@ pub(crate) fn to_arrow(vector: &Vector, from: ColumnType) -> Result<ArrayRef> {
 
 /// The bytes of these rows alone, with Arrow's 32-bit offsets.
 fn narrow(strings: &Strings, from: ColumnType) -> Result<(OffsetBuffer<i32>, Buffer)> {
-    let (offsets, data) = strings.to_narrow().ok_or_else(|| {
+    strings.to_narrow().ok_or_else(|| {
         Error::refused(format!(
             "one {from} column of a batch is over the 2 GiB that Arrow holds; read fewer rows"
         ))
-    })?;
-    Ok((OffsetBuffer::new(offsets.into()), data))
+    })
 }
 
 fn damaged(from: ColumnType) -> Error {

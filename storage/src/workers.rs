@@ -74,7 +74,7 @@ impl Workers {
 
     /// The size of the rows that a scan decodes at once: small enough to be used while in cache.
     pub fn scan_bytes(&self) -> usize {
-        self.task_bytes().min(2 * MEBIBYTE)
+        self.task_bytes().min(4 * MEBIBYTE)
     }
 
     /// The size of a block before it is encoded, and of a batch of input.

@@ -112,11 +112,12 @@ impl Stack {
         limit_bytes: usize,
     ) -> Result<Vec<Range<usize>>> {
         let fetch = Fetch::new(self, rows.clone().flatten().map(|at| at as i64).collect());
-        let count = rows.clone().count();
-        // Mostly the footers show that all the rows fit, and no length need be read.
+        // Mostly the footers show that a few runs will do, and no length need be read.
         let largest = fetch.selections.iter().map(|rows| rows.greatest_row_bytes(fields)).max();
-        if largest.unwrap_or(fields.len() * 8).saturating_mul(count) <= limit_bytes {
-            return Ok(std::iter::once(0..count).collect());
+        let (count, surely_fit) =
+            (rows.clone().count(), limit_bytes / largest.unwrap_or(fields.len() * 8).max(1));
+        if count / 4 < surely_fit {
+            return Ok(cut_runs(std::iter::repeat_n(1, count), surely_fit));
         }
         let (sizes, mut decoded) = (fetch.row_bytes(fields)?, fetch.rows().into_iter());
         let stored = rows.map(|row| row.and_then(|_| decoded.next()));

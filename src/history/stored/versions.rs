@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use zstore_storage::kernels::Kernels;
 use zstore_storage::{Batch, Cell, Field, Part, Selection, Vector};
 
 use super::closed_ends::ClosedEnds;
@@ -196,7 +197,9 @@ impl Picked {
             (self.starts[kept], self.ends[kept]) = (self.starts[at], self.ends[at]);
             kept += 1;
         }
-        self.resize(kept);
+        self.positions.truncate(kept);
+        self.starts.truncate(kept);
+        self.ends.truncate(kept);
     }
 
     fn extend(
@@ -207,28 +210,32 @@ impl Picked {
         first_start: Option<i64>,
         keep: &impl Fn(i64, i64) -> bool,
     ) -> Result<()> {
-        let starts = rows.vector(START)?;
-        let flags = first_start.map(|_| rows.vector(IS_EARLIEST)).transpose()?;
-        let earliest = first_start.zip(flags.as_ref().map(Vector::words));
-        // Every row is written, and counted only if it is kept: a branch would often mispredict.
-        let mut kept = self.positions.len();
-        self.resize(kept + ends.len());
-        for (row, ((position, &start), end)) in positions.zip(starts.words()).zip(ends).enumerate()
-        {
-            let shown = match earliest {
-                Some((first_start, flags)) if flags[row] != 0 => start.min(first_start),
-                _ => start,
-            };
-            (self.positions[kept], self.starts[kept], self.ends[kept]) = (position, shown, end);
-            kept += usize::from((start < end) & keep(shown, end));
+        let (kernels, mut starts) = (Kernels::best(), rows.vector(START)?.words().to_vec());
+        if let Some(first_start) = first_start {
+            let flags = rows.vector(IS_EARLIEST)?;
+            for ((start, &end), &flag) in starts.iter_mut().zip(&ends).zip(flags.words()) {
+                // A removed version stays empty.
+                if flag != 0 && *start < end {
+                    *start = first_start.min(*start);
+                }
+            }
         }
-        self.resize(kept);
+        let mask =
+            kernels.test_pairs(&starts, &ends, |start, end| (start < end) & keep(start, end));
+        let positions = positions.map(|position| position as i64).collect();
+        let [positions, starts, ends] = [positions, starts, ends].map(|mut all| {
+            let kept = kernels.retain(&mut all, &mask);
+            all.truncate(kept);
+            all
+        });
+        let positions = positions.into_iter().map(|position| position as u64).collect();
+        if self.positions.is_empty() {
+            *self = Self { positions, starts, ends };
+        } else {
+            self.positions.extend(positions);
+            self.starts.extend(starts);
+            self.ends.extend(ends);
+        }
         Ok(())
-    }
-
-    fn resize(&mut self, rows: usize) {
-        self.positions.resize(rows, 0);
-        self.starts.resize(rows, 0);
-        self.ends.resize(rows, 0);
     }
 }

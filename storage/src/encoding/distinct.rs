@@ -1,8 +1,10 @@
 //! Finding the distinct values of a column of strings.
 
+use std::collections::HashSet;
 use std::hash::BuildHasher;
 
 use arrow_buffer::NullBuffer;
+use foldhash::fast::FixedState;
 
 use crate::vector::FlatBuilder;
 use crate::{FlatStrings, Strings};
@@ -15,9 +17,29 @@ pub(crate) fn distinct(strings: &Strings, nulls: Option<&NullBuffer>) -> Option<
     let values = strings.len() - nulls.map_or(0, NullBuffer::null_count);
     let limit = (values / 3).clamp(1, u16::MAX.into());
     match strings.parts() {
-        (rows, None) => hash_rows(rows, nulls, limit, true),
+        (rows, None) if seldom_repeat(rows, nulls, values) => None,
+        (rows, None) => hash_rows(rows, nulls, limit),
         (entries, Some(codes)) => renumber(entries, codes, nulls, limit),
     }
+}
+
+/// Whether a sample shows far fewer repeats than it would if a third of the `values` were distinct.
+/// Its rows lie at uneven distances, so that no cycle and no order among them misleads it.
+fn seldom_repeat(strings: &FlatStrings, nulls: Option<&NullBuffer>, values: usize) -> bool {
+    const MEAN_DISTANCE: usize = 32;
+    // Each value would have two others like it, and a pair is sampled once in so many times.
+    let expected = values / MEAN_DISTANCE.pow(2);
+    if expected < 16 {
+        return false;
+    }
+    let hasher = FixedState::default();
+    let next =
+        |row: &usize| Some(row + 1 + hasher.hash_one(row) as usize % (2 * MEAN_DISTANCE - 1));
+    let rows = std::iter::successors(Some(0), next).take_while(|&row| row < strings.len());
+    let rows = rows.filter(|&row| nulls.is_none_or(|nulls| nulls.is_valid(row)));
+    let mut seen =
+        HashSet::with_capacity_and_hasher(values / MEAN_DISTANCE * 9 / 8, hasher.clone());
+    rows.filter(|&row| !seen.insert(strings.get(row))).nth(expected * 2 / 5).is_none()
 }
 
 /// Hashes only the entries that are in use, and each of those once.
@@ -35,7 +57,7 @@ fn renumber(
             used.push(code);
         }
     }
-    let (distinct, numbers) = hash_rows(&entries.take(&used), None, limit.min(used.len()), false)?;
+    let (distinct, numbers) = hash_rows(&entries.take(&used), None, limit.min(used.len()))?;
     let mut number_of = vec![0u16; entries.len()];
     used.iter().zip(numbers).for_each(|(&code, number)| number_of[code as usize] = number as u16);
     let mut numbers: Vec<i64> = codes.iter().map(|&code| number_of[code as usize].into()).collect();
@@ -45,13 +67,8 @@ fn renumber(
     Some((distinct, numbers))
 }
 
-fn hash_rows(
-    strings: &FlatStrings,
-    nulls: Option<&NullBuffer>,
-    limit: usize,
-    may_give_up: bool,
-) -> Option<Distinct> {
-    let hasher = foldhash::fast::FixedState::default();
+fn hash_rows(strings: &FlatStrings, nulls: Option<&NullBuffer>, limit: usize) -> Option<Distinct> {
+    let hasher = FixedState::default();
     // An open-addressed table of codes plus 1, sparse enough that the first probe nearly always hits.
     let mut slots = vec![0u16; (limit * 2).next_power_of_two()];
     let (mut entries, mut heads) = (FlatBuilder::default(), Vec::new());
@@ -67,8 +84,7 @@ fn hash_rows(
         *code = loop {
             slot &= slots.len() - 1;
             let Some(known) = usize::from(slots[slot]).checked_sub(1) else {
-                // After so many values with hardly a repeat, the column is one of unique values.
-                if heads.len() == limit || may_give_up && heads.len() == 8192 && row < 8192 + 256 {
+                if heads.len() == limit {
                     return None;
                 }
                 heads.push(head);

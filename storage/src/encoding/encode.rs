@@ -36,7 +36,10 @@ impl Effort {
 impl Chunk {
     /// Encodes `vector`, which is not empty. Returns the description and the sealed bytes.
     pub fn encode(vector: &Vector, field: Field, effort: &Effort) -> Result<(Self, Vec<u8>)> {
-        let mut decoded_bytes = vector.size_bytes();
+        let mut decoded_bytes = match vector.values() {
+            Values::Bytes(strings) => strings.len() * 8 + strings.total_bytes(),
+            _ => vector.size_bytes(),
+        };
         if decoded_bytes > MAX_CHUNK_BYTES {
             return Err(Error::refused("a value is larger than 1 GiB, the most that a cell holds"));
         }

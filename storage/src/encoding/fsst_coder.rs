@@ -11,6 +11,18 @@ use crate::vector::{FlatBuilder, total_length};
 
 const ROWS_AT_ONCE: usize = 128;
 const LONG_SLOTS: usize = 1 << 11;
+/// Stands for the bytes past a string's end. No symbol that has it after its start is used, so none
+/// reaches past an end. Text never has it.
+const PAST_END: u8 = 0xff;
+/// For each number of bytes that are left, up to eight, a word with `PAST_END` after them.
+const ENDINGS: [u64; 9] = {
+    let (mut endings, mut left) = ([0; 9], 0);
+    while left < 8 {
+        endings[left] = u64::from_le_bytes([PAST_END; 8]) << (left * 8);
+        left += 1;
+    }
+    endings
+};
 
 /// A code, and how many bytes it stands for.
 type Step = [u8; 2];
@@ -20,7 +32,6 @@ pub(super) struct Coder {
     long: Box<[Long; LONG_SLOTS]>,
     /// The step for each two bytes: their symbol, or else that of the first.
     pairs: Box<[Step; 1 << 16]>,
-    singles: [Step; 256],
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +64,9 @@ impl Coder {
             .iter()
             .zip(0..ESCAPE)
             .map(|(&(symbol, length), code)| (symbol, [code, length]))
+            .filter(|(symbol, step)| {
+                !symbol.to_le_bytes()[..step[1].into()].iter().skip(1).any(|&byte| byte == PAST_END)
+            })
             .collect();
         let mut singles = [[ESCAPE, 1]; 256];
         for &(symbol, step) in steps.iter().filter(|(_, step)| step[1] == 1) {
@@ -73,7 +87,7 @@ impl Coder {
         let (Ok(long), Ok(pairs)) = (long.try_into(), pairs.try_into()) else {
             unreachable!("the tables are made in their sizes")
         };
-        Self { long, pairs, singles }
+        Self { long, pairs }
     }
 
     /// The codes of each row. The rows take 1 GiB at most.
@@ -96,40 +110,45 @@ impl Coder {
                 spans[row as usize] = (i64::from(at) * 2, i64::from(at) * 2);
                 active += usize::from(at < end);
             }
-            while active > 0 {
-                active = self.step(&mut cursors, active, &text, &mut codes, &mut spans);
-            }
+            self.code_rows(&mut cursors, active, &text, &mut codes, &mut spans);
             let spans = spans[..offsets.len() - 1].iter().copied();
             coded.gather(&codes, spans.clone(), total_length(spans));
         }
         coded
     }
 
-    /// Writes one code for each `active` cursor, and returns how many are left, at the front.
-    #[inline]
-    fn step(
+    /// Each round writes one code for each `active` cursor, and keeps those that go on at the front.
+    /// It is three short loops, since the processor overlaps more turns of a short one.
+    #[inline(never)]
+    fn code_rows(
         &self,
         cursors: &mut [Cursor; ROWS_AT_ONCE],
-        active: usize,
+        mut active: usize,
         text: &[u8],
         codes: &mut [u8],
         spans: &mut [(i64, i64); ROWS_AT_ONCE],
-    ) -> usize {
-        let mut left = 0;
-        for index in 0..active.min(ROWS_AT_ONCE) {
-            let Cursor { at, end, written, row } = cursors[index];
-            let word = u64::from_le_bytes(text[at as usize..at as usize + 8].as_chunks().0[0]);
-            let long = &self.long[slot_of(word)];
-            let fits = (word & long.mask == long.symbol) & (u32::from(long.step[1]) <= end - at);
-            let (pair, single) =
-                (&self.pairs[word as u16 as usize], &self.singles[word as u8 as usize]);
-            let [code, length] = *select(fits, &long.step, select(end - at > 1, pair, single));
-            codes[written as usize..written as usize + 2].copy_from_slice(&[code, word as u8]);
-            let (at, written) = (at + u32::from(length), written + 1 + u32::from(code == ESCAPE));
-            spans[row as usize % ROWS_AT_ONCE].1 = written.into();
-            cursors[left % ROWS_AT_ONCE] = Cursor { at, end, written, row };
-            left += usize::from(at < end);
+    ) {
+        let (mut words, mut steps) = ([0; ROWS_AT_ONCE], [[0; 2]; ROWS_AT_ONCE]);
+        while active > 0 {
+            let words = &mut words[..active];
+            for (word, &Cursor { at, end, .. }) in words.iter_mut().zip(&*cursors) {
+                let bytes = text[at as usize..at as usize + 8].as_chunks().0[0];
+                *word = u64::from_le_bytes(bytes) | ENDINGS[(end - at).min(8) as usize];
+            }
+            for (step, &word) in steps.iter_mut().zip(&*words) {
+                let (long, pair) = (&self.long[slot_of(word)], &self.pairs[word as u16 as usize]);
+                *step = *select(word & long.mask == long.symbol, &long.step, pair);
+            }
+            active = 0;
+            for (index, (&word, &[code, length])) in words.iter().zip(&steps).enumerate() {
+                let Cursor { at, end, written, row } = cursors[index];
+                codes[written as usize..written as usize + 2].copy_from_slice(&[code, word as u8]);
+                let (at, written) =
+                    (at + u32::from(length), written + 1 + u32::from(code == ESCAPE));
+                spans[row as usize % ROWS_AT_ONCE].1 = written.into();
+                cursors[active % ROWS_AT_ONCE] = Cursor { at, end, written, row };
+                active += usize::from(at < end);
+            }
         }
-        left
     }
 }

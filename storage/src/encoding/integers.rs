@@ -186,6 +186,12 @@ impl Unpacker<'_> {
         self.encoding.formula.value(self.code(row), row)
     }
 
+    /// Whether each value is one more than the one before, as serial numbers are.
+    pub fn is_counting(&self) -> bool {
+        let Integers { width_bits, formula, .. } = self.encoding;
+        (width_bits, formula.step, formula.slope) == (0, 1, Formula::slope_of(1, 1))
+    }
+
     fn extend_range(self, rows: Range<usize>, out: &mut Vec<i64>) {
         let Integers { width_bits, formula, .. } = self.encoding;
         let (first, end) = (rows.start.next_multiple_of(GROUP), rows.end / GROUP * GROUP);

@@ -1,5 +1,7 @@
 //! Byte strings end to end, with their offsets. The other string encodings build on this one.
 
+use arrow_buffer::bit_iterator::BitSliceIterator;
+
 use super::{BlockRows, Integers, Pages};
 use crate::Result;
 use crate::kernels::Kernels;
@@ -112,11 +114,20 @@ impl Plain {
                 self.gather(pages, list.iter().map(|&row| row as usize), pages.data.len(), out)?;
             }
             BlockRows::Most { span, mask, .. } => {
-                let (mut starts, data) = self.open(pages, span.clone())?;
-                let mut ends = starts[1..].to_vec();
-                Kernels::best().retain(&mut starts[..span.len()], mask);
-                let kept = Kernels::best().retain(&mut ends, mask);
-                out.gather(data, starts.into_iter().zip(ends).take(kept), data.len());
+                let (offsets, data) = self.open(pages, span.clone())?;
+                out.data.reserve(data.len());
+                for (start, end) in BitSliceIterator::new(mask, 0, span.len()) {
+                    out.data
+                        .extend_from_slice(&data[offsets[start] as usize..offsets[end] as usize]);
+                }
+                let mut lengths: Vec<_> =
+                    offsets.windows(2).map(|ends| ends[1] - ends[0]).collect();
+                let (kept, mut end) =
+                    (Kernels::best().retain(&mut lengths, mask), out.offsets[out.len()]);
+                out.offsets.extend(lengths[..kept].iter().map(move |length| {
+                    end += length;
+                    end
+                }));
             }
             BlockRows::List(list) => {
                 let span = rows.span();

@@ -86,6 +86,25 @@ impl Kernels {
         BooleanBuffer::new(bits.into(), 0, values.len())
     }
 
+    /// A bit for each pair of values, set where it passes `test`.
+    pub fn test_pairs(
+        self,
+        left: &[i64],
+        right: &[i64],
+        test: impl Fn(i64, i64) -> bool,
+    ) -> Vec<u8> {
+        let mut mask = vec![[0; 8]; left.len().div_ceil(64)];
+        let pieces = left.chunks(64).zip(right.chunks(64));
+        dispatch!(self.0, _ => for (bytes, (left, right)) in mask.iter_mut().zip(pieces) {
+            let mut bits = 0;
+            for (at, (&left, &right)) in left.iter().zip(right).enumerate() {
+                bits |= u64::from(test(left, right)) << at;
+            }
+            *bytes = bits.to_le_bytes();
+        });
+        mask.into_flattened()
+    }
+
     /// Moves the values whose bit of `mask` is set to the front, and returns their number.
     pub fn retain(self, values: &mut [i64], mask: &[u8]) -> usize {
         let mut kept = dispatch!(self.0, simd => retain_groups(simd, values, mask));

@@ -153,6 +153,16 @@ impl Part {
             }
             _ => None,
         };
+        if let Some((words, stored)) = plain.filter(|(_, stored)| stored.is_counting()) {
+            let (least, first) = (stored.get(rows.start), start + rows.start as u64);
+            for key in sought {
+                let after = words[key].wrapping_sub(least) as u64;
+                if after < rows.len() as u64 {
+                    found(key, first + after..first + after + 1);
+                }
+            }
+            return Ok(());
+        }
         let rows_per_key = rows.len() / sought.len();
         if rows_per_key <= if plain.is_some() { 40 } else { 6 } {
             let first = start + rows.start as u64;

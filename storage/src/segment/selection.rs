@@ -109,9 +109,13 @@ impl Selection {
         for Selection { part, blocks } in selections {
             let Some(column) = part.column_of(field)? else { continue };
             for (block, rows) in blocks {
+                let (chunk, pages) = part.chunk(*block, column)?;
+                // A window of a sort reads a little from each of many runs, and would wait at each.
+                for row in [0, rows.len() / 2, rows.len() - 1].map(|at| rows.get(at)) {
+                    chunk.hop(pages.data, row, 0).into_iter().for_each(|at| pages.prefetch(at));
+                }
                 // A hint only, so a footer that overstates it may not claim much.
-                let chunk_bytes =
-                    u64::from(part.chunk(*block, column)?.0.decoded_bytes).min(1 << 24);
+                let chunk_bytes = u64::from(chunk.decoded_bytes).min(1 << 24);
                 let span = part.block_span(*block);
                 size_bytes += (chunk_bytes * rows.len() as u64 / (span.end - span.start)) as usize;
                 spare_rows = spare_rows.max(rows.decoded_len() - rows.len());

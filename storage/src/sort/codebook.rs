@@ -57,7 +57,7 @@ impl Codebook {
         words.iter_mut().for_each(|word| *word = codes[*word as usize].into());
         Some(Codes {
             words: Vector::new(Values::Words(words.into()), column.nulls().cloned()),
-            bytes_each: strings.total_bytes().div_ceil(column.len()),
+            bytes_each: strings.about_bytes().div_ceil(column.len()),
         })
     }
 

@@ -29,12 +29,14 @@ pub(super) fn sort_run(
     let code = |(at, book): (usize, &Option<Codebook>)| {
         book.as_ref()?.code(|| Batch::concat_column(batches, at))
     };
-    let coded: Vec<_> = codebooks.par_iter().enumerate().with_max_len(1).map(code).collect();
+    let (order, coded): (_, Vec<_>) = rayon::join(
+        || order_of(batches, sort_columns),
+        || codebooks.par_iter().enumerate().with_max_len(1).map(code).collect(),
+    );
     let mut fields = fields.to_vec();
     for (field, _) in fields.iter_mut().zip(&coded).filter(|(_, codes)| codes.is_some()) {
         field.layout = Layout::Word;
     }
-    let order = order_of(batches, sort_columns);
     let mut blocks =
         EncodedBlock::cut(&fields, order.len(), &Effort::Quick, |at| match &coded[at] {
             Some(codes) => codes.words.take(&order),

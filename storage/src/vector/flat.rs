@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use arrow_buffer::{Buffer, ScalarBuffer};
+use arrow_buffer::{Buffer, OffsetBuffer, ScalarBuffer};
 
 use super::warm_for;
+use crate::kernels::Kernels;
 
 /// A copy of fixed size is two instructions, and one of variable size is a call.
 const STRIDE: usize = 32;
@@ -60,6 +61,11 @@ impl FlatStrings {
         self.offsets.windows(2).map(|ends| &self.buffer[ends[0] as usize..ends[1] as usize])
     }
 
+    pub(super) fn longest(&self) -> usize {
+        let (starts, ends) = (self.offsets(), &self.offsets()[1..]);
+        Kernels::best().extremes_of(ends, |row, end| end - starts[row]).1.max(0) as usize
+    }
+
     pub(super) fn slice(&self, rows: Range<usize>) -> Self {
         Self::new(self.offsets.slice(rows.start, rows.len() + 1), self.buffer.clone())
     }
@@ -86,25 +92,25 @@ impl FlatStrings {
 
     /// The strings of `rows` and their offsets, where none is longer than `LONGEST`. Each is copied
     /// at that size, and the next one overwrites what is too much.
-    pub(super) fn spell_out<const LONGEST: usize>(&self, rows: &[u32]) -> (Vec<i32>, Buffer) {
+    pub(super) fn spell_out<const LONGEST: usize>(
+        &self,
+        rows: &[u32],
+    ) -> Option<(OffsetBuffer<i32>, Buffer)> {
         let padded = self.clone().padded();
         let starts = padded.offsets[..self.len()].iter().map(|&start| start as usize);
         let values: Vec<[u8; LONGEST]> =
             starts.map(|start| padded.buffer[start..start + LONGEST].as_chunks().0[0]).collect();
-        let (lengths, mut end) = (Vec::from_iter(self.iter().map(|value| value.len() as u8)), 0);
-        let mut offsets = Vec::with_capacity(rows.len() + 1);
-        offsets.push(0);
-        offsets.extend(rows.iter().map(move |&row| {
-            end += i32::from(lengths[row as usize]);
-            end
-        }));
+        let lengths = Vec::from_iter(self.offsets.windows(2).map(|ends| (ends[1] - ends[0]) as u8));
+        let lengths = &lengths[..];
+        let offsets = rows.iter().map(move |&row| usize::from(lengths[row as usize]));
+        let offsets = OffsetBuffer::<i32>::try_from_lengths(offsets).ok()?;
         let total_bytes = offsets[rows.len()] as usize;
         let mut data = vec![0; total_bytes + LONGEST];
-        for (&row, &start) in rows.iter().zip(&offsets) {
+        for (&row, &start) in rows.iter().zip(&offsets[..]) {
             data[start as u32 as usize..][..LONGEST].copy_from_slice(&values[row as usize]);
         }
         data.truncate(total_bytes);
-        (offsets, data.into())
+        Some((offsets, data.into()))
     }
 
     /// Whether these strings take no more memory than `rows` of them would.

@@ -178,12 +178,12 @@ impl Vector {
         (0..self.len()).map(|row| self.cell(row))
     }
 
-    /// The memory that these rows take with their strings flat. Coded ones take about that at most.
+    /// The memory that these rows take with their strings flat. For coded ones it is an estimate.
     pub fn size_bytes(&self) -> usize {
         match &self.values {
             Values::Words(words) => words.len() * 8,
             Values::Wides(wides) => wides.len() * 16,
-            Values::Bytes(strings) => strings.len() * 8 + strings.total_bytes(),
+            Values::Bytes(strings) => strings.len() * 8 + strings.about_bytes(),
         }
     }
 

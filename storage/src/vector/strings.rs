@@ -4,9 +4,8 @@
 //! into, so that sorting, comparing and encoding them is work on integers.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
 
-use arrow_buffer::{Buffer, ScalarBuffer};
+use arrow_buffer::{Buffer, OffsetBuffer, ScalarBuffer};
 
 use super::flat::{FlatBuilder, FlatStrings, spans_differ, total_length};
 use super::gather;
@@ -17,8 +16,6 @@ pub struct Strings {
     entries: FlatStrings,
     /// Each row's entry. Without codes, the entries are the rows.
     codes: Option<ScalarBuffer<u32>>,
-    /// Of coded rows. It takes a pass over them, and each buffer on their way asks for it.
-    total_bytes: Option<Arc<OnceLock<usize>>>,
 }
 
 impl Strings {
@@ -61,9 +58,19 @@ impl Strings {
 
     /// The sum of the rows' lengths.
     pub(crate) fn total_bytes(&self) -> usize {
-        match self.codes.as_ref().zip(self.total_bytes.as_ref()) {
-            Some((codes, known)) => *known.get_or_init(|| total_length(self.entries.spans(codes))),
+        match &self.codes {
+            Some(codes) => total_length(self.entries.spans(codes)),
             None => self.entries.data().len(),
+        }
+    }
+
+    /// About the same. Where all the entries are short, their mean stands for each row.
+    pub(crate) fn about_bytes(&self) -> usize {
+        match &self.codes {
+            Some(codes) if codes.len() > self.entries.len() && self.entries.longest() <= 32 => {
+                self.entries.data().len() * codes.len() / self.entries.len()
+            }
+            _ => self.total_bytes(),
         }
     }
 
@@ -76,19 +83,20 @@ impl Strings {
     }
 
     /// The rows end to end with Arrow's 32-bit offsets, unless they are too long for those.
-    pub fn to_narrow(&self) -> Option<(Vec<i32>, Buffer)> {
-        if let Some(codes) = self.codes.as_ref().filter(|codes| codes.len() < 1 << 24) {
-            match self.entries.iter().map(<[u8]>::len).max() {
-                Some(..=8) => return Some(self.entries.spell_out::<8>(codes)),
-                Some(..=16) => return Some(self.entries.spell_out::<16>(codes)),
-                Some(..=32) => return Some(self.entries.spell_out::<32>(codes)),
+    pub fn to_narrow(&self) -> Option<(OffsetBuffer<i32>, Buffer)> {
+        if let Some(codes) = &self.codes {
+            match self.entries.longest() {
+                ..=8 => return self.entries.spell_out::<8>(codes),
+                9..=16 => return self.entries.spell_out::<16>(codes),
+                17..=32 => return self.entries.spell_out::<32>(codes),
                 _ => {}
             }
         }
         let flat = self.to_flat();
         let (start, length) = (flat.offsets()[0], i32::try_from(flat.data().len()).ok()?);
         let offsets = flat.offsets().iter().map(|offset| (offset - start) as i32).collect();
-        Some((offsets, flat.buffer().slice_with_length(start as usize, length as usize)))
+        let data = flat.buffer().slice_with_length(start as usize, length as usize);
+        Some((OffsetBuffer::new(offsets), data))
     }
 
     pub(super) fn slice(&self, rows: Range<usize>) -> Self {
@@ -150,17 +158,13 @@ impl Strings {
     }
 
     fn with_codes(&self, codes: ScalarBuffer<u32>) -> Self {
-        Self {
-            entries: self.entries.clone(),
-            codes: Some(codes),
-            total_bytes: Some(Arc::default()),
-        }
+        Self { entries: self.entries.clone(), codes: Some(codes) }
     }
 }
 
 impl From<FlatStrings> for Strings {
     fn from(entries: FlatStrings) -> Self {
-        Self { entries, codes: None, total_bytes: None }
+        Self { entries, codes: None }
     }
 }
 

@@ -163,3 +163,38 @@ fn rows_of_few_bytes_in_any_length_read_back_from_their_symbols() {
     // Only rows of symbols are sized by more than their length.
     assert!(all.row_bytes(&[field]).unwrap().iter().sum::<usize>() > vector.size_bytes());
 }
+
+fn stored_bytes(workers: &Workers, values: &[String]) -> usize {
+    let cells = values.iter().map(|value| Cell::Bytes(value.as_bytes()));
+    let batch = Batch::new(vec![Vector::from_cells(Layout::Bytes, cells)]);
+    let fields = [Field { id: 0, layout: Layout::Bytes }];
+    let read = part(workers, &fields, &batch).select_range(0..values.len() as u64).batch(&fields);
+    assert_eq!(read.unwrap(), batch);
+    write(workers, &fields, &batch).0.len()
+}
+
+#[test]
+fn symbols_are_chosen_again_where_the_text_changes() {
+    let workers = Workers::without_threads(1 << 23);
+    let texts = |words: &str| {
+        Vec::from_iter(seeds(9000).iter().map(|seed| format!("{words}{}", seed % 1_000_000)))
+    };
+    let (first, second) = (texts("a customer of long standing, "), texts("ПОСТОЯННЫЙ-КЛИЕНТ-"));
+    let apart = stored_bytes(&workers, &first) + stored_bytes(&workers, &second);
+    let together = stored_bytes(&workers, &[first, second].concat());
+    assert!(together < apart * 5 / 4, "{together} bytes together, and {apart} apart");
+}
+
+#[test]
+fn values_that_repeat_are_kept_once_in_whatever_order_they_come() {
+    let (workers, values) = (Workers::without_threads(1 << 30), seeds(10_000));
+    let orders: [fn(usize) -> usize; 3] =
+        [|row| row / 6, |row| row % 10_000, |row| row * 77 % 9973];
+    for order in orders {
+        let rows = Vec::from_iter(
+            (0..60_000).map(|row| format!("{:032x}", u128::from(values[order(row)]).pow(2))),
+        );
+        let bytes = stored_bytes(&workers, &rows);
+        assert!(bytes < 10_000 * 36 + 60_000 * 2, "{bytes} bytes");
+    }
+}

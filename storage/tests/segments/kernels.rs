@@ -66,6 +66,8 @@ proptest! {
         for kernels in Kernels::all() {
             let (within, mut values) = (kernels.within(&values, range.clone()), values.clone());
             prop_assert_eq!(&Vec::from_iter(&within), &twin);
+            let passed = kernels.test_pairs(&values, &ends.repeat(70), |value, _| range.contains(&value));
+            prop_assert_eq!(&passed[..within.values().len()], within.values());
             let count = kernels.retain(&mut values, within.values());
             prop_assert_eq!(&values[..count], &kept);
         }

@@ -1,4 +1,4 @@
-//! Snapshots that mostly repeat the table, whose unchanged rows are left out of the sort.
+//! Snapshots that mostly repeat the table, whose unchanged rows never reach the rule.
 
 use proptest::collection::vec;
 use proptest::option;
@@ -40,7 +40,7 @@ proptest! {
     #[test]
     fn history_and_counts_equal_the_model(
         mut setup in setups(),
-        // One round of matching, a few, and many.
+        // One run and one window, a few, and many.
         memory_bytes in select(&[1_000_000_000, 200_000, 60_000][..]),
         loadings in vec((prop_oneof![5 => nights(), 1 => plain_loadings(Shape::Increment)], 0..6), 3..8),
     ) {
