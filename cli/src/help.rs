@@ -8,8 +8,6 @@ use crate::commands::GROUPS;
 
 /// clap has one heading for all commands, so its page is rendered and then given the others.
 pub fn grouped(mut definition: clap::Command) -> clap::Command {
-    // Commands are defined only when they are needed, and the page needs all.
-    definition.build();
     let header = *definition.get_styles().get_header();
     let mut page = String::new();
     for line in definition.render_help().ansi().to_string().lines() {

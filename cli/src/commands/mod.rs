@@ -26,7 +26,6 @@ pub const GROUPS: [(&str, &str); 8] = [
 
 /// In the order that help lists them.
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     Load(Box<jobs::LoadRequest>),
     Sync(Box<jobs::SyncRequest>),
