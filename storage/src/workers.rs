@@ -72,6 +72,20 @@ impl Workers {
         (self.memory_bytes / 128).clamp(1, 8 * MEBIBYTE)
     }
 
+    /// The most that a task may handle instead, where few threads leave room in their queue's share.
+    pub(crate) fn large_task_bytes(&self) -> usize {
+        (self.queue_bytes() / self.full_depth()).clamp(self.task_bytes(), self.task_bytes() * 4)
+    }
+
+    fn queue_bytes(&self) -> usize {
+        self.memory_bytes / 10
+    }
+
+    /// With so many tasks queued, no thread waits for the next.
+    fn full_depth(&self) -> usize {
+        self.threads() * 2
+    }
+
     /// The size of the rows that a scan decodes at once: small enough to be used while in cache.
     pub fn scan_bytes(&self) -> usize {
         self.task_bytes().min(4 * MEBIBYTE)
@@ -89,8 +103,7 @@ impl Workers {
 
     /// A queue of tasks that each hold a few times `task_bytes`.
     pub fn pipeline<T>(&self, task_bytes: usize) -> Pipeline<T> {
-        let affordable = self.memory_bytes / 10 / task_bytes.max(1);
-        let depth = affordable.clamp(1, self.threads() * 2);
+        let depth = (self.queue_bytes() / task_bytes.max(1)).clamp(1, self.full_depth());
         Pipeline { pool: self.pool.clone(), pending: VecDeque::new(), depth }
     }
 

@@ -4,97 +4,107 @@
 //! before the snapshot, and has no mark since. Such rows are compared where the sort's runs left
 //! them, so only the others are ever put in order.
 
-use zstore_storage::{Batch, Vector, Window};
+use zstore_storage::{Batch, Part, Selection, Unordered, Window};
 
 use super::plan::{Statement, WritePlan};
 use crate::Result;
+use crate::history::History;
 use crate::history::stored::{Picked, START, Versions, block_may_hold};
 use crate::table::OPEN;
 
-/// The versions of one part that each have one row of the input with their key.
+/// The open versions of one part whose keys have just one row in the input.
 struct Pairs {
-    /// Which of the picked versions they are.
-    picked: Vec<u32>,
+    /// Which of the part's touched versions they are.
+    touched: Vec<u32>,
+    stored: Selection,
     /// Each one's row, counted in key order.
     rows: Vec<u32>,
+    /// The same, counted as the runs hold them.
+    unordered_rows: Vec<u32>,
+    /// In any of the columns so far.
+    differs: Vec<bool>,
 }
 
 impl WritePlan {
     /// Whether this is a snapshot of the whole table, which meets no marks and no scopes.
     pub fn may_drop_unchanged(&self) -> bool {
         let (stack, since) = (&self.history.stack, self.rule.withdrawn.start..i64::MAX);
-        let is_marked = stack
-            .marks
-            .iter()
-            .any(|part| (0..part.blocks()).any(|block| block_may_hold(part, block, START, &since)));
+        let is_marked = |marks: &Part| {
+            (0..marks.blocks()).any(|block| block_may_hold(marks, block, START, &since))
+        };
         matches!(self.statement, Statement::Facts { is_snapshot: true, .. })
+            && !self.rule.withdrawn.is_empty()
             && self.columns.are_plain()
             && self.rule.within.is_none()
             && self.history.scopes.times.is_empty()
             && !stack.versions.is_empty()
-            && !is_marked
+            && !stack.marks.iter().any(is_marked)
     }
 
     /// The window's other rows in order, and the number that were dropped. Their versions leave
     /// `touched`, which has those of each part, so that their keys are not taken for lacking.
     pub fn changed_rows(&self, window: &Window, touched: &mut [Picked]) -> Result<(Batch, u64)> {
-        let (input, shape) = (window.unordered()?, &self.history.shape);
-        let (mut rows, mut stored, mut all_pairs) = (Vec::new(), Vec::new(), Vec::new());
-        for (versions, picked) in self.history.stack.versions.iter().zip(&*touched) {
-            let pairs = self.pairs(&input.keys, versions, picked)?;
-            let positions = pairs.picked.iter().map(|&at| picked.positions[at as usize]);
-            stored.push(versions.part.select(&positions.collect::<Vec<_>>()));
-            rows.push(Vec::from_iter(pairs.rows.iter().map(|&row| input.order[row as usize])));
-            all_pairs.push(pairs);
-        }
+        let (input, History { stack, shape, .. }) = (window.unordered()?, &self.history);
+        let parts = stack.versions.iter().zip(&*touched);
+        let parts = parts.map(|(versions, touched)| self.pairs(&input, versions, touched));
+        let mut parts: Vec<Pairs> = parts.collect::<Result<_>>()?;
 
         let in_order: Vec<u32> = (0..input.order.len() as u32).collect();
-        let mut differs: Vec<_> = rows.iter().map(|rows| vec![false; rows.len()]).collect();
-        let mut columns: Vec<Vector> = Vec::new();
-        for (at, column) in input.values().enumerate() {
+        let (mut decoded, mut columns) = (input.values(), Vec::new());
+        for (&field, column) in shape.value_fields.iter().zip(&mut decoded) {
             let column = column?;
-            let parts = stored.iter().zip(&rows).zip(&mut differs);
-            for ((stored, rows), differs) in parts.filter(|((stored, _), _)| !stored.is_empty()) {
-                let Some(&field) = shape.value_fields.get(at) else { break };
-                column.flag_unequal(rows, &stored.vector(field)?, &in_order[..rows.len()], differs);
+            for pairs in parts.iter_mut().filter(|pairs| !pairs.rows.is_empty()) {
+                let (stored, all) = (pairs.stored.vector(field)?, &in_order[..pairs.rows.len()]);
+                column.flag_unequal(&pairs.unordered_rows, &stored, all, &mut pairs.differs);
             }
-            columns.push(column);
+            columns.push(Ok(column));
         }
 
-        let mut is_kept = vec![true; input.order.len()];
-        for ((pairs, differs), picked) in all_pairs.iter().zip(differs).zip(touched) {
-            let mut stays = vec![true; picked.positions.len()];
-            for ((&at, &row), differs) in pairs.picked.iter().zip(&pairs.rows).zip(differs) {
+        let mut is_kept = vec![true; in_order.len()];
+        for (pairs, touched) in parts.into_iter().zip(touched) {
+            let mut stays = vec![true; touched.positions.len()];
+            for ((&at, &row), differs) in pairs.touched.iter().zip(&pairs.rows).zip(pairs.differs) {
                 (stays[at as usize], is_kept[row as usize]) = (differs, differs);
             }
-            picked.retain(&stays);
+            touched.retain(&stays);
         }
         let kept: Vec<u32> = in_order.into_iter().filter(|&row| is_kept[row as usize]).collect();
         let unordered: Vec<u32> = kept.iter().map(|&row| input.order[row as usize]).collect();
-        let values = columns.iter().map(|column| column.take(&unordered));
-        let changed = input.keys.take(&kept).into_columns().into_iter().chain(values).collect();
-        Ok((changed, (is_kept.len() - kept.len()) as u64))
+        // After the values come the rows' places, which are not compared.
+        let others = columns.into_iter().chain(decoded).map(|column| Ok(column?.take(&unordered)));
+        let changed = input.keys.take(&kept).into_columns().into_iter().map(Ok).chain(others);
+        Ok((changed.collect::<Result<_>>()?, (is_kept.len() - kept.len()) as u64))
     }
 
-    /// `keys` are those of the input, in order. One that repeats is left to the rule.
-    fn pairs(&self, keys: &Batch, versions: &Versions, picked: &Picked) -> Result<Pairs> {
+    fn pairs(&self, input: &Unordered, versions: &Versions, picked: &Picked) -> Result<Pairs> {
+        let select = |touched: &[u32]| {
+            let positions = touched.iter().map(|&at| picked.positions[at as usize]);
+            versions.part.select(&Vec::from_iter(positions))
+        };
         let since = self.rule.withdrawn.start;
         let is_open =
             |&at: &u32| (picked.starts[at as usize] < since) & (picked.ends[at as usize] == OPEN);
         let open: Vec<u32> = (0..picked.positions.len() as u32).filter(is_open).collect();
-        let positions: Vec<u64> = open.iter().map(|&at| picked.positions[at as usize]).collect();
-        let stored = versions.part.select(&positions).batch(&self.history.shape.key_fields)?;
-        let mut pairs =
-            Pairs { picked: Vec::with_capacity(open.len()), rows: Vec::with_capacity(open.len()) };
+        let keys = select(&open).batch(&self.history.shape.key_fields)?;
+        let (mut touched, mut rows) =
+            (Vec::with_capacity(open.len()), Vec::with_capacity(open.len()));
         let mut last = None;
-        keys.merge_equal(&stored, 0..open.len(), |at, row| {
+        input.keys.merge_equal(&keys, 0..open.len(), |at, row| {
             if last.replace(at) != Some(at) {
-                pairs.picked.push(open[at]);
-                pairs.rows.push(row as u32);
-            } else if pairs.picked.pop_if(|last| *last == open[at]).is_some() {
-                pairs.rows.pop();
+                touched.push(open[at]);
+                rows.push(row as u32);
+            } else if touched.last() == Some(&open[at]) {
+                // A key with a second row is left to the rule, with its first.
+                touched.pop();
+                rows.pop();
             }
         });
-        Ok(pairs)
+        Ok(Pairs {
+            stored: select(&touched),
+            unordered_rows: rows.iter().map(|&row| input.order[row as usize]).collect(),
+            differs: vec![false; rows.len()],
+            touched,
+            rows,
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Reading a chunk: many rows into a vector, or one cell.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use arrow_buffer::NullBuffer;
@@ -122,6 +123,15 @@ impl Chunk {
                 Cell::Bytes(scratch)
             }
         })
+    }
+
+    /// Orders the value in `row` against `other`.
+    #[inline]
+    pub fn compare(&self, pages: &Pages, row: usize, other: Cell) -> Result<Ordering> {
+        match (&self.values, &self.validity, other) {
+            (Encoding::Fsst(fsst), None, Cell::Bytes(text)) => fsst.compare(pages, row, text),
+            _ => Ok(self.cell(pages, row, &mut Vec::new())?.cmp(&other)),
+        }
     }
 
     /// The value in `row` of a column of words.

@@ -16,7 +16,7 @@ use crate::{Error, Field, FlatStrings, Layout, Result, Strings, Values, Vector};
 const MAX_CHUNK_BYTES: usize = 1 << 30;
 const MAX_BOUND_BYTES: usize = 64;
 
-/// How hard to try.
+/// How hard to try, and what the hard way has learnt from the file's earlier chunks.
 #[derive(Clone, Debug)]
 pub(crate) enum Effort {
     /// For sorted runs, which are read once: strings that seldom repeat stay as they are.

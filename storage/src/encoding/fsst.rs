@@ -1,6 +1,7 @@
 //! FSST: each byte of a stored string is a code for up to eight bytes, or an escape for the next.
 //! The `fsst` crate trains the symbols. Its decoder trusts its input, so ours is used instead.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{BlockRows, LastTable, Pages, Plain};
@@ -79,6 +80,25 @@ impl Fsst {
             }
         }
         Ok(())
+    }
+
+    /// Orders `row` against `text`. It is expanded only up to the first byte that differs.
+    pub fn compare(&self, pages: &Pages, row: usize, text: &[u8]) -> Result<Ordering> {
+        let ((symbols, lengths), codes) = (self.table(pages)?, self.codes.get(pages, row)?);
+        let (mut codes, mut text) = (codes.iter(), text.iter());
+        while let Some(&code) = codes.next() {
+            let bytes = match usize::from(code) {
+                _ if code == ESCAPE => codes.next().map_or(&[][..], std::slice::from_ref),
+                code => &symbols[code][..SYMBOL_BYTES.min(lengths[code].into())],
+            };
+            for byte in bytes {
+                let order = Some(byte).cmp(&text.next());
+                if order.is_ne() {
+                    return Ok(order);
+                }
+            }
+        }
+        Ok(0.cmp(&text.len()))
     }
 
     /// Each of `rows` that spells `text`. A row's symbols are compared with the text where they

@@ -11,17 +11,14 @@ use crate::vector::{FlatBuilder, total_length};
 
 const ROWS_AT_ONCE: usize = 128;
 const LONG_SLOTS: usize = 1 << 11;
-/// Stands for the bytes past a string's end. No symbol that has it after its start is used, so none
-/// reaches past an end. Text never has it.
-const PAST_END: u8 = 0xff;
-/// For each number of bytes that are left, up to eight, a word with `PAST_END` after them.
-const ENDINGS: [u64; 9] = {
-    let (mut endings, mut left) = ([0; 9], 0);
-    while left < 8 {
-        endings[left] = u64::from_le_bytes([PAST_END; 8]) << (left * 8);
-        left += 1;
+/// Masks for the first so many bytes of a word.
+const FIRST_BYTES: [u64; 9] = {
+    let (mut masks, mut count) = ([0; 9], 1);
+    while count <= 8 {
+        masks[count] = u64::MAX >> (64 - 8 * count);
+        count += 1;
     }
-    endings
+    masks
 };
 
 /// A code, and how many bytes it stands for.
@@ -32,6 +29,8 @@ pub(super) struct Coder {
     long: Box<[Long; LONG_SLOTS]>,
     /// The step for each two bytes: their symbol, or else that of the first.
     pairs: Box<[Step; 1 << 16]>,
+    /// For each number of bytes that a string has left, up to eight, what stands past its end.
+    endings: [u64; 9],
 }
 
 #[derive(Clone, Copy)]
@@ -60,13 +59,20 @@ fn slot_of(word: u64) -> usize {
 impl Coder {
     /// Takes each symbol and its length, in the order of their codes.
     pub fn new(symbols: &[(u64, u8)]) -> Self {
+        // Past a string's end stands the byte that the fewest symbols have after their start.
+        // Those, mostly none, are not used, and so no symbol reaches past an end.
+        let later_bytes = |&(symbol, length): &(u64, u8)| {
+            symbol.to_le_bytes().into_iter().take(length.into()).skip(1)
+        };
+        let mut uses = [0; 256];
+        symbols.iter().flat_map(later_bytes).for_each(|byte| uses[usize::from(byte)] += 1);
+        let past_end = (0..=u8::MAX).min_by_key(|&byte| uses[usize::from(byte)]).unwrap_or(0);
+        let ending = |left: usize| u64::from_le_bytes([past_end; 8]).unbounded_shl(left as u32 * 8);
         let steps: Vec<_> = symbols
             .iter()
             .zip(0..ESCAPE)
+            .filter(|(symbol, _)| later_bytes(symbol).all(|byte| byte != past_end))
             .map(|(&(symbol, length), code)| (symbol, [code, length]))
-            .filter(|(symbol, step)| {
-                !symbol.to_le_bytes()[..step[1].into()].iter().skip(1).any(|&byte| byte == PAST_END)
-            })
             .collect();
         let mut singles = [[ESCAPE, 1]; 256];
         for &(symbol, step) in steps.iter().filter(|(_, step)| step[1] == 1) {
@@ -79,7 +85,7 @@ impl Coder {
                 ..2 => {}
                 2 => pairs[symbol as u16 as usize] = step,
                 length => {
-                    let mask = u64::MAX >> (64 - 8 * length);
+                    let mask = FIRST_BYTES[usize::from(length)];
                     long[slot_of(symbol)] = Long { symbol: symbol & mask, mask, step };
                 }
             }
@@ -87,7 +93,7 @@ impl Coder {
         let (Ok(long), Ok(pairs)) = (long.try_into(), pairs.try_into()) else {
             unreachable!("the tables are made in their sizes")
         };
-        Self { long, pairs }
+        Self { long, pairs, endings: std::array::from_fn(ending) }
     }
 
     /// The codes of each row. The rows take 1 GiB at most.
@@ -133,7 +139,8 @@ impl Coder {
             let words = &mut words[..active];
             for (word, &Cursor { at, end, .. }) in words.iter_mut().zip(&*cursors) {
                 let bytes = text[at as usize..at as usize + 8].as_chunks().0[0];
-                *word = u64::from_le_bytes(bytes) | ENDINGS[(end - at).min(8) as usize];
+                let left = (end - at).min(8) as usize;
+                *word = u64::from_le_bytes(bytes) & FIRST_BYTES[left] | self.endings[left];
             }
             for (step, &word) in steps.iter_mut().zip(&*words) {
                 let (long, pair) = (&self.long[slot_of(word)], &self.pairs[word as u16 as usize]);

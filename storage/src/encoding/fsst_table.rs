@@ -6,27 +6,26 @@ use super::fsst_coder::Coder;
 use crate::FlatStrings;
 
 const LEAST_SAMPLE_BYTES: usize = 4 << 10;
-/// A table that suited its own chunk badly would suit any other as well, so none lasts for longer.
+/// A slow drift passes each trial, so no table lasts for longer than this.
 const MOST_CHUNKS: usize = 16;
-/// A table is tried on so many rows.
+/// A table is tried on about so many rows.
 const TRIAL_ROWS: usize = 1024;
-/// How much more room a trial may take than the table's first one.
-const TOLERANCE: f64 = 1.025;
 
 /// Each symbol and its length, in the order of their codes.
 pub(super) type Symbols = Arc<[(u64, u8)]>;
 
 /// The last table of one column of one file. Training costs half as much as coding a chunk, so the
 /// next chunks use the same for as long as it suits them. Symbols are pieces of rows, and so are
-/// never kept for another file, where they would outlive an erasure.
+/// never kept for another file, where they would outlive an erasure. Threads encode in any order, so
+/// the same rows may get other tables in another run.
 #[derive(Debug, Default)]
 pub(crate) struct LastTable(Mutex<Option<Trained>>);
 
 #[derive(Clone, Debug)]
 struct Trained {
     symbols: Symbols,
-    /// The codes for each byte of its first trial.
-    ratio: f64,
+    /// On the chunk that it was trained for.
+    first: Trial,
     chunks: usize,
 }
 
@@ -38,16 +37,16 @@ impl LastTable {
             known.chunks += 1;
             known.clone()
         });
-        if let Some(Trained { symbols, ratio, .. }) = known {
+        if let Some(Trained { symbols, first, .. }) = known {
             let coder = Coder::new(&symbols);
-            if trial(&coder, strings) <= ratio * TOLERANCE {
+            if Trial::new(&coder, strings).is_like(&first) {
                 return (symbols, coder);
             }
         }
         let symbols = train(strings);
         let coder = Coder::new(&symbols);
         let trained =
-            Trained { symbols: symbols.clone(), ratio: trial(&coder, strings), chunks: 1 };
+            Trained { symbols: symbols.clone(), first: Trial::new(&coder, strings), chunks: 1 };
         *last() = Some(trained);
         (symbols, coder)
     }
@@ -62,9 +61,30 @@ fn train(strings: &FlatStrings) -> Symbols {
     symbols.zip(compressor.symbol_lengths().iter().copied()).take(compressor.n_symbols()).collect()
 }
 
-/// The codes for each byte of some rows from all over `strings`. It is NaN where those are empty.
-fn trial(coder: &Coder, strings: &FlatStrings) -> f64 {
-    let every = (strings.len() / TRIAL_ROWS).max(16) | 1;
-    let sample = strings.take(&Vec::from_iter((0..strings.len() as u32).step_by(every)));
-    coder.code(&sample).data.len() as f64 / sample.data().len() as f64
+/// How a table codes some rows from all over a chunk. The figures are NaN where those are empty.
+#[derive(Clone, Debug)]
+struct Trial {
+    codes_per_byte: f32,
+    /// Each code's share of them.
+    shares: [f32; 256],
+}
+
+impl Trial {
+    fn new(coder: &Coder, strings: &FlatStrings) -> Self {
+        let every = (strings.len() / TRIAL_ROWS).max(16) | 1;
+        let sample = strings.take(&Vec::from_iter((0..strings.len() as u32).step_by(every)));
+        let (codes, mut counts) = (coder.code(&sample).data, [0_u32; 256]);
+        codes.iter().for_each(|&code| counts[usize::from(code)] += 1);
+        Self {
+            codes_per_byte: codes.len() as f32 / sample.data().len() as f32,
+            shares: counts.map(|count| count as f32 / codes.len() as f32),
+        }
+    }
+
+    /// Whether the text is of the same kind. Taking no more room does not show that: the table of
+    /// random bytes saves nothing on any text. So the same codes must be about as frequent too.
+    fn is_like(&self, first: &Self) -> bool {
+        let moved = self.shares.iter().zip(&first.shares).map(|(now, was)| (now - was).abs() / 2.0);
+        self.codes_per_byte <= first.codes_per_byte * 1.025 && moved.sum::<f32>() < 0.15
+    }
 }

@@ -34,7 +34,7 @@ impl Part {
         if block == self.blocks() {
             return Ok(self.rows());
         }
-        let mut stored = StoredKeys::new(self, block, fields)?;
+        let stored = StoredKeys::new(self, block, fields)?;
         let within = bisect(0..stored.rows, |at| Ok(stored.compare(at, keys, row)?.is_lt()))?;
         Ok(self.block_span(block).start + within as u64)
     }
@@ -69,7 +69,7 @@ impl Part {
             if block == self.blocks() {
                 break;
             }
-            let mut stored = StoredKeys::new(self, block, fields)?;
+            let stored = StoredKeys::new(self, block, fields)?;
             let last = stored.rows - 1;
             let end = bisect(next..keys.len(), |key| Ok(stored.compare(last, keys, key)?.is_ge()))?;
             if end == next {
@@ -78,7 +78,7 @@ impl Part {
             let low = bisect(0..last, |at| Ok(stored.compare(at, keys, next)?.is_lt()))?;
             let high = bisect(low..last + 1, |at| Ok(stored.compare(at, keys, end - 1)?.is_le()))?;
             if low < high {
-                self.find_in_block(&mut stored, low..high, fields, keys, next..end, found)?;
+                self.find_in_block(&stored, low..high, fields, keys, next..end, found)?;
             }
             // The rows of the block's last key may go on in the next block.
             next = end - usize::from(stored.compare(last, keys, end - 1)?.is_eq());
@@ -112,7 +112,7 @@ impl Part {
             let share = word.abs_diff(min) as f64 / (max.abs_diff(min) as f64 + 1.0);
             let compare = |row, _| Ok(chunk.word(&pages, row)?.cmp(&Some(word)));
             let guess = |_, _| (share * rows as f64) as usize;
-            gallop_equal(0..rows, 0..1, guess, compare, |_, equal| {
+            gallop_equal(0..rows, 0..1, (guess, 1), compare, |_, equal| {
                 let first = if span.is_empty() { start + equal.start as u64 } else { span.start };
                 span = first..start + equal.end as u64;
             })?;
@@ -139,7 +139,7 @@ impl Part {
 
     fn find_in_block(
         &self,
-        stored: &mut StoredKeys,
+        stored: &StoredKeys,
         rows: Range<usize>,
         fields: &[Field],
         keys: &Batch,
@@ -183,11 +183,13 @@ impl Part {
                     ((words[key] as f64 - stored.get(row) as f64) * density) as usize
                 };
                 let compare = |row, key: usize| Ok(stored.get(row).cmp(&words[key]));
-                gallop_equal(rows, sought, guess, compare, found)
+                gallop_equal(rows, sought, (guess, 1), compare, found)
             }
             None => {
                 let compare = |row, key| stored.compare(row, keys, key);
-                gallop_equal(rows, sought, |_, _| 0, compare, found)
+                // Keys lie about so far apart, give or take as much.
+                let half = rows_per_key / 2;
+                gallop_equal(rows, sought, (|_, _| half, half), compare, found)
             }
         }
     }
@@ -204,7 +206,7 @@ impl Part {
         bisect(from..self.blocks(), |block| match self.statistics(block, fields[0]).bounds {
             Some((_, max)) if max != first_part || fields.len() == 1 => Ok(max < first_part),
             _ => {
-                let mut stored = StoredKeys::new(self, block, fields)?;
+                let stored = StoredKeys::new(self, block, fields)?;
                 Ok(stored.compare(stored.rows - 1, keys, row)?.is_lt())
             }
         })
@@ -216,7 +218,6 @@ struct StoredKeys<'a> {
     start: u64,
     rows: usize,
     columns: Vec<Option<(&'a Chunk, Pages<'a>)>>,
-    scratch: Vec<u8>,
 }
 
 impl<'a> StoredKeys<'a> {
@@ -224,19 +225,18 @@ impl<'a> StoredKeys<'a> {
         let chunk = |&field| part.column_of(field)?.map(|at| part.chunk(block, at)).transpose();
         let columns = fields.iter().map(chunk).collect::<Result<_>>()?;
         let Range { start, end } = part.block_span(block);
-        Ok(Self { start, rows: (end - start) as usize, columns, scratch: Vec::new() })
+        Ok(Self { start, rows: (end - start) as usize, columns })
     }
 
     #[inline]
-    fn compare(&mut self, row: usize, keys: &Batch, key: usize) -> Result<Ordering> {
+    fn compare(&self, row: usize, keys: &Batch, key: usize) -> Result<Ordering> {
         for (stored, sought) in self.columns.iter().zip(keys.columns()) {
-            let cell = match stored {
-                Some((chunk, pages)) => chunk.cell(pages, row, &mut self.scratch)?,
-                None => Cell::Null,
+            let order = match stored {
+                Some((chunk, pages)) => chunk.compare(pages, row, sought.cell(key))?,
+                None => Cell::Null.cmp(&sought.cell(key)),
             };
-            match cell.cmp(&sought.cell(key)) {
-                Ordering::Equal => {}
-                order => return Ok(order),
+            if order.is_ne() {
+                return Ok(order);
             }
         }
         Ok(Ordering::Equal)
@@ -258,12 +258,12 @@ fn bisect(range: Range<usize>, mut is_before: impl FnMut(usize) -> Result<bool>)
 }
 
 /// Reports the rows that equal each sought key. For each key it jumps `guess` rows ahead, and then
-/// searches outwards in doubling steps.
+/// searches outwards in steps that double from `first_step`, which is not 0.
 #[inline]
 fn gallop_equal(
     mut rows: Range<usize>,
     sought: Range<usize>,
-    guess: impl Fn(usize, usize) -> usize,
+    (guess, first_step): (impl Fn(usize, usize) -> usize, usize),
     mut compare: impl FnMut(usize, usize) -> Result<Ordering>,
     mut found: impl FnMut(usize, Range<usize>),
 ) -> Result<()> {
@@ -273,7 +273,7 @@ fn gallop_equal(
         }
         let mut is_before = |row| compare(row, key).map(Ordering::is_lt);
         let landing = rows.start + guess(rows.start, key).min(rows.len() - 1);
-        let (mut low, mut high, mut step) = (landing, landing, 1);
+        let (mut low, mut high, mut step) = (landing, landing, first_step);
         if is_before(landing)? {
             low += 1;
             while low + step <= rows.end && is_before(low + step - 1)? {

@@ -111,7 +111,7 @@ impl Selection {
             for (block, rows) in blocks {
                 let (chunk, pages) = part.chunk(*block, column)?;
                 // A window of a sort reads a little from each of many runs, and would wait at each.
-                for row in [0, rows.len() / 2, rows.len() - 1].map(|at| rows.get(at)) {
+                for row in [0, rows.len() - 1].map(|at| rows.get(at)) {
                     chunk.hop(pages.data, row, 0).into_iter().for_each(|at| pages.prefetch(at));
                 }
                 // A hint only, so a footer that overstates it may not claim much.

@@ -85,21 +85,29 @@ fn sort_by_digits(digits: &mut [u64], rows: &mut [u32]) {
         return;
     }
     let (min, max) = digits.iter().fold((u64::MAX, 0), |(min, max), &d| (d.min(min), d.max(max)));
-    let pairs = digits.iter().zip(&*rows);
-    if max - min <= u32::MAX.into() {
-        let mut packed: Vec<u64> =
-            pairs.map(|(d, &row)| (d - min) << 32 | u64::from(row)).collect();
-        sort_by_high_halves(&mut packed, u64::BITS - (max - min).leading_zeros());
+    let bits = u64::BITS - (max - min).leading_zeros();
+    let shift = bits.saturating_sub(u32::BITS);
+    let leading = digits.iter().map(|digit| (digit - min) >> shift << 32);
+    let mut packed: Vec<u64> = match shift {
+        0 => leading.zip(&*rows).map(|(digit, &row)| digit | u64::from(row)).collect(),
+        _ => leading.zip(0..).map(|(digit, at)| digit | at).collect(),
+    };
+    sort_by_high_halves(&mut packed, bits - shift);
+    if shift == 0 {
         for (at, pair) in packed.into_iter().enumerate() {
             (digits[at], rows[at]) = ((pair >> 32) + min, pair as u32);
         }
-    } else {
-        let mut packed: Vec<u128> =
-            pairs.map(|(&digit, &row)| u128::from(digit) << 32 | u128::from(row)).collect();
-        packed.sort_unstable();
-        for (at, pair) in packed.into_iter().enumerate() {
-            (digits[at], rows[at]) = ((pair >> 32) as u64, pair as u32);
-        }
+        return;
+    }
+    // The leading bits leave few ties, which the whole digits settle.
+    let whole = |&pair: &u64| {
+        u128::from(digits[pair as u32 as usize]) << 32 | u128::from(rows[pair as u32 as usize])
+    };
+    let mut pairs: Vec<u128> = packed.iter().map(whole).collect();
+    let leading = |pair: &u128| ((pair >> 32) as u64 - min) >> shift;
+    pairs.chunk_by_mut(|a, b| leading(a) == leading(b)).for_each(<[u128]>::sort_unstable);
+    for (at, pair) in pairs.into_iter().enumerate() {
+        (digits[at], rows[at]) = ((pair >> 32) as u64, pair as u32);
     }
 }
 

@@ -8,6 +8,9 @@ use super::run::run_of;
 use super::{KeyRange, KeyRanges, sorted_order};
 use crate::{Batch, Field, FlatStrings, Part, Result, Selection, Vector, Workers};
 
+/// A window pays for each column of each run, so it takes this much of each where there is room.
+const SHARE_BYTES: usize = 4 << 10;
+
 pub(super) enum Runs {
     /// All of the input fitted one run.
     Decoded(Batch),
@@ -64,7 +67,9 @@ impl Sorted {
             }
         };
         let parts = [&runs, alongside].concat();
-        let ranges = KeyRanges::new(&parts, &fields[..key_columns], workers.task_bytes())?;
+        let wanted_bytes = runs.len() * fields.len() * SHARE_BYTES;
+        let window_bytes = wanted_bytes.clamp(workers.task_bytes(), workers.large_task_bytes());
+        let ranges = KeyRanges::new(&parts, &fields[..key_columns], window_bytes)?;
         let source = Arc::new(Source { runs, entries, fields, sort_columns });
         Ok(Box::new(ranges.map(move |range| {
             Ok(Window(Share::Encoded { source: source.clone(), range: range? }))
@@ -113,7 +118,8 @@ impl Window {
         }
     }
 
-    /// The rows of a window that has parts alongside, with only their sort columns in order.
+    /// The window's rows, with only their sort columns in order. Like [`span`](Self::span), it is
+    /// only for windows that have parts alongside.
     pub fn unordered(&self) -> Result<Unordered<'_>> {
         let (source, range) = self.encoded();
         let select = |run: &Part| Ok(run.select_range(range.span(run)?));

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Layout, Vector};
+use super::{FlatStrings, Layout, Values, Vector};
 use crate::kernels::Kernels;
 
 /// Some rows of some columns.
@@ -109,20 +109,11 @@ impl Batch {
             }
             return;
         }
-        let (mut row, leap) = (0, (self.len() / sought.len().max(1)).isqrt());
-        for key in sought {
-            while leap > 1 && row + leap < self.len() && self.compare(row + leap, keys, key).is_lt()
-            {
-                row += leap;
+        match self.as_plain_strings().zip(keys.as_plain_strings()) {
+            Some((ours, theirs)) => {
+                merge_by(self.len(), sought, |row, key| ours.get(row).cmp(theirs.get(key)), found);
             }
-            while row < self.len() {
-                match self.compare(row, keys, key) {
-                    Ordering::Less => {}
-                    Ordering::Equal => found(key, row),
-                    Ordering::Greater => break,
-                }
-                row += 1;
-            }
+            None => merge_by(self.len(), sought, |row, key| self.compare(row, keys, key), found),
         }
     }
 
@@ -148,6 +139,38 @@ impl Batch {
         match &self.columns[..] {
             [only] if only.layout() == Layout::Word && only.nulls().is_none() => Some(only.words()),
             _ => None,
+        }
+    }
+
+    /// The same for flat strings.
+    fn as_plain_strings(&self) -> Option<&FlatStrings> {
+        let [only] = &self.columns[..] else { return None };
+        let Values::Bytes(strings) = only.values() else { return None };
+        let (rows, codes) = strings.parts();
+        (codes.is_none() && only.nulls().is_none()).then_some(rows)
+    }
+}
+
+/// [`Batch::merge_equal`] by any order of a row against a key.
+#[inline]
+fn merge_by(
+    rows: usize,
+    sought: Range<usize>,
+    compare: impl Fn(usize, usize) -> Ordering,
+    mut found: impl FnMut(usize, usize),
+) {
+    let (mut row, leap) = (0, (rows / sought.len().max(1)).isqrt());
+    for key in sought {
+        while leap > 1 && row + leap < rows && compare(row + leap, key).is_lt() {
+            row += leap;
+        }
+        while row < rows {
+            match compare(row, key) {
+                Ordering::Less => {}
+                Ordering::Equal => found(key, row),
+                Ordering::Greater => break,
+            }
+            row += 1;
         }
     }
 }

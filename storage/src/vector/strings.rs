@@ -64,11 +64,14 @@ impl Strings {
         }
     }
 
-    /// About the same. Where all the entries are short, their mean stands for each row.
+    /// About the same. Where all the entries are short, a few rows stand for all.
     pub(crate) fn about_bytes(&self) -> usize {
+        const SAMPLE_ROWS: usize = 128;
         match &self.codes {
-            Some(codes) if codes.len() > self.entries.len() && self.entries.longest() <= 32 => {
-                self.entries.data().len() * codes.len() / self.entries.len()
+            Some(codes) if codes.len() > 4 * SAMPLE_ROWS && self.entries.longest() <= 32 => {
+                let sample = codes.iter().step_by((codes.len() / SAMPLE_ROWS) | 1);
+                let lengths = sample.clone().map(|&code| self.entries.get(code as usize).len());
+                lengths.sum::<usize>() * codes.len() / sample.len()
             }
             _ => self.total_bytes(),
         }

@@ -179,10 +179,37 @@ fn symbols_are_chosen_again_where_the_text_changes() {
     let texts = |words: &str| {
         Vec::from_iter(seeds(9000).iter().map(|seed| format!("{words}{}", seed % 1_000_000)))
     };
-    let (first, second) = (texts("a customer of long standing, "), texts("ПОСТОЯННЫЙ-КЛИЕНТ-"));
-    let apart = stored_bytes(&workers, &first) + stored_bytes(&workers, &second);
-    let together = stored_bytes(&workers, &[first, second].concat());
-    assert!(together < apart * 5 / 4, "{together} bytes together, and {apart} apart");
+    let random = seeds(9000).into_iter().map(|seed| {
+        let noise =
+            |at: u64| (seed ^ seed >> 29).wrapping_mul(at * 2 + 0x2545_f491_4f6c_dd1d) >> 58;
+        String::from_iter((0..40).map(|at| char::from(b'0' + noise(at << 32) as u8)))
+    });
+    let second = texts("ПОСТОЯННЫЙ-КЛИЕНТ-");
+    for first in [texts("a customer of long standing, "), random.collect()] {
+        let apart = stored_bytes(&workers, &first) + stored_bytes(&workers, &second);
+        let together = stored_bytes(&workers, &[first, second.clone()].concat());
+        assert!(together < apart * 5 / 4, "{together} bytes together, and {apart} apart");
+    }
+}
+
+#[test]
+fn symbols_may_have_any_byte() {
+    let (workers, fields) =
+        (Workers::without_threads(1 << 30), [Field { id: 0, layout: Layout::Bytes }]);
+    for byte in [0, b'a', 255] {
+        let value = |seed: &u64| [&[byte; 40][..], &seed.to_le_bytes()[..3], &[byte; 21]].concat();
+        let values = Vec::from_iter(seeds(5000).iter().map(value));
+        let batch = Batch::new(vec![Vector::from_cells(
+            Layout::Bytes,
+            values.iter().map(|value| Cell::Bytes(value)),
+        )]);
+        assert_eq!(
+            part(&workers, &fields, &batch).select_range(0..5000).batch(&fields).unwrap(),
+            batch
+        );
+        let bytes = write(&workers, &fields, &batch).0.len();
+        assert!(bytes < 5000 * 32, "{bytes} bytes with {byte}");
+    }
 }
 
 #[test]
