@@ -87,6 +87,14 @@ impl Feed {
         &self.view
     }
 
+    /// In a history table, the days or microseconds that an open version has for its end, unless
+    /// that is NULL.
+    pub fn open_end(&self) -> Result<Option<i64>> {
+        let History { options, clock, .. } =
+            History::open(self.view.stored(&self.position.table)?)?;
+        Ok(options.spelling.shown_open_time(&clock))
+    }
+
     /// Everything, as inserts.
     pub fn whole(&self) -> Result<Difference> {
         difference(None, self.view.stored(&self.position.table)?, true)

@@ -139,6 +139,12 @@ impl TableSpelling {
     pub fn open_time(&self, clock: &Clock) -> Option<i64> {
         read_time(self.open_end.as_ref()?, clock)
     }
+
+    /// The time that a column of times shows for an open end, unless it shows NULL.
+    pub fn shown_open_time(&self, clock: &Clock) -> Option<i64> {
+        // As NULL, `9999-99-99` would drop the open versions from the queries written for it.
+        read_time(self.open_end.as_ref()?, clock).or_else(|| read_time(LAST_DAY, clock))
+    }
 }
 
 fn read_time(text: &str, clock: &Clock) -> Option<i64> {
@@ -168,10 +174,7 @@ impl Intervals {
             Column::new(&self.spelling.start_column, time_type),
             Column::new(&self.spelling.end_column, end_type),
         ];
-        // As NULL, `9999-99-99` would drop the open versions from the queries written for it.
-        let open = self.spelling.open_end.as_ref().and_then(|text| {
-            read_time(text, &self.clock).or_else(|| read_time(LAST_DAY, &self.clock))
-        });
+        let open = self.spelling.shown_open_time(&self.clock);
         Ok((columns, SpelledEnd { time_type, inclusive: self.spelling.inclusive_end, open, text }))
     }
 

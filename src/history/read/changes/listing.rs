@@ -46,9 +46,12 @@ impl Listing {
         self.ends.words()[row as usize]
     }
 
+    pub fn address(&self, row: u32) -> i64 {
+        self.addresses.words()[row as usize]
+    }
+
     pub fn fetch(&self, history: &History, rows: &[u32]) -> Fetch {
-        let addresses = self.addresses.words();
-        Fetch::new(&history.stack, rows.iter().map(|&row| addresses[row as usize]).collect())
+        Fetch::new(&history.stack, rows.iter().map(|&row| self.address(row)).collect())
     }
 }
 
@@ -102,6 +105,16 @@ impl Comparison {
             let (comparison, range) = (comparison.clone(), range?);
             Ok(Box::new(move || comparison.list(&range)) as List)
         })))
+    }
+
+    /// Whether an address of the old state and one of the new are the same row of a shared part.
+    pub(super) fn is_one_row(&self, before: i64, after: i64) -> bool {
+        let place = |history: &History, address: u64| {
+            let versions = &history.stack.versions[history.stack.locate(address)];
+            (versions.target, address - versions.base)
+        };
+        let was = place(&self.old, before as u64);
+        was == place(&self.new, after as u64) && self.shared.contains_key(&was.0)
     }
 
     fn list(&self, range: &KeyRange) -> Result<[Listing; 2]> {

@@ -33,6 +33,8 @@ impl Presence {
     pub const IS_OPEN: i64 = 4;
     /// It is there, and closed.
     pub const IS_CLOSED: i64 = 8;
+    /// It was there and is, and only its end differs.
+    pub const SAME_VALUES: i64 = 16;
     /// It was there.
     pub const WAS: i64 = Self::WAS_OPEN | Self::WAS_CLOSED;
     /// It is there.
@@ -99,7 +101,7 @@ impl Reader for Arc<Comparison> {
 
 impl Comparison {
     fn rows(&self, listings: &[Listing; 2], wanted: &[usize]) -> Result<RowSet> {
-        let pairs = self.differing(listings)?;
+        let (pairs, same_values) = self.differing(listings)?;
         let [old, new] = listings;
         let deleted: Vec<u32> =
             pairs.iter().filter_map(|p| p.0.filter(|_| p.1.is_none())).collect();
@@ -116,7 +118,7 @@ impl Comparison {
         let (before, after) = (old.fetch(&self.old, &deleted), new.fetch(&self.new, &present));
         let own = &self.new.schema.columns;
         let columns = wanted.iter().map(|&at| match at {
-            0 => Ok(self.change_column(&pairs, listings)),
+            0 => Ok(self.change_column(&pairs, &same_values, listings)),
             _ if at <= own.len() => Ok(mixed(
                 self.old_values(&before, deleted.len(), at - 1)?.0,
                 after.vector(own[at - 1].field())?,
@@ -129,36 +131,55 @@ impl Comparison {
         Ok(RowSet { count: pairs.len(), columns: columns.collect::<Result<_>>()? })
     }
 
-    /// The versions that only one state has, or that the two show differently.
-    fn differing(&self, [old, new]: &[Listing; 2]) -> Result<Vec<Pair>> {
-        let mut pairs = join(old, new);
-        let (mut places, mut old_rows, mut new_rows) = (Vec::new(), Vec::new(), Vec::new());
+    /// The versions that only one state has, or that the two show differently. For a feed, it also
+    /// says which have the same values in both.
+    fn differing(&self, listings: &[Listing; 2]) -> Result<(Vec<Pair>, Vec<bool>)> {
+        let [old, new] = listings;
+        let keeps_end = |before: u32, after: u32| {
+            shown_end(&self.old, old.end(before)) == shown_end(&self.new, new.end(after))
+        };
+        let pairs = join(old, new);
+        let (mut same_values, mut compared) = (vec![false; pairs.len()], Vec::new());
         for (place, pair) in pairs.iter().enumerate() {
-            if let (Some(before), Some(after)) = *pair
-                && shown_end(&self.old, old.end(before)) == shown_end(&self.new, new.end(after))
-            {
-                places.push(place);
-                old_rows.push(before);
-                new_rows.push(after);
+            let (Some(before), Some(after)) = *pair else { continue };
+            if self.is_one_row(old.address(before), new.address(after)) {
+                same_values[place] = true;
+            } else if self.as_presence || keeps_end(before, after) {
+                compared.push((place, before, after));
             }
         }
-        if places.is_empty() {
-            return Ok(pairs);
+        let (places, old_rows, new_rows): (Vec<_>, Vec<_>, Vec<_>) = compared.into_iter().collect();
+        for (place, differs) in
+            places.into_iter().zip(self.compare(listings, &old_rows, &new_rows)?)
+        {
+            same_values[place] = !differs;
         }
-        let (before, after) = (old.fetch(&self.old, &old_rows), new.fetch(&self.new, &new_rows));
-        let rows: Vec<u32> = (0..places.len() as u32).collect();
-        let mut differs = vec![false; places.len()];
+        let is_change = |&((before, after), is_same): &(Pair, bool)| {
+            !is_same || !before.zip(after).is_some_and(|(before, after)| keeps_end(before, after))
+        };
+        Ok(pairs.into_iter().zip(same_values).filter(is_change).collect())
+    }
+
+    /// Whether each old row has other values than the new row beside it.
+    fn compare(
+        &self,
+        [old, new]: &[Listing; 2],
+        old_rows: &[u32],
+        new_rows: &[u32],
+    ) -> Result<Vec<bool>> {
+        if old_rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (before, after) = (old.fetch(&self.old, old_rows), new.fetch(&self.new, new_rows));
+        let rows: Vec<u32> = (0..old_rows.len() as u32).collect();
+        let mut differs = vec![false; rows.len()];
         let columns = self.new.schema.columns.iter().enumerate();
         for (at, column) in columns.filter(|(_, c)| !self.new.options.key.contains(&c.id)) {
             let (values, lost) = self.old_values(&before, rows.len(), at)?;
             values.flag_unequal(&rows, &after.vector(column.field())?, &rows, &mut differs);
             lost.into_iter().for_each(|row| differs[row] = true);
         }
-        for (&place, _) in places.iter().zip(differs).filter(|(_, differs)| !differs) {
-            pairs[place] = (None, None);
-        }
-        pairs.retain(|pair| *pair != (None, None));
-        Ok(pairs)
+        Ok(differs)
     }
 
     /// Old versions' values in a column of the new state, and the rows whose value it cannot hold.
@@ -170,18 +191,24 @@ impl Comparison {
         }
     }
 
-    fn change_column(&self, pairs: &[Pair], [old, new]: &[Listing; 2]) -> Vector {
+    fn change_column(
+        &self,
+        pairs: &[Pair],
+        same_values: &[bool],
+        [old, new]: &[Listing; 2],
+    ) -> Vector {
         if !self.as_presence {
             return change_names(pairs.iter().map(|(old, new)| (old.is_some(), new.is_some())));
         }
         let side = |listing: &Listing, row: Option<u32>, open, closed| {
             row.map_or(0, |row| if listing.end(row) == OPEN { open } else { closed })
         };
-        let presence = |&(before, after): &Pair| {
+        let presence = |(&(before, after), &is_same): (&Pair, &bool)| {
             let was = side(old, before, Presence::WAS_OPEN, Presence::WAS_CLOSED);
-            Cell::Word(was | side(new, after, Presence::IS_OPEN, Presence::IS_CLOSED))
+            let is = side(new, after, Presence::IS_OPEN, Presence::IS_CLOSED);
+            Cell::Word(was | is | if is_same { Presence::SAME_VALUES } else { 0 })
         };
-        Vector::from_cells(Layout::Word, pairs.iter().map(presence))
+        Vector::from_cells(Layout::Word, pairs.iter().zip(same_values).map(presence))
     }
 }
 
