@@ -1,7 +1,7 @@
 //! Rows as files and streams.
 //!
 //! A [`RowWriter`] passes batches to the `Encoder` of one format. A file is written beside its path
-//! and takes its place only when it is whole (`output`), and can be made no more readable than the
+//! and takes its place only when it is whole (`target`, `output`), and can be made no more readable than the
 //! store that it came from (`access`).
 
 mod access;
@@ -12,26 +12,25 @@ mod options;
 mod output;
 mod parquet;
 mod table;
+mod target;
 pub(crate) mod text;
 mod xlsx;
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use zstore::{Error, ErrorKind, Reason, Result};
-use zstore_storage::message;
+use zstore::{Error, Reason, Result};
 
 pub(crate) use self::access::{Access, scratch_folder};
 pub use self::options::WriteOptions;
-use self::output::{Replacement, Sink};
-pub(crate) use self::parquet::ParquetTypes;
+use self::output::Sink;
+pub(crate) use self::parquet::{ParquetTypes, copy_with_last_column};
+use self::target::Target;
 use self::text::TextEncoder;
-use crate::remedies::OUTPUT;
-use crate::{Format, bucket_or_path};
+use crate::Format;
 
 /// A refusal as an [`Error`], or whatever a library or the sink failed with.
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -74,9 +73,7 @@ pub struct RowWriter<'a> {
     /// None after a failure, when the output can no longer be made whole.
     encoder: Option<Box<dyn Encoder + 'a>>,
     schema: SchemaRef,
-    name: String,
-    sink_failure: Arc<OnceLock<io::Error>>,
-    replacement: Option<Replacement>,
+    target: Target,
 }
 
 impl<'a> RowWriter<'a> {
@@ -87,7 +84,7 @@ impl<'a> RowWriter<'a> {
         schema: SchemaRef,
         options: &WriteOptions,
     ) -> Result<Self> {
-        Self::start(Box::new(writer), "the output".into(), format, schema, options)
+        Self::start(Target::stream(writer, "the output".into()), format, schema, options)
     }
 
     /// Writes a file, which replaces `path` atomically in [`finish`](Self::finish). After a
@@ -100,43 +97,23 @@ impl<'a> RowWriter<'a> {
         options: &WriteOptions,
     ) -> Result<Self> {
         let path = path.as_ref();
-        let created = match bucket_or_path(path)? {
-            Some(bucket) => output::create_object(path, bucket),
-            None => output::create(path, options.store.as_deref()),
-        };
-        let name = path.display().to_string();
-        let (file, replacement) = created.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                Error::refused(format!("the folder of {name} does not exist; create it first"))
-                    .because(Reason::NotFound)
-                    .at_path(path)
-            }
-            io::ErrorKind::IsADirectory => {
-                Error::refused(message!("{name} is a folder; give ", OUTPUT, " the name of a file"))
-                    .at_path(path)
-            }
-            _ => Error::io("create", path, error),
-        })?;
+        let target = Target::create(path, options)?;
         let is_named = |own| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(own));
         let is_arrow_file = is_named("arrow") || is_named("feather");
         let options = WriteOptions { is_arrow_file, ..options.clone() };
-        Ok(Self { replacement, ..Self::start(Box::new(file), name, format, schema, &options)? })
+        Self::start(target, format, schema, &options)
     }
 
     fn start(
-        writer: Box<dyn Write + Send + 'a>,
-        name: String,
+        (target, sink): (Target, Sink<'a>),
         format: Format,
         schema: SchemaRef,
         options: &WriteOptions,
     ) -> Result<Self> {
         options.validate(format)?;
-        let sink = Sink { writer, failure: Arc::default() };
-        let sink_failure = Arc::clone(&sink.failure);
         let encoder = encoder(sink, format, &schema, options);
-        let mut writer = Self { encoder: None, schema, name, sink_failure, replacement: None };
-        writer.encoder = Some(encoder.map_err(|failure| writer.explain(failure))?);
-        Ok(writer)
+        let encoder = Some(encoder.map_err(|failure| target.explain(failure))?);
+        Ok(Self { encoder, schema, target })
     }
 
     /// Writes rows, whose columns have the types of the writer's schema.
@@ -157,39 +134,26 @@ impl<'a> RowWriter<'a> {
             return Err(Error::usage("a batch does not have the columns of the writer's schema")
                 .because(Reason::SchemaMismatch));
         }
-        encoder.write(batch, &is_emphasized).map_err(|failure| self.explain(failure))?;
+        encoder.write(batch, &is_emphasized).map_err(|failure| self.target.explain(failure))?;
         self.encoder = Some(encoder);
         Ok(())
     }
 
     /// Ends the output, and puts a file in its place.
     pub fn finish(mut self) -> Result<()> {
-        self.take_encoder()?.finish().map_err(|failure| self.explain(failure))?;
-        if self.sink_failure.get().is_some() {
-            return Err(self.explain("a write failed".into()));
-        }
-        let committed = self.replacement.take().map_or(Ok(()), Replacement::commit);
-        committed.map_err(|error| Error::io("write", self.name.as_ref(), error))
+        let written = self.take_encoder()?.finish();
+        self.target.finish(written)
     }
 
     fn take_encoder(&mut self) -> Result<Box<dyn Encoder + 'a>> {
-        let ended = || Error::usage(format!("an earlier write to {} failed", self.name));
+        let ended = || Error::usage(format!("an earlier write to {} failed", self.target.name));
         self.encoder.take().ok_or_else(ended)
-    }
-
-    fn explain(&self, failure: Failure) -> Error {
-        let failed = Error::new(ErrorKind::Io, format!("cannot write {}", self.name));
-        match (self.sink_failure.get(), failure.downcast::<Error>()) {
-            (Some(cause), _) => failed.caused_by(io::Error::new(cause.kind(), cause.to_string())),
-            (None, Ok(error)) => *error,
-            (None, Err(cause)) => failed.caused_by(cause),
-        }
     }
 }
 
 impl fmt::Debug for RowWriter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RowWriter").field("name", &self.name).finish_non_exhaustive()
+        f.debug_struct("RowWriter").field("name", &self.target.name).finish_non_exhaustive()
     }
 }
 

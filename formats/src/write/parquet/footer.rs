@@ -4,7 +4,7 @@
 //! setting for it. Hive's reader then does not find such a column. So the footer is held back, and
 //! each order becomes the one that files have always had.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use parquet::errors::{ParquetError, Result};
 use parquet::file::writer::SerializedFileWriter;
@@ -15,16 +15,18 @@ use crate::write::Sink;
 const USUAL_ORDER: [u8; 3] = [0x1c, 0, 0];
 /// The orders are the footer's last field. Its end, its length and `PAR1` follow.
 const BYTES_AFTER_ORDERS: usize = 9;
+/// The Parquet crate copies a column in far smaller pieces.
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// Passes bytes on, until it is told to hold them.
 pub(super) struct Output<'a> {
-    sink: Sink<'a>,
+    sink: BufWriter<Sink<'a>>,
     held: Option<Vec<u8>>,
 }
 
 impl<'a> Output<'a> {
     pub fn new(sink: Sink<'a>) -> Self {
-        Self { sink, held: None }
+        Self { sink: BufWriter::with_capacity(BUFFER_BYTES, sink), held: None }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Parquet, with the columns of a row group encoded side by side.
 //!
 //! The `parquet` crate does the encoding. `types` chooses each column's Parquet type, which differs
-//! for Hive, and `footer` adjusts the file's metadata for older readers.
+//! for Hive, and `footer` adjusts the file's metadata for older readers. `copy` changes one column
+//! of a file, and leaves the others encoded.
 
+mod copy;
 mod footer;
 mod types;
 
@@ -20,8 +22,10 @@ use parquet::basic::{Compression, Type};
 use parquet::errors::Result;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::SchemaDescriptor;
 use rayon::prelude::*;
 
+pub(crate) use self::copy::copy_with_last_column;
 use self::footer::Output;
 pub(crate) use self::types::ParquetTypes;
 use super::{Emphasis, Encoder, Failure, Sink};
@@ -55,7 +59,15 @@ enum Chunk {
 
 impl<'a> Parquet<'a> {
     pub fn new(sink: Sink<'a>, schema: &SchemaRef, types: ParquetTypes) -> Result<Self> {
-        let columns = types.schema(schema)?;
+        Self::with_columns(sink, schema, types, types.schema(schema)?)
+    }
+
+    fn with_columns(
+        sink: Sink<'a>,
+        schema: &SchemaRef,
+        types: ParquetTypes,
+        columns: SchemaDescriptor,
+    ) -> Result<Self> {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_page_size_limit(DICTIONARY_BYTES)
