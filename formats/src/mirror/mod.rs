@@ -159,7 +159,11 @@ fn presences(changes: &RecordBatch) -> &[i64] {
 
 /// The versions of a feed's batch whose presence has any of `bits`, without that column.
 pub(crate) fn versions_with(changes: &RecordBatch, bits: i64) -> RecordBatch {
-    let kept: Vec<bool> = presences(changes).iter().map(|presence| presence & bits != 0).collect();
+    versions_where(changes, |presence| presence & bits != 0)
+}
+
+fn versions_where(changes: &RecordBatch, is_kept: impl Fn(i64) -> bool) -> RecordBatch {
+    let kept: Vec<bool> = presences(changes).iter().map(|&presence| is_kept(presence)).collect();
     let mut versions = changes.clone();
     versions.remove_column(0);
     filter_record_batch(&versions, &BooleanArray::from(kept)).expect("each row has a flag")

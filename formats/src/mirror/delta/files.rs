@@ -1,9 +1,11 @@
 //! Writing the table's Parquet files, and reading them again.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, new_null_array};
+use arrow_array::{ArrayRef, RecordBatch, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
@@ -14,8 +16,8 @@ use super::actions::{Add, Texts, now_millis};
 use super::folder::{Folder, file_id};
 use super::{identity, statistics};
 use crate::mirror::instants_in;
-use crate::write::ParquetTypes;
-use crate::{Format, RowWriter};
+use crate::write::{ParquetTypes, copy_with_last_column};
+use crate::{Format, RowWriter, WriteOptions};
 
 /// A file ends at either of these. Without deletion vectors, it is what one changed row rewrites.
 pub(super) const FILE_ROWS: usize = 1 << 19;
@@ -25,6 +27,8 @@ const BATCH_BYTES: usize = 4 << 20;
 /// The least and the greatest identity in a file of versions: their first bytes, in hex.
 pub(super) const RANGE_TAGS: [&str; 2] = ["zstore.least", "zstore.greatest"];
 const RANGE_BYTES: usize = 48;
+/// The CRC-32 of the whole file. Without it, a copy would pass damage on.
+const CHECKSUM_TAG: &str = "zstore.crc32";
 
 pub(super) fn range_prefix(identity: &[u8]) -> &[u8] {
     &identity[..identity.len().min(RANGE_BYTES)]
@@ -86,6 +90,66 @@ impl<'a> Layout<'a> {
         }
         Ok(())
     }
+
+    fn checksum(&self, name: &str) -> Result<String> {
+        let mut file = BufReader::with_capacity(128 << 10, self.folder.open(name)?);
+        let mut hasher = crc32fast::Hasher::new();
+        loop {
+            let bytes = file.fill_buf().map_err(|error| self.folder.unreadable(name, error))?;
+            if bytes.is_empty() {
+                return Ok(format!("{:08x}", hasher.finalize()));
+            }
+            hasher.update(bytes);
+            file.consume(file.buffer().len());
+        }
+    }
+
+    /// Refuses a file that is not as it was written. Returns whether it has a checksum to tell by.
+    pub fn check(&self, file: &Add) -> Result<bool> {
+        match file.tag(CHECKSUM_TAG) {
+            "" => Ok(false),
+            own if own == self.checksum(&file.path)? => Ok(true),
+            _ => Err(self.folder.unreadable(&file.path, "it is damaged")),
+        }
+    }
+
+    /// A copy of a [checked](Self::check) file with this last column, unless it lacks some column.
+    pub fn copy(&self, file: &Add, last: &ArrayRef) -> Result<Option<Add>> {
+        let counts =
+            file.stats.as_deref().and_then(|own| statistics::null_counts(&self.schema, own));
+        let Some(mut nulls) = counts else { return Ok(None) };
+        nulls.pop();
+        nulls.push(last.null_count() as u64);
+        let (name, path, options) = self.new_file();
+        copy_with_last_column(&self.folder.open(&file.path)?, &self.schema, last, &path, &options)?;
+        self.add(name, &nulls, file.tags.clone().unwrap_or_default()).map(Some)
+    }
+
+    /// Its name, and where and how to write it.
+    fn new_file(&self) -> (String, PathBuf, WriteOptions) {
+        let name = format!("part-{}.parquet", file_id(self.version));
+        let (path, options) = self.folder.new_file(&name);
+        (name, path, options.parquet_types(ParquetTypes::Portable))
+    }
+
+    /// Keeps a new file, and describes it. `nulls` are each column's.
+    fn add(&self, name: String, nulls: &[u64], mut tags: Texts) -> Result<Add> {
+        let (path, _) = self.folder.new_file(&name);
+        let size = path.metadata().map_err(|error| Error::io("read", &path, error))?.len();
+        let stats = statistics::of_file(&self.schema, self.open(&name)?.metadata(), nulls);
+        tags.insert(CHECKSUM_TAG.into(), self.checksum(&name)?);
+        self.folder.keep(&name)?;
+        Ok(Add {
+            path: name,
+            partition_values: Default::default(),
+            size,
+            modification_time: now_millis(),
+            data_change: true,
+            stats: Some(stats),
+            tags: Some(tags),
+            deletion_vector: None,
+        })
+    }
 }
 
 /// Rows on their way into as many files as they need.
@@ -114,16 +178,14 @@ impl<'a> NewFiles<'a> {
         if batch.num_rows() == 0 {
             return Ok(());
         }
-        let Layout { folder, version, schema, identity } = self.layout;
+        let Layout { schema, identity, .. } = self.layout;
         let columns = batch.columns().iter().map(|column| instants_in(column, Some("UTC")));
         let batch =
             RecordBatch::try_new(schema.clone(), columns.collect()).expect("they are the table's");
         let file = match &mut self.current {
             Some(file) => file,
             None => {
-                let name = format!("part-{}.parquet", file_id(*version));
-                let (path, options) = folder.new_file(&name);
-                let options = options.parquet_types(ParquetTypes::Portable);
+                let (name, path, options) = self.layout.new_file();
                 let writer = RowWriter::create(path, Format::Parquet, schema.clone(), &options)?;
                 let nulls = vec![0; batch.num_columns()];
                 self.current.insert(NewFile { name, writer, rows: 0, bytes: 0, nulls, range: None })
@@ -154,25 +216,11 @@ impl<'a> NewFiles<'a> {
             return Ok(());
         };
         writer.finish()?;
-        let (path, _) = self.layout.folder.new_file(&name);
-        let size = path.metadata().map_err(|error| Error::io("read", &path, error))?.len();
-        let stats =
-            statistics::of_file(&self.layout.schema, self.layout.open(&name)?.metadata(), &nulls);
-        self.layout.folder.keep(&name)?;
         let mut tags = self.tags.clone();
         tags.extend(
             RANGE_TAGS.map(String::from).into_iter().zip(range.iter().flatten().map(hex::encode)),
         );
-        self.finished.push(Add {
-            path: name,
-            partition_values: Default::default(),
-            size,
-            modification_time: now_millis(),
-            data_change: true,
-            stats: Some(stats),
-            tags: Some(tags),
-            deletion_vector: None,
-        });
+        self.finished.push(self.layout.add(name, &nulls, tags)?);
         Ok(())
     }
 

@@ -7,17 +7,19 @@
 //!
 //! The `folder` is on a `disk` or in a `bucket`.
 //! `log` reads and extends the log, and `upkeep` clears what has aged. `versions` decides which of
-//! a history table's files change; a partitioned table has files for each partition. `files`
-//! writes Parquet, with `statistics`, and `vectors` writes deletion vectors.
+//! a history table's files change, and `rewrite` replaces those, with their new `ends`. A
+//! partitioned table has files for each partition. `files` writes Parquet, with `statistics`, and `vectors` writes deletion vectors.
 
 mod actions;
 mod bucket;
 mod checkpoint;
 mod disk;
+mod ends;
 mod files;
 mod folder;
 mod identity;
 mod log;
+mod rewrite;
 mod schema;
 mod statistics;
 mod upkeep;
@@ -37,6 +39,7 @@ use self::disk::OnDisk;
 use self::files::{Layout, NewFiles};
 use self::folder::Folder;
 use self::log::{Log, newest_version};
+use self::versions::Follower;
 use super::{Mirror, MirrorSummary, busy, check_follows};
 use crate::bucket_or_path;
 
@@ -108,10 +111,9 @@ fn write_version(
     let layout = Layout::new(folder, &feed, log.next_version());
     match difference {
         Difference::Versions(changes) => {
-            let room_bytes = feed.view().memory_bytes() / 4;
-            let mut follower = versions::Follower::new(&layout, live, room_bytes);
+            let mut follower = Follower::new(&layout, &feed, live, options.deletion_vectors);
             changes.batches()?.try_for_each(|batch| follower.push(&batch?, &mut summary))?;
-            follower.finish(options.deletion_vectors, feed.view(), &mut edit)?;
+            follower.finish(&mut edit)?;
         }
         Difference::Partitions(changed) => {
             replace_partitions(&layout, &changed, live, &mut edit, &mut summary)?;

@@ -7,7 +7,7 @@ use arrow_schema::{DataType, Schema};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::{RawValue, Value, to_raw_value};
 use zstore::plumbing::TextColumn;
 
 /// Some readers take a JSON number for a float, which keeps this many digits.
@@ -52,6 +52,12 @@ pub(super) fn of_file(schema: &Schema, footer: &ParquetMetaData, nulls: &[u64]) 
         }
     }
     serde_json::to_string(&all).expect("every key is a string")
+}
+
+/// Each column's count of NULLs, if these statistics have them all.
+pub(super) fn null_counts(schema: &Schema, statistics: &str) -> Option<Vec<u64>> {
+    let all: Value = serde_json::from_str(statistics).ok()?;
+    schema.fields().iter().map(|field| all["nullCount"][field.name()].as_u64()).collect()
 }
 
 /// The same statistics, for a file that has lost rows.

@@ -1,185 +1,191 @@
-//! Following a history table. Open and closed versions have files of their own, so a day's load
-//! never touches the past. A version that goes is looked for in the files whose range may hold it.
+//! Following a history table. Closed versions end up in files of their own, so a day's load never
+//! touches the past. A version that changes is looked for in the files whose range may hold it.
 
-use arrow_array::{BooleanArray, RecordBatch};
-use arrow_select::filter::filter_record_batch;
+use arrow_array::RecordBatch;
 use rayon::prelude::*;
-use roaring::RoaringTreemap;
-use zstore::plumbing::Presence;
-use zstore::{Error, Result, View};
+use zstore::plumbing::{Feed, Presence};
+use zstore::{Error, Result};
 
-use super::actions::{Add, Texts};
+use super::actions::Add;
+use super::ends::Ends;
 use super::files::{FILE_BYTES, FILE_ROWS, Layout, NewFiles, RANGE_TAGS, range_prefix};
+use super::rewrite::{self, Edited};
 use super::{Edit, identity, vectors};
 use crate::MirrorSummary;
-use crate::mirror::versions_with;
+use crate::mirror::{presences, versions_where};
 
-const SORT_TAG: &str = "zstore.versions";
 /// Each run adds small files. They are merged when a sort has more than this many.
 const MOST_SMALL_FILES: usize = 16;
-/// What an identity takes in memory beside its bytes.
-const IDENTITY_BYTES: usize = 40;
+/// What a sought version takes in memory beside its identity's bytes, and what a new end takes.
+const SOUGHT_BYTES: usize = 64;
+const END_BYTES: usize = 40;
+const ONLY_ENDED: i64 = Presence::WAS_OPEN | Presence::IS_CLOSED | Presence::SAME_VALUES;
 
 pub(super) struct Follower<'a> {
     layout: &'a Layout<'a>,
-    sorts: [Sort<'a>; 2],
+    feed: &'a Feed,
+    deletion_vectors: bool,
     room_bytes: usize,
+    files: Vec<Edited>,
+    /// For open versions, and for closed ones.
+    new: [NewFiles<'a>; 2],
+    sought: Vec<Sought>,
+    sought_bytes: usize,
+    /// How many versions get their end where they are.
+    ended: usize,
 }
 
-/// The open versions, or the closed.
-struct Sort<'a> {
-    tags: Texts,
-    /// The presence of a version that was one of these, and of one that is.
-    was: i64,
-    is: i64,
-    /// Each with the positions of the rows that this run takes out.
-    files: Vec<(Add, RoaringTreemap)>,
-    new: NewFiles<'a>,
-    /// The identities that are still to be looked for.
-    gone: Vec<Vec<u8>>,
-    gone_bytes: usize,
+/// A version of the Delta table that changes, and whose position is not known yet.
+struct Sought {
+    identity: Vec<u8>,
+    was_closed: bool,
+    /// Without one, its row goes.
+    new_end: Option<i64>,
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(layout: &'a Layout<'a>, live: Vec<Add>, room_bytes: usize) -> Self {
-        let sort = |name: &str, was, is| {
-            let tags = Texts::from([(SORT_TAG.into(), name.into())]);
-            let own = live.iter().filter(|file| file.tag(SORT_TAG) == name);
-            let files = own.map(|file| (file.clone(), RoaringTreemap::new())).collect();
-            let new = NewFiles::new(layout, tags.clone());
-            Sort { tags, was, is, files, new, gone: Vec::new(), gone_bytes: 0 }
-        };
-        let open = sort("open", Presence::WAS_OPEN, Presence::IS_OPEN);
-        let closed = sort("closed", Presence::WAS_CLOSED, Presence::IS_CLOSED);
-        Self { layout, sorts: [open, closed], room_bytes }
+    pub fn new(
+        layout: &'a Layout<'a>,
+        feed: &'a Feed,
+        live: Vec<Add>,
+        deletion_vectors: bool,
+    ) -> Self {
+        Self {
+            layout,
+            feed,
+            deletion_vectors,
+            room_bytes: feed.view().memory_bytes() / 4,
+            files: live.into_iter().map(Edited::new).collect(),
+            new: rewrite::new_files(layout),
+            sought: Vec::new(),
+            sought_bytes: 0,
+            ended: 0,
+        }
     }
 
     pub fn push(&mut self, changes: &RecordBatch, summary: &mut MirrorSummary) -> Result<()> {
         summary.count(changes);
+        // New ends are held until their files are written. Any other version goes, and comes again.
+        let holds_ends = !self.deletion_vectors && self.ended * END_BYTES < self.room_bytes / 2;
+        let stays = |presence| holds_ends && presence == ONLY_ENDED;
+        for (files, is) in self.new.iter_mut().zip([Presence::IS_OPEN, Presence::IS_CLOSED]) {
+            files.push(&versions_where(changes, |own| own & is != 0 && !stays(own)))?;
+        }
+        let was = |presence| presence & Presence::WAS != 0;
         let places = self.layout.identity.unwrap_or_default();
         let projected = Vec::from_iter([0].into_iter().chain(places.iter().map(|at| at + 1)));
         let identities = changes.project(&projected).expect("they are the table's");
-        for sort in &mut self.sorts {
-            sort.new.push(&versions_with(changes, sort.is))?;
-            identity::each(&versions_with(&identities, sort.was), |bytes| {
-                sort.gone_bytes += bytes.len() + IDENTITY_BYTES;
-                sort.gone.push(bytes.into());
+        let ends = Ends::of(changes);
+        let mut rows =
+            presences(changes).iter().enumerate().filter(|(_, presence)| was(**presence));
+        identity::each(&versions_where(&identities, was), |bytes| {
+            let (row, &presence) = rows.next().expect("they are the same rows");
+            self.ended += usize::from(stays(presence));
+            self.sought_bytes += bytes.len() + SOUGHT_BYTES;
+            self.sought.push(Sought {
+                identity: bytes.into(),
+                was_closed: presence & Presence::WAS_CLOSED != 0,
+                new_end: stays(presence).then(|| ends.get(row)),
             });
-            if sort.gone_bytes > self.room_bytes / 2 {
-                sort.locate(self.layout)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn finish(self, deletion_vectors: bool, view: &View, edit: &mut Edit) -> Result<()> {
-        let (layout, mut marked) = (self.layout, Vec::new());
-        for mut sort in self.sorts {
-            sort.locate(layout)?;
-            edit.added.extend(sort.new.finish()?);
-            let merges =
-                sort.files.iter().filter(|(file, _)| is_small(file)).count() > MOST_SMALL_FILES;
-            let (mut groups, mut small) = (Vec::new(), Vec::new());
-            for (file, mut deleted) in sort.files {
-                let is_merged = merges && is_small(&file);
-                if deleted.is_empty() && !is_merged {
-                    continue;
-                }
-                if let Some(vector) = &file.deletion_vector {
-                    deleted |= vector.read(layout.folder)?;
-                }
-                edit.removed.push(file.clone());
-                match deletion_vectors && !is_merged && deleted.len() * 2 <= file.stored_rows() {
-                    true => marked.push((file, deleted)),
-                    false if is_small(&file) => small.push((file, deleted)),
-                    false => groups.push(vec![(file, deleted)]),
-                }
-            }
-            groups.push(small);
-            // Each file that is being written holds about this much.
-            for groups in groups.chunks((self.room_bytes * 2 / FILE_BYTES).max(1)) {
-                view.check_cancelled()?;
-                let written = groups.par_iter().map(|group| rewrite(layout, &sort.tags, group));
-                edit.added.extend(written.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-            }
-        }
-        edit.added.extend(vectors::write(layout, marked)?);
-        Ok(())
-    }
-}
-
-impl Sort<'_> {
-    /// Finds the position of each version that is gone.
-    fn locate(&mut self, layout: &Layout) -> Result<()> {
-        let mut gone = std::mem::take(&mut self.gone);
-        self.gone_bytes = 0;
-        gone.sort_unstable();
-        let found = self.files.par_iter_mut().map(|(file, deleted)| {
-            let [least, greatest] =
-                RANGE_TAGS.map(|tag| hex::decode(file.tag(tag)).unwrap_or_default());
-            let gone = &gone[gone.partition_point(|bytes| range_prefix(bytes) < &least[..])..];
-            let gone = &gone[..gone.partition_point(|bytes| range_prefix(bytes) <= &greatest[..])];
-            if gone.is_empty() {
-                return Ok(0);
-            }
-            let found = positions(layout, file, gone)?;
-            *deleted |= &found;
-            Ok(found.len())
         });
-        match found.sum::<Result<u64>>()? == gone.len() as u64 {
+        if self.sought_bytes > self.room_bytes / 2 { self.locate() } else { Ok(()) }
+    }
+
+    /// Finds the position of each version that is sought.
+    fn locate(&mut self) -> Result<()> {
+        let mut sought = std::mem::take(&mut self.sought);
+        self.sought_bytes = 0;
+        sought.sort_unstable_by(|a, b| a.identity.cmp(&b.identity));
+        let found = self.files.par_iter_mut().map(|edited| {
+            let [least, greatest] =
+                RANGE_TAGS.map(|tag| hex::decode(edited.file.tag(tag)).unwrap_or_default());
+            let start = sought.partition_point(|own| range_prefix(&own.identity) < &least[..]);
+            let end = sought.partition_point(|own| range_prefix(&own.identity) <= &greatest[..]);
+            let (sought, may_have_open) = (&sought[start.min(end)..end], edited.may_have_open());
+            match sought.iter().any(|own| may_have_open || own.was_closed) {
+                true => note_positions(self.layout, edited, sought),
+                false => Ok(0),
+            }
+        });
+        match found.sum::<Result<usize>>()? == sought.len() {
             true => Ok(()),
             false => Err(Error::refused(
                 "its files lack rows that its log counts; delete the folder, and mirror again",
             )),
         }
     }
+
+    pub fn finish(mut self, edit: &mut Edit) -> Result<()> {
+        self.locate()?;
+        for files in self.new {
+            edit.added.extend(files.finish()?);
+        }
+        let (layout, open_end) = (self.layout, self.feed.open_end()?);
+        let (mut groups, mut marked) = (Vec::new(), Vec::new());
+        let sorts: (Vec<_>, Vec<_>) = self.files.into_iter().partition(Edited::may_have_open);
+        for files in <[_; 2]>::from(sorts) {
+            let merges = files.iter().filter(|own| is_small(&own.file)).count() > MOST_SMALL_FILES;
+            let mut small = Vec::new();
+            for mut edited in files {
+                let Edited { file, deleted, ends } = &mut edited;
+                let is_merged = merges && is_small(file);
+                if deleted.is_empty() && ends.is_empty() && !is_merged {
+                    continue;
+                }
+                if let Some(vector) = &file.deletion_vector {
+                    *deleted |= vector.read(layout.folder)?;
+                }
+                edit.removed.push(file.clone());
+                match self.deletion_vectors && !is_merged && deleted.len() * 2 <= file.stored_rows()
+                {
+                    true => marked.push((edited.file, edited.deleted)),
+                    false if is_small(file) => small.push(edited),
+                    false => groups.push(vec![edited]),
+                }
+            }
+            groups.extend(Some(small).filter(|small| !small.is_empty()));
+        }
+        // Each file that is being written holds about this much.
+        for groups in groups.chunks((self.room_bytes * 2 / FILE_BYTES).max(1)) {
+            self.feed.view().check_cancelled()?;
+            let written = groups.par_iter().map(|group| rewrite::replace(layout, open_end, group));
+            edit.added.extend(written.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        }
+        edit.added.extend(vectors::write(layout, marked)?);
+        Ok(())
+    }
 }
 
-/// The live rows of `file` whose identities are among the sorted `gone`.
-fn positions(layout: &Layout, file: &Add, gone: &[Vec<u8>]) -> Result<RoaringTreemap> {
-    let (mut found, mut position, mut at) = (RoaringTreemap::new(), 0, 0);
+/// Notes the change of each live row that is among the sorted `sought`, and counts those rows.
+fn note_positions(layout: &Layout, edited: &mut Edited, sought: &[Sought]) -> Result<usize> {
+    let Edited { file, deleted, ends } = edited;
+    let marked = file.deletion_vector.as_ref().map(|vector| vector.read(layout.folder));
+    let marked = marked.transpose()?.unwrap_or_default();
+    let (mut count, mut position, mut at) = (0, 0, 0);
     layout.read(&file.path, layout.identity.unwrap_or_default(), |identities| {
         identity::each(&identities, |bytes| {
             // Rows mostly rise, so the last row's place usually serves.
-            if gone.get(at).is_some_and(|next| &next[..] < bytes)
-                || at > 0 && &gone[at - 1][..] >= bytes
+            if sought.get(at).is_some_and(|next| &next.identity[..] < bytes)
+                || at > 0 && &sought[at - 1].identity[..] >= bytes
             {
-                at = gone.partition_point(|other| &other[..] < bytes);
+                at = sought.partition_point(|other| &other.identity[..] < bytes);
             }
-            if gone.get(at).is_some_and(|next| next == bytes) {
-                found.insert(position);
+            if let Some(found) = sought.get(at).filter(|next| next.identity == bytes)
+                && !marked.contains(position)
+            {
+                match found.new_end {
+                    Some(end) => _ = ends.insert(position, end),
+                    None => _ = deleted.insert(position),
+                }
+                count += 1;
             }
             position += 1;
         });
         Ok(())
     })?;
-    if let Some(vector) = &file.deletion_vector {
-        found -= vector.read(layout.folder)?;
-    }
-    Ok(found)
+    Ok(count)
 }
 
 fn is_small(file: &Add) -> bool {
     file.stored_rows() < FILE_ROWS as u64 / 4 && file.size < FILE_BYTES as u64 / 16
-}
-
-/// Writes the rows that stay of some files.
-fn rewrite(layout: &Layout, tags: &Texts, files: &[(Add, RoaringTreemap)]) -> Result<Vec<Add>> {
-    let mut new = NewFiles::new(layout, tags.clone());
-    let columns: Vec<usize> = (0..layout.schema.fields().len()).collect();
-    for (file, deleted) in files {
-        let (mut deleted, mut start) = (deleted.iter().peekable(), 0);
-        layout.read(&file.path, &columns, |batch| {
-            let (mut kept, end) = (vec![true; batch.num_rows()], start + batch.num_rows() as u64);
-            while let Some(position) = deleted.next_if(|&position| position < end) {
-                kept[(position - start) as usize] = false;
-            }
-            start = end;
-            new.push(
-                &filter_record_batch(&batch, &BooleanArray::from(kept))
-                    .expect("each row has a flag"),
-            )
-        })?;
-    }
-    new.finish()
 }
