@@ -101,9 +101,11 @@ fn head_of(strings: &FlatStrings, row: usize) -> u128 {
     };
     let (start, end) = (strings.offsets()[row] as usize, strings.offsets()[row + 1] as usize);
     let rest = &strings.buffer()[start..];
-    let bytes = rest.first_chunk::<16>().copied();
-    let bytes =
-        bytes.unwrap_or_else(|| std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
-    let kept = u128::from_le_bytes(bytes) & MASKS[(end - start).min(HEAD_BYTES)];
+    // As an array from either branch, the bytes would be loaded one by one.
+    let bytes = match rest.first_chunk() {
+        Some(first) => u128::from_le_bytes(*first),
+        None => rest.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+    };
+    let kept = bytes & MASKS[(end - start).min(HEAD_BYTES)];
     kept | ((end - start).min(HEAD_BYTES + 1) as u128) << 120
 }
