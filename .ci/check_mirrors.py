@@ -31,6 +31,8 @@ DATABASE = "zstore_mirrors"
 EXACT = "-c datestyle=ISO -c extra_float_digits=1"
 COLUMNS = "n:int,f:float,d:decimal(12,2),b:bool,x:binary,s:string,at:timestamp,z:timestamptz"
 KEYS = ["a", "A", "a ", "é", "\\N", "o'b", *map(str, range(12))]
+# With these, few enough of a Delta file's versions end that it is copied.
+STEADY_KEYS = [f"s{number}" for number in range(30)]
 CELLS = [
     ["0", "-9223372036854775808", "7"],
     ["0.1", "1e300", "-2.5e-7"],
@@ -117,7 +119,7 @@ def copies(table: str) -> list[Copy]:
 def operation(dice: random.Random, step: int) -> list[list[str]]:
     lines = [
         ",".join([f'"{key}"', *(dice.choice([*cells, ""]) for cells in CELLS)])
-        for key in dice.sample(KEYS, 14 if step == 0 else 4)
+        for key in (dice.sample(KEYS, 4) if step else dice.sample(KEYS, 14) + STEADY_KEYS)
     ]
     Path("in.csv").write_text("\n".join(["id,n,f,d,b,x,s,at,z", *lines, ""]))
     day = f"2024-05-0{dice.randint(1, 6)}"

@@ -12,6 +12,7 @@ mod first_writes;
 mod imports;
 mod inputs;
 mod joins;
+mod lakes;
 mod loads;
 mod message_keys;
 mod message_order;

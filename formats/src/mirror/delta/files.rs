@@ -121,7 +121,11 @@ impl<'a> Layout<'a> {
         nulls.pop();
         nulls.push(last.null_count() as u64);
         let (name, path, options) = self.new_file();
-        copy_with_last_column(&self.folder.open(&file.path)?, &self.schema, last, &path, &options)?;
+        let original = self.folder.open(&file.path)?;
+        copy_with_last_column(&original, &self.schema, last, &path, &options)?;
+        // It leaves the table, so the next copy may have its pages. Fresh ones can cost far more.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fadvise(&original, 0, None, rustix::fs::Advice::DontNeed);
         self.add(name, &nulls, file.tags.clone().unwrap_or_default()).map(Some)
     }
 

@@ -1,6 +1,8 @@
 //! Following a history table. Closed versions end up in files of their own, so a day's load never
 //! touches the past. A version that changes is looked for in the files whose range may hold it.
 
+use std::cmp::Ordering::Greater;
+
 use arrow_array::RecordBatch;
 use rayon::prelude::*;
 use zstore::plumbing::{Feed, Presence};
@@ -164,16 +166,16 @@ fn note_positions(layout: &Layout, edited: &mut Edited, sought: &[Sought]) -> Re
     let (mut count, mut position, mut at) = (0, 0, 0);
     layout.read(&file.path, layout.identity.unwrap_or_default(), |identities| {
         identity::each(&identities, |bytes| {
+            let order =
+                |at: usize| sought.get(at).map_or(Greater, |own| own.identity[..].cmp(bytes));
             // Rows mostly rise, so the last row's place usually serves.
-            if sought.get(at).is_some_and(|next| &next.identity[..] < bytes)
-                || at > 0 && &sought[at - 1].identity[..] >= bytes
-            {
+            let mut next = order(at);
+            if next.is_lt() || at > 0 && order(at - 1).is_ge() {
                 at = sought.partition_point(|other| &other.identity[..] < bytes);
+                next = order(at);
             }
-            if let Some(found) = sought.get(at).filter(|next| next.identity == bytes)
-                && !marked.contains(position)
-            {
-                match found.new_end {
+            if next.is_eq() && !marked.contains(position) {
+                match sought[at].new_end {
                     Some(end) => _ = ends.insert(position, end),
                     None => _ = deleted.insert(position),
                 }
