@@ -87,7 +87,26 @@ impl Moment {
 /// The midnight of a day, if there is such a day. The parts have at most four, two and two digits.
 #[inline]
 pub(super) fn midnight(year: u32, month: u32, day: u32) -> Option<Moment> {
-    civil::Date::new(year as i16, month as i8, day as i8).ok().map(Moment::from)
+    day_number(year, month, day).map(Moment::from_days)
+}
+
+/// The same, as days since 1970.
+#[inline(always)]
+pub(super) fn day_number(year: u32, month: u32, day: u32) -> Option<i64> {
+    const USUAL_DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let is_usual = day.wrapping_sub(1) < u32::from(*USUAL_DAYS.get(month as usize)?);
+    let exists = is_usual || civil::Date::new(year as i16, month as i8, day as i8).is_ok();
+    exists.then(|| days_to(year as i32, month, day))
+}
+
+/// The days from 1970 to a day that exists.
+#[inline(always)]
+fn days_to(year: i32, month: u32, day: u32) -> i64 {
+    // Years that start in March have their leap day last. Whole cycles keep them above zero.
+    const FROM_MARCH: [u16; 13] = [0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275];
+    let year = (year + 10_000) as u32 - u32::from(month <= 2);
+    let days = year * 365 + year / 4 - year / 100 + year / 400;
+    i64::from(days + u32::from(FROM_MARCH[month as usize]) + day) - EPOCH_FROM_MARCH
 }
 
 #[inline]
@@ -113,12 +132,7 @@ pub(super) fn year_month_day(days: i64) -> (i64, i8, i8) {
 impl From<civil::Date> for Moment {
     #[inline]
     fn from(date: civil::Date) -> Self {
-        // Years that start in March have their leap day last. Whole cycles keep them above zero.
-        let (year, month) = (i32::from(date.year()) + 10_000, date.month() as u32);
-        let (year, month) =
-            if month > 2 { (year as u32, month - 3) } else { (year as u32 - 1, month + 9) };
-        let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
-        Self::from_days(i64::from(days) + i64::from(date.day()) - EPOCH_FROM_MARCH)
+        Self::from_days(days_to(date.year().into(), date.month() as u32, date.day() as u32))
     }
 }
 

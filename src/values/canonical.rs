@@ -1,107 +1,179 @@
 //! Columns of text as programs write them: `-12.5`, `2024-05-10`, `2024-05-10 08:00:00`.
 //!
-//! These loops read eight bytes at a time, with no branch on a value's length. They give what the
+//! These loops read eight bytes at a time. They give what the
 //! general rule of fitting gives, and leave it any column that has one other spelling.
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, StringArray};
-use zstore_storage::{Layout, Values, Vector};
+use std::ops::Range;
 
-use super::calendar::{Moment, midnight, seconds_of_day};
+use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use zstore_storage::{Layout, Values, Vector, float_to_word};
+
+use super::calendar::{MICROS_PER_DAY, day_number, seconds_of_day};
 use super::number::{FLOAT_DIGITS, Number};
-use super::scalar::float_word;
-use super::{Codes, ColumnType, DecimalMark, Nanoseconds, Reading};
+use super::number_text::may_be_thousands;
+use super::{Codes, ColumnType, DecimalMark, Nanoseconds, Reading, Setting};
+
+const LONGEST_NUMBER: usize = FLOAT_DIGITS as usize;
+
+/// Reads canonical text as the words of one column type.
+/// Inference would find no wider type for an int, float, date or timestamp.
+#[derive(Clone, Copy, Debug)]
+pub struct Canonical {
+    to: ColumnType,
+    point: u8,
+    /// With one, cells that leave the meaning of `1.500` in doubt are not canonical.
+    setting: Option<Setting>,
+}
+
+impl Canonical {
+    pub(crate) fn new(to: ColumnType, reading: &Reading) -> Option<Self> {
+        let is_readable = match to {
+            ColumnType::Int => true,
+            ColumnType::Float | ColumnType::Decimal { .. } => {
+                to.layout() != Layout::Wide
+                    && reading.notation.decimal_mark != DecimalMark::Doubted
+                    && reading.codes != Codes::RefusedInKey
+            }
+            ColumnType::Date | ColumnType::Timestamp => reading.date_format.is_none(),
+            _ => false,
+        };
+        let own = Self { to, point: reading.notation.point(), setting: None };
+        (is_readable && reading.nanoseconds != Nanoseconds::Alone).then_some(own)
+    }
+
+    /// The same, for text whose notation no survey has settled.
+    pub(crate) fn unsurveyed(self, setting: Setting) -> Option<Self> {
+        let has_points = matches!(self.to, ColumnType::Float | ColumnType::Decimal { .. });
+        let may_doubt = has_points && setting.doubts_point(true);
+        (!setting.doubts_text()).then_some(Self { setting: may_doubt.then_some(setting), ..self })
+    }
+
+    /// Sets the word of each of the `cells` of `text`, except where it is `None`. Returns whether
+    /// all are canonical and fit. Otherwise the words mean nothing.
+    #[inline]
+    pub fn read(
+        self,
+        text: &[u8],
+        cells: impl Iterator<Item = Option<Range<usize>>> + Clone,
+        words: &mut [i64],
+    ) -> bool {
+        if self.doubts(cells.clone().flatten().map(|cell| &text[cell])) {
+            return false;
+        }
+        let point = Some(self.point);
+        match self.to {
+            ColumnType::Float => each(cells, words, move |cell| {
+                number(text, cell, point)?.to_float().ok().map(float_to_word)
+            }),
+            ColumnType::Decimal { precision, scale } => each(cells, words, move |cell| {
+                let unscaled = number(text, cell, point)?.rescale(scale).ok()?;
+                Number::new(unscaled, scale).has_at_most(precision).then_some(unscaled as i64)
+            }),
+            ColumnType::Date => each(cells, words, move |cell| date(text[cell].try_into().ok()?)),
+            ColumnType::Timestamp => each(cells, words, move |cell| timestamp(&text[cell])),
+            _ => each(cells, words, move |cell| Some(number(text, cell, None)?.unscaled as i64)),
+        }
+    }
+
+    /// As [`doubts_points`](super::doubts_points). Of text that is in doubt, some part is too.
+    fn doubts<'a>(self, cells: impl Iterator<Item = &'a [u8]>) -> bool {
+        let Some(setting) = self.setting else { return false };
+        let is_doubted = |own| may_be_thousands(own) && setting.doubts_point(own.ends_with('0'));
+        let mut pointed = cells.filter(|cell| cell.contains(&b'.')).peekable();
+        pointed.peek().is_some() && pointed.all(|cell| str::from_utf8(cell).is_ok_and(is_doubted))
+    }
+}
 
 /// `array` as a column of type `to`, if it is text and every value is canonical and fits.
-/// Inference would find no wider type for an int, float, date or timestamp.
 pub(crate) fn fit_canonical(
     array: &dyn Array,
     to: ColumnType,
     reading: &Reading,
 ) -> Option<Vector> {
-    let text = array.as_string_opt::<i32>()?;
-    let point = reading.notation.point();
-    let has_plain_fractions = reading.notation.decimal_mark != DecimalMark::Doubted
-        && reading.codes != Codes::RefusedInKey;
-    match to {
-        _ if reading.nanoseconds == Nanoseconds::Alone => None,
-        ColumnType::Float | ColumnType::Decimal { .. } if !has_plain_fractions => None,
-        ColumnType::Int => each(text, |rest, length| {
-            number(rest, length, point).filter(|n| n.scale == 0).map(|n| n.unscaled as i64)
-        }),
-        ColumnType::Float => {
-            each(text, |rest, length| number(rest, length, point)?.to_float().ok().map(float_word))
-        }
-        ColumnType::Decimal { precision, scale } if to.layout() == Layout::Word => {
-            each(text, |rest, length| {
-                let unscaled = number(rest, length, point)?.rescale(scale).ok()?;
-                Number::new(unscaled, scale).has_at_most(precision).then_some(unscaled as i64)
-            })
-        }
-        _ if reading.date_format.is_some() => None,
-        ColumnType::Date => {
-            each(text, |rest, length| Some(date(rest[..length].try_into().ok()?)?.day()))
-        }
-        ColumnType::Timestamp => each(text, |rest, length| timestamp(&rest[..length])),
-        _ => None,
-    }
-}
-
-/// `read` is given the bytes from a value's start on, and the value's length.
-#[inline]
-fn each(text: &StringArray, read: impl Fn(&[u8], usize) -> Option<i64>) -> Option<Vector> {
-    let (data, nulls) = (text.value_data(), text.nulls());
+    let (text, canonical) = (array.as_string_opt::<i32>()?, Canonical::new(to, reading)?);
+    let (offsets, nulls) = (text.value_offsets(), text.nulls());
     let mut words = vec![0; text.len()];
-    for (row, (word, ends)) in words.iter_mut().zip(text.value_offsets().windows(2)).enumerate() {
-        if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
-            *word = read(&data[ends[0] as usize..], (ends[1] - ends[0]) as usize)?;
-        }
-    }
-    Some(Vector::new(Values::Words(words.into()), nulls.cloned()))
+    let cell = move |row: usize| {
+        let is_valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
+        is_valid.then(|| offsets[row] as usize..offsets[row + 1] as usize)
+    };
+    let fits = canonical.read(text.value_data(), (0..text.len()).map(cell), &mut words);
+    fits.then(|| Vector::new(Values::Words(words.into()), nulls.cloned()))
 }
 
-/// A minus sign, digits with no zero in front, and a point between digits: 15 bytes at most.
+/// Out of line, so that each loop has the registers to itself.
+#[inline(never)]
+fn each(
+    cells: impl Iterator<Item = Option<Range<usize>>>,
+    words: &mut [i64],
+    read: impl Fn(Range<usize>) -> Option<i64>,
+) -> bool {
+    for (word, cell) in words.iter_mut().zip(cells) {
+        let Some(cell) = cell else { continue };
+        let Some(value) = read(cell) else { return false };
+        *word = value;
+    }
+    true
+}
+
+/// A minus sign, digits with no zero in front, and a `point` between digits: 15 bytes at most.
 #[inline(always)]
-fn number(rest: &[u8], length: usize, point: u8) -> Option<Number> {
-    const ONES: u128 = u128::MAX / 0xff;
-    let sign_bytes = usize::from(rest.first() == Some(&b'-'));
-    let (rest, length) = (&rest[sign_bytes..], length.wrapping_sub(sign_bytes));
-    if !(1..=usize::from(FLOAT_DIGITS)).contains(&length) {
-        return None;
-    }
-    let bytes = rest.first_chunk::<16>().copied().unwrap_or_else(|| padded(rest));
-    // The value's digits go to the high bytes, with zeros before them.
-    let mut digits = (u128::from_le_bytes(bytes) ^ (ONES * 0x30)) << (8 * (16 - length));
-    let others = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80);
-    let (mut whole, mut scale) = (length, 0);
-    if others != 0 {
-        scale = others.leading_zeros() as usize / 8;
-        whole = length.checked_sub(scale + 1)?;
-        if others & (others - 1) != 0 || scale == 0 || whole == 0 || bytes[whole % 16] != point {
-            return None;
+fn number(text: &[u8], cell: Range<usize>, point: Option<u8>) -> Option<Number> {
+    let is_negative = *text.get(cell.start)? == b'-';
+    let start = cell.start + usize::from(is_negative);
+    let length = cell.end.wrapping_sub(start);
+    let (unscaled, scale) = match length {
+        1..=8 => piece(&text[..cell.end], length, point)?,
+        9..=LONGEST_NUMBER => {
+            let (high, high_scale) = piece(&text[..cell.end - 8], length - 8, point)?;
+            match (piece(&text[..cell.end], 8, point)?, high_scale) {
+                ((low, None), _) => (high * 100_000_000 + low, high_scale.map(|scale| scale + 8)),
+                ((low, scale), None) => (high * 10_000_000 + low, scale),
+                _ => return None,
+            }
         }
-        let fraction = !(u128::MAX >> (8 * scale));
-        digits = digits & fraction | (digits << 8) & !fraction;
-    }
-    if (bytes[0] == b'0') & (whole > 1) {
+        _ => return None,
+    };
+    let whole = length - scale.map_or(0, |scale| scale + 1);
+    if (scale == Some(0)) | (whole == 0) | (*text.get(start)? == b'0') & (whole > 1) {
         return None;
     }
-    let unscaled = eight_digits(digits as u64) * 100_000_000 + eight_digits((digits >> 64) as u64);
-    let sign = 1 - 2 * sign_bytes as i64;
-    Some(Number::new((unscaled as i64 * sign).into(), scale as i32))
+    let signed = if is_negative { -(unscaled as i64) } else { unscaled as i64 };
+    Some(Number::new(signed.into(), scale.unwrap_or(0) as i32))
 }
 
+/// The digits among the last `length` bytes of `text`, eight at most, and how many follow a point.
+#[inline(always)]
+fn piece(text: &[u8], length: usize, point: Option<u8>) -> Option<(u64, Option<usize>)> {
+    const ONES: u64 = u64::MAX / 0xff;
+    let bytes = text.last_chunk().map_or_else(|| padded(text), |last| u64::from_le_bytes(*last));
+    let digits = (bytes ^ (ONES * 0x30)) & (u64::MAX << (64 - 8 * length));
+    let others = (digits.wrapping_add(ONES * 0x76) | digits) & (ONES * 0x80);
+    if others == 0 {
+        return Some((eight_digits(digits), None));
+    }
+    // With the point taken out, the digits before it move up.
+    let (unit, scale) = (others >> 7, 7 - others.trailing_zeros() as usize / 8);
+    let without = digits ^ unit.wrapping_mul((point? ^ 0x30).into());
+    if (others & (others - 1)) | (without & unit.wrapping_mul(0xff)) != 0 {
+        return None;
+    }
+    Some((eight_digits(without + (without & (unit - 1)) * 0xff), Some(scale)))
+}
+
+/// Fewer than eight bytes, as the high ones of a word.
 #[cold]
-fn padded(rest: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))
+fn padded(text: &[u8]) -> u64 {
+    text.iter().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56)
 }
 
 /// The number whose digits are the bytes of `digits`, the lowest byte first.
 #[inline(always)]
 fn eight_digits(digits: u64) -> u64 {
-    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-    (fours & 0xffff) * 10_000 + (fours >> 32)
+    let twos = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
 /// The three numbers of `12:34:56`, with this `separator`.
@@ -119,10 +191,10 @@ fn three_pairs(bytes: [u8; 8], separator: u8) -> Option<[u32; 3]> {
 }
 
 #[inline(always)]
-fn date([high, low, rest @ ..]: [u8; 10]) -> Option<Moment> {
+fn date([high, low, rest @ ..]: [u8; 10]) -> Option<i64> {
     let [year, month, day] = three_pairs(rest, b'-')?;
     let year = digit(high)? * 1000 + digit(low)? * 100 + year;
-    midnight(year, month, day).filter(|_| year > 0)
+    day_number(year, month, day).filter(|_| year > 0)
 }
 
 #[inline(always)]
@@ -138,8 +210,8 @@ fn timestamp(text: &[u8]) -> Option<i64> {
         }
         _ => return None,
     };
-    let seconds = date(*day)?.seconds + seconds_of_day(hour, minute, second)?;
-    Some(seconds * 1_000_000 + i64::from(micros))
+    let of_day = seconds_of_day(hour, minute, second)? * 1_000_000 + i64::from(micros);
+    Some(date(*day)? * MICROS_PER_DAY + of_day)
 }
 
 #[inline(always)]

@@ -52,6 +52,7 @@ mod zone;
 
 pub(crate) use arrow::{natural_type, to_arrow};
 pub(crate) use calendar::MICROS_PER_DAY;
+pub use canonical::Canonical;
 pub(crate) use canonical::fit_canonical;
 pub use clock::Clock;
 pub use clock::TimeType;

@@ -97,7 +97,7 @@ impl Number {
     }
 
     /// The digits of this number with `scale` of them after the point.
-    #[inline]
+    #[inline(always)]
     pub fn rescale(self, scale: u8) -> Result<i128, Problem> {
         let shift = i32::from(scale) - self.scale;
         if shift == 0 || self.unscaled == 0 {
@@ -113,7 +113,7 @@ impl Number {
     }
 
     /// The float that reads back as this number.
-    #[inline]
+    #[inline(always)]
     pub fn to_float(self) -> Result<f64, Problem> {
         const EXACT_POWERS: [f64; 19] = [
             1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
