@@ -91,8 +91,8 @@ pub mod plumbing {
     pub use crate::partitions::ChangedPartitions;
     pub use crate::store::{Course, Difference, Feed, Outline, Position, refuse_url};
     pub use crate::values::{
-        Clock, TextColumn, common_type, fold_name, means_missing, nearest, normalize_batch,
-        same_name,
+        Canonical, Clock, TextColumn, common_type, fold_name, means_missing, nearest,
+        normalize_batch, same_name,
     };
 }
 

@@ -9,8 +9,8 @@ use super::treatment::Treatment;
 use super::{Guess, Header};
 use crate::table::Typing;
 use crate::values::{
-    Inference, Misfit, Nanoseconds, Reading, Setting, are_comparable, doubts_points, fit_input,
-    may_spell_wider, natural_type, same_name, sort_json_keys,
+    Canonical, Inference, Misfit, Nanoseconds, Reading, Setting, are_comparable, doubts_points,
+    fit_input, may_spell_wider, natural_type, same_name, sort_json_keys,
 };
 use crate::{Column, ColumnType, Result};
 
@@ -121,6 +121,15 @@ impl ColumnReader<'_> {
         }
         refuse_long_cells(&vector, &mut misfits);
         Ok((if self.sorts_json { sort_json_keys(&vector) } else { vector }, misfits))
+    }
+
+    /// What gives the same as [`fit`](Self::fit) for any text that it takes.
+    pub fn canonical(&self) -> Option<Canonical> {
+        let canonical = Canonical::new(self.to, &self.reading).filter(|_| self.is_untyped)?;
+        let Some(check) = &self.check else { return Some(canonical) };
+        let has_type = check.treatment.typing != Typing::Pending || check.treatment.is_new;
+        let is_settled = check.guessed.is_none_or(|own| own.is_settled(self.to, &self.reading));
+        canonical.unsurveyed(check.setting).filter(|_| has_type && is_settled)
     }
 
     /// Whether `array` has a column's first values, or values that fit and may yet mean others, or

@@ -89,9 +89,7 @@ impl GuessedColumn {
         reading: &Reading,
     ) -> Result<Option<Vector>> {
         let mut inference = self.inference.lock().unwrap_or_else(PoisonError::into_inner);
-        // A decimal's type also depends on how many digits its values have.
-        if inference.finish(reading) == Some(to)
-            && !matches!(to, ColumnType::Decimal { .. })
+        if is_settled(&inference, to, reading)
             && let Some(vector) = fit_canonical(text, to, reading)
         {
             return Ok(Some(vector));
@@ -104,6 +102,16 @@ impl GuessedColumn {
             false => Err(Error::refused("a column changes its type")),
         }
     }
+
+    /// Whether canonical text of type `to` can tell the inference nothing more.
+    pub fn is_settled(&self, to: ColumnType, reading: &Reading) -> bool {
+        is_settled(&self.inference.lock().unwrap_or_else(PoisonError::into_inner), to, reading)
+    }
+}
+
+fn is_settled(inference: &Inference, to: ColumnType, reading: &Reading) -> bool {
+    // A decimal's type also depends on how many digits its values have.
+    inference.finish(reading) == Some(to) && !matches!(to, ColumnType::Decimal { .. })
 }
 
 impl Header {

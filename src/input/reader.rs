@@ -1,18 +1,20 @@
 //! Reading an input's rows as the types that a write wants.
 
+use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
 use arrow_array::ArrayRef;
 use rayon::prelude::*;
 use zstore_storage::{Vector, message};
 
+use super::column_reader::ColumnReader;
 use super::fitted::Cells;
 use super::place::place;
 use super::source::RaggedRow;
 use super::{Fitted, Guess, Header, SourceBatch, SourcePass, Unfiltered};
 use crate::context::Phase;
-use crate::values::DecimalMark;
-use crate::{Column, Error, Result};
+use crate::values::{Canonical, DecimalMark, Reading, fit_input};
+use crate::{Column, ColumnType, Error, Result};
 
 impl Header {
     /// Passes the rows of `sources` that the filter keeps to `sink`, in order.
@@ -42,10 +44,14 @@ impl Header {
 
             let reader = |at: usize| Some(self.column_reader(&read, at, (number, columns[at]?)));
             let readers: Vec<_> = (0..read.len()).map(reader).collect();
+            let canonical = self.canonical_columns(&columns, &readers);
             let mut rows_before = 0;
             let decode = |batch: &SourceBatch, arrays: Vec<Option<&ArrayRef>>| {
                 let rows = batch.rows.num_rows();
                 let fit = |at: usize| match arrays[at].zip(readers[at].as_ref()) {
+                    Some((array, _)) if batch.has_words(columns[at]) => {
+                        Ok(fit_input(array, false, ColumnType::Int, &Reading::default()))
+                    }
                     None => Ok((Vector::null(read[at].column_type().layout(), rows), Vec::new())),
                     Some((array, reader)) => reader.fit(array),
                 };
@@ -77,7 +83,7 @@ impl Header {
                     .collect();
                 Result::Ok((cells, unfiltered, gaps, copied, batch.ragged.clone()))
             };
-            let batches = self.decoded(number, &columns, decode)?;
+            let batches = self.decoded_with(number, &columns, canonical, decode)?;
             self.each_batch(number, batches, |(decoded, work)| {
                 let ((cells, unfiltered, gaps, mut copied, ragged), mut unfit) =
                     (decoded?, Vec::new());
@@ -95,6 +101,21 @@ impl Header {
         }
         self.guess.iter().for_each(Guess::confirm);
         self.check_zone()
+    }
+
+    /// Those of `columns` that a source may give as words, since nothing else needs their text.
+    fn canonical_columns(
+        &self,
+        columns: &[Option<usize>],
+        readers: &[Option<ColumnReader>],
+    ) -> Vec<(usize, Canonical)> {
+        if self.gaps.marker.is_some() || self.fillers.is_some() {
+            return Vec::new();
+        }
+        let mut uses = HashMap::new();
+        columns.iter().for_each(|column| *uses.entry(column).or_insert(0) += 1);
+        let once = columns.iter().zip(readers).filter(|(column, _)| uses[column] == 1);
+        once.filter_map(|(&column, reader)| column.zip(reader.as_ref()?.canonical())).collect()
     }
 
     /// A stream is not read ahead: it may stall, and a refusal would then wait for its next batch.
@@ -116,6 +137,17 @@ impl Header {
         &self,
         source: usize,
         columns: &[Option<usize>],
+        decode: impl FnMut(&SourceBatch, Vec<Option<&ArrayRef>>) -> T + Send,
+    ) -> Result<impl Iterator<Item = Result<(T, u64)>> + Send> {
+        self.decoded_with(source, columns, Vec::new(), decode)
+    }
+
+    /// The same, where the source may give the `canonical` columns as words.
+    fn decoded_with<T: Send>(
+        &self,
+        source: usize,
+        columns: &[Option<usize>],
+        canonical: Vec<(usize, Canonical)>,
         mut decode: impl FnMut(&SourceBatch, Vec<Option<&ArrayRef>>) -> T + Send,
     ) -> Result<impl Iterator<Item = Result<(T, u64)>> + Send> {
         let (number, source, workers) =
@@ -131,7 +163,7 @@ impl Header {
             (self.input.rejects.is_some(), self.input.decimal_mark == DecimalMark::Comma);
         let batch_bytes = workers.block_bytes();
         let pass = SourcePass { columns: &read, batch_bytes, is_lenient, decimal_comma };
-        let mut batches = workers.install(|| source.read(pass))?;
+        let mut batches = workers.install(|| source.read_canonical(pass, &canonical))?;
         let mut next = move || {
             let Some(mut batch) = batches.next().transpose()? else { return Ok(None) };
             if batch.rows.num_columns() != read.len() {

@@ -4,6 +4,7 @@ use arrow_array::{BooleanArray, RecordBatch};
 use arrow_schema::SchemaRef;
 
 use super::gaps::Gap;
+use crate::values::Canonical;
 use crate::{ColumnType, Message, Result};
 
 /// The batches of one pass over a [`Source`].
@@ -115,6 +116,18 @@ pub trait Source: Send + Sync {
     /// The batches are pulled on one of the store's `rayon` threads, so parallel iterators
     /// inside a source keep to the store's thread count.
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>>;
+
+    /// The same, for a reader that would read these columns of the schema as canonical text. A
+    /// source may do that for it, in [any batch](SourceBatch::with_words).
+    #[doc(hidden)]
+    fn read_canonical(
+        &self,
+        pass: SourcePass<'_>,
+        columns: &[(usize, Canonical)],
+    ) -> Result<SourceBatches<'_>> {
+        let _ = columns;
+        self.read(pass)
+    }
 }
 
 /// One time, in each of the ways that a [`Source`] may hold it.
@@ -160,6 +173,7 @@ pub struct SourceBatch {
     pub(crate) work: u64,
     pub(super) ragged: Vec<RaggedRow>,
     pub(super) gaps: Vec<Gap>,
+    words: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -178,6 +192,7 @@ impl SourceBatch {
             lines: None,
             ragged: Vec::new(),
             gaps: Vec::new(),
+            words: Vec::new(),
         }
     }
 
@@ -211,6 +226,18 @@ impl SourceBatch {
         assert_eq!(gap.cells.len(), self.rows.num_rows(), "every row has one flag");
         self.gaps.push(gap);
         self
+    }
+
+    /// Says which columns of the source's schema are not text here, but the `Int64` words that
+    /// their [`Canonical`] has read. They are in rising order.
+    #[doc(hidden)]
+    pub fn with_words(mut self, columns: Vec<usize>) -> Self {
+        self.words = columns;
+        self
+    }
+
+    pub(super) fn has_words(&self, column: Option<usize>) -> bool {
+        column.is_some_and(|column| self.words.binary_search(&column).is_ok())
     }
 
     /// This batch's share of [`Source::work`]. By default, its number of rows.

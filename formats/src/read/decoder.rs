@@ -6,6 +6,7 @@ use std::{io, iter};
 
 use arrow_array::{ArrayRef, BooleanArray};
 use arrow_schema::{DataType, Field, FieldRef};
+use zstore::plumbing::Canonical;
 use zstore::{Error, ErrorKind, Message, Result};
 use zstore_storage::message;
 
@@ -42,6 +43,11 @@ pub(super) trait Decoder: Send + Sync {
 
     /// One pass. The caller stops at the first error.
     fn read(&self, request: Request) -> Result<Batches<'_>>;
+
+    /// As [`Source::read_canonical`](zstore::Source::read_canonical).
+    fn read_canonical(&self, request: Request, _: &[(usize, Canonical)]) -> Result<Batches<'_>> {
+        self.read(request)
+    }
 }
 
 /// A [`SourcePass`](zstore::SourcePass) over one open file, without its folders' columns.
@@ -81,6 +87,8 @@ pub(super) struct Batch {
     pub last_rows: Vec<TextRow>,
     /// For each of `columns` that some row lacks, its place and those rows.
     pub missing: Vec<(usize, BooleanArray)>,
+    /// The columns of the file that are given as the words of their canonical text.
+    pub words: Vec<usize>,
 }
 
 /// A row that was left out. A strict pass gives only those that may be a footer.
@@ -99,6 +107,7 @@ impl Batch {
             ragged: Vec::new(),
             last_rows: Vec::new(),
             missing: Vec::new(),
+            words: Vec::new(),
         }
     }
 

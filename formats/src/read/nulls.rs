@@ -24,6 +24,12 @@ impl NullMarkers {
         self.0.iter().any(|marker| marker.as_bytes() == text)
     }
 
+    /// The length of the longest cell that may be NULL, in text that has a backslash or has none.
+    pub fn most_bytes(&self, has_backslash: bool) -> usize {
+        let least = if has_backslash { DUMP_NULL.len() } else { 0 };
+        self.0.iter().map(String::len).fold(least, usize::max)
+    }
+
     /// Whether an unquoted cell is NULL. `\N` is, unless the only marker is the empty text.
     #[inline]
     pub fn is_null(&self, cell: &[u8]) -> bool {

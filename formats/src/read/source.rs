@@ -5,8 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions, StringArray};
-use arrow_schema::{Fields, Schema, SchemaRef};
-use zstore::plumbing::same_name;
+use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef};
+use zstore::plumbing::{Canonical, same_name};
 use zstore::{Error, Result, Source, SourceBatch, SourceBatches, SourcePass};
 use zstore_storage::message;
 
@@ -184,6 +184,14 @@ impl Source for FileSource {
     }
 
     fn read(&self, pass: SourcePass<'_>) -> Result<SourceBatches<'_>> {
+        self.read_canonical(pass, &[])
+    }
+
+    fn read_canonical(
+        &self,
+        pass: SourcePass<'_>,
+        canonical: &[(usize, Canonical)],
+    ) -> Result<SourceBatches<'_>> {
         let SourcePass { columns, batch_bytes, is_lenient, decimal_comma, .. } = pass;
         let Some(Content { file, format, decoder, totals, notes }) = &self.content else {
             return Ok(Box::new(iter::empty()));
@@ -201,7 +209,7 @@ impl Source for FileSource {
         let columns = own.to_vec();
         let request =
             Request { file: cursor.clone(), columns, batch_bytes, is_lenient, decimal_comma };
-        let start = || Ending::read(totals, &**decoder, request, notes);
+        let start = || Ending::read(totals, &**decoder, request, canonical, notes);
         let mut pass = Some((guarded(file, &cursor, *format, start)?, cursor));
         let mut work_done = 0;
         Ok(Box::new(iter::from_fn(move || {
@@ -223,24 +231,31 @@ impl Source for FileSource {
 }
 
 fn assemble(
-    Batch { rows, mut columns, lines, ragged, missing, .. }: Batch,
+    Batch { rows, mut columns, lines, ragged, missing, words, .. }: Batch,
     folder_values: &[Option<&str>],
     schema: &SchemaRef,
     spell: Spell,
 ) -> Result<SourceBatch, arrow_schema::ArrowError> {
-    for (column, field) in columns.iter_mut().zip(schema.fields()) {
+    let mut fields = schema.fields().to_vec();
+    for (column, field) in columns.iter_mut().zip(&mut fields) {
+        if !words.is_empty() && *column.data_type() == DataType::Int64 {
+            *field = Arc::new(Field::new(field.name(), DataType::Int64, true));
+        }
         *column = logical::spelled(column, field.data_type())?;
     }
+    let schema = if words.is_empty() { Arc::clone(schema) } else { Arc::new(Schema::new(fields)) };
     columns.extend(folder_values.iter().map(|&value| -> ArrayRef {
         Arc::new(iter::repeat_n(value, rows).collect::<StringArray>())
     }));
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
-    let rows = RecordBatch::try_new_with_options(Arc::clone(schema), columns, &options)?;
+    let rows = RecordBatch::try_new_with_options(schema, columns, &options)?;
     let batch = match lines {
         Some(lines) => SourceBatch::new(rows).with_lines(lines),
         None => SourceBatch::new(rows),
     };
-    let batch = missing.into_iter().fold(batch, |batch, (at, cells)| batch.with_missing(at, cells));
+    let batch = missing
+        .into_iter()
+        .fold(batch.with_words(words), |batch, (at, cells)| batch.with_missing(at, cells));
     Ok(ragged.into_iter().fold(batch, |batch, row| {
         batch.with_ragged_row(row.line, row.text, spell.text(&row.reason))
     }))

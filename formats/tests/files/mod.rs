@@ -1,6 +1,7 @@
 //! Files that the tests make, read and written through the public interface.
 
 mod binary;
+mod canonical;
 mod csv;
 mod dumps;
 mod export;

@@ -3,7 +3,9 @@
 //! Opening a file reads its first rows (`head`), to find the delimiter and the header. A `pass`
 //! then cuts the text into chunks of whole records, which threads parse side by side (`chunk`):
 //! `marks` finds the delimiters, quotes and line ends, `records` makes cells of them, and `column`
-//! copies the cells into Arrow arrays. `escapes` is for the backslashes of database dumps.
+//! makes Arrow arrays of the cells: of text, or of the numbers and times that a load wants of them.
+//! `splitter` leaves out the records that are no rows, and `escapes` is for the backslashes of
+//! database dumps.
 
 mod chunk;
 mod column;
@@ -13,11 +15,13 @@ mod marks;
 mod pass;
 #[doc(hidden)]
 pub mod records;
+mod splitter;
 
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use zstore::Result;
+use zstore::plumbing::Canonical;
 
 use self::escapes::Masker;
 use self::head::{HIVE_DELIMITER, Head, Place};
@@ -120,7 +124,15 @@ impl Decoder for Csv {
     }
 
     fn read(&self, request: Request) -> Result<Batches<'_>> {
-        Ok(Box::new(pass::Pass::new(self, request)?))
+        self.read_canonical(request, &[])
+    }
+
+    fn read_canonical(
+        &self,
+        request: Request,
+        columns: &[(usize, Canonical)],
+    ) -> Result<Batches<'_>> {
+        Ok(Box::new(pass::Pass::new(self, request, columns)?))
     }
 }
 

@@ -1,13 +1,15 @@
 //! One pass over delimited text: threads take turns to cut a chunk off it, and parse side by side.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use zstore::plumbing::Canonical;
 use zstore::{Error, Message, Result};
 use zstore_storage::message;
 
 use super::chunk::Chunk;
+use super::column::Wanted;
 use super::escapes::{self, Evidence};
 use super::records::{Fault, Syntax, whole_records_length};
 use super::{Csv, open_text, overlong_problem};
@@ -23,7 +25,7 @@ const CHUNKS_PER_THREAD: usize = 2;
 pub(super) struct Pass<'a> {
     csv: &'a Csv,
     name: Arc<str>,
-    columns: Vec<usize>,
+    columns: Vec<Wanted>,
     is_lenient: bool,
     cutter: Mutex<Cutter>,
     buffers: Vec<Vec<u8>>,
@@ -39,7 +41,7 @@ enum Failure {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(csv: &'a Csv, request: Request) -> Result<Self> {
+    pub fn new(csv: &'a Csv, request: Request, canonical: &[(usize, Canonical)]) -> Result<Self> {
         let Request { file, columns, batch_bytes, is_lenient, .. } = request;
         let name = Arc::clone(&file.name);
         let mut text = open_text(file, csv.encoding, csv.backslashes)?;
@@ -58,6 +60,9 @@ impl<'a> Pass<'a> {
             rest: Vec::new(),
             count: 0,
         };
+        let canonical: HashMap<_, _> = canonical.iter().copied().collect();
+        let wanted = |column| Wanted::new(column, canonical.get(&column).copied());
+        let columns = columns.into_iter().map(wanted).collect();
         Ok(Self {
             csv,
             name,

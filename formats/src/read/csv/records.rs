@@ -36,6 +36,11 @@ pub enum CellKind {
     Missing,
 }
 
+impl CellKind {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Plain, Self::Quoted, Self::Escaped, Self::Missing];
+}
+
 impl CellSpan {
     pub const MISSING: Self = Self { start: 0, end: 0, kind: CellKind::Missing };
 

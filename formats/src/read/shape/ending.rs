@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use zstore::Result;
+use zstore::plumbing::Canonical;
 
 use super::header::TextRow;
 use super::totals::{Suspect, Totals, TotalsRow};
@@ -28,9 +29,10 @@ impl<'a> Ending<'a> {
         totals: &'a Totals,
         decoder: &'a dyn Decoder,
         request: Request,
+        canonical: &[(usize, Canonical)],
         notes: &'a Notes,
     ) -> Result<Batches<'a>> {
-        let batches = Box::new(decoder.read(request.clone())?.fuse());
+        let batches = Box::new(decoder.read_canonical(request.clone(), canonical)?.fuse());
         Ok(Box::new(Self { batches, held: VecDeque::new(), totals, decoder, request, notes }))
     }
 
