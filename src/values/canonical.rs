@@ -49,16 +49,16 @@ impl Canonical {
         (!setting.doubts_text()).then_some(Self { setting: may_doubt.then_some(setting), ..self })
     }
 
-    /// Sets the word of each of the `cells` of `text`, except where it is `None`. Returns whether
-    /// all are canonical and fit. Otherwise the words mean nothing.
+    /// Sets each row's word from its place in `text`, which `cells` gives unless the row is NULL.
+    /// Returns whether all are canonical and fit. Otherwise the words mean nothing.
     #[inline]
     pub fn read(
         self,
         text: &[u8],
-        cells: impl Iterator<Item = Option<Range<usize>>> + Clone,
+        cells: impl Fn(usize) -> Option<Range<usize>> + Copy,
         words: &mut [i64],
     ) -> bool {
-        if self.doubts(cells.clone().flatten().map(|cell| &text[cell])) {
+        if self.doubts((0..words.len()).filter_map(cells).map(|cell| &text[cell])) {
             return false;
         }
         let point = Some(self.point);
@@ -98,19 +98,19 @@ pub(crate) fn fit_canonical(
         let is_valid = nulls.is_none_or(|nulls| nulls.is_valid(row));
         is_valid.then(|| offsets[row] as usize..offsets[row + 1] as usize)
     };
-    let fits = canonical.read(text.value_data(), (0..text.len()).map(cell), &mut words);
+    let fits = canonical.read(text.value_data(), cell, &mut words);
     fits.then(|| Vector::new(Values::Words(words.into()), nulls.cloned()))
 }
 
 /// Out of line, so that each loop has the registers to itself.
 #[inline(never)]
 fn each(
-    cells: impl Iterator<Item = Option<Range<usize>>>,
+    cells: impl Fn(usize) -> Option<Range<usize>>,
     words: &mut [i64],
     read: impl Fn(Range<usize>) -> Option<i64>,
 ) -> bool {
-    for (word, cell) in words.iter_mut().zip(cells) {
-        let Some(cell) = cell else { continue };
+    for (row, word) in words.iter_mut().enumerate() {
+        let Some(cell) = cells(row) else { continue };
         let Some(value) = read(cell) else { return false };
         *word = value;
     }

@@ -62,8 +62,10 @@ impl Csv {
         let (width, has_backslash) = (self.columns.len(), memchr::memchr(b'\\', text).is_some());
         let may_be_dump = self.backslashes.is_none() && has_backslash;
         let marker_bytes = self.null.most_bytes(has_backslash);
-        let empty_is_null =
-            CellKind::ALL.map(|kind| self.is_null(text, CellSpan { kind, ..CellSpan::MISSING }));
+        let null_kinds = [CellKind::Plain, CellKind::Quoted, CellKind::Missing]
+            .into_iter()
+            .filter(|&kind| self.is_null(text, CellSpan { kind, ..CellSpan::MISSING }))
+            .fold(0, |kinds, kind| kinds | 1 << kind as u8);
         let mut builders: Vec<_> = columns.map(ColumnBuilder::new).collect();
         let mut splitter = Splitter::new(self, text, is_lenient);
         let (mut last_cells, mut backslashes) = (Vec::new(), Evidence::default());
@@ -86,7 +88,7 @@ impl Csv {
             last_cells.drain(..last_cells.len().saturating_sub(kept));
             self.blank_markers(text, &mut splitter.cells, marker_bytes);
             for builder in &mut builders {
-                builder.extend(Block { text, cells: &splitter.cells, width, empty_is_null });
+                builder.extend(Block { text, cells: &splitter.cells, width, null_kinds });
                 if is_first_block {
                     builder.reserve(
                         1.1 * (text.len() as f64 / splitter.records.position as f64 - 1.0),

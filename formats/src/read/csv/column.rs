@@ -34,8 +34,8 @@ pub(super) struct Block<'a> {
     pub text: &'a [u8],
     pub cells: &'a [CellSpan],
     pub width: usize,
-    /// Whether an empty cell is NULL, by its kind.
-    pub empty_is_null: [bool; 4],
+    /// A bit for each kind of cell that is NULL when it is empty.
+    pub null_kinds: u8,
 }
 
 impl Block<'_> {
@@ -44,13 +44,13 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn column(self, column: usize) -> impl Iterator<Item = CellSpan> + Clone {
-        self.cells.chunks_exact(self.width).map(move |row| row[column])
+    fn cell(self, row: usize, column: usize) -> CellSpan {
+        self.cells[row * self.width + column]
     }
 
     #[inline(always)]
     fn is_null(self, cell: CellSpan) -> bool {
-        (cell.start == cell.end) & self.empty_is_null[cell.kind as usize]
+        (cell.start == cell.end) & (self.null_kinds >> cell.kind as u8 & 1 != 0)
     }
 }
 
@@ -99,14 +99,15 @@ impl<'a> ColumnBuilder<'a> {
                 copy(block, column, bytes, grown(offsets, block.rows()))
             }
             Values::Words(canonical, words) => {
-                let has_nulls = Cell::new(false);
-                let cells = block.column(column).map(|cell| {
+                let has_nulls = &Cell::new(false);
+                let cells = move |row| {
+                    let cell = block.cell(row, column);
                     if cell.start == cell.end && block.is_null(cell) {
                         has_nulls.set(true);
                         return None;
                     }
                     Some(cell.start as usize..cell.end as usize)
-                });
+                };
                 if !canonical.read(block.text, cells, grown(words, block.rows())) {
                     self.wanted.needs_text.store(true, Relaxed);
                     self.values = Values::GivenUp;
@@ -116,7 +117,7 @@ impl<'a> ColumnBuilder<'a> {
             Values::GivenUp => return,
         };
         if may_have_nulls {
-            let is_valid = |row: usize| !block.is_null(block.cells[row * block.width + column]);
+            let is_valid = |row: usize| !block.is_null(block.cell(row, column));
             let valid = BooleanBuffer::collect_bool(block.rows(), is_valid);
             self.nulls.append_buffer(&NullBuffer::new(valid));
         } else {
@@ -150,7 +151,8 @@ fn grown<T: Clone + Default>(values: &mut Vec<T>, count: usize) -> &mut [T] {
 #[inline(never)]
 fn copy(block: Block, column: usize, bytes: &mut Vec<u8>, ends: &mut [i32]) -> bool {
     let mut has_empty = false;
-    for (end, cell) in ends.iter_mut().zip(block.column(column)) {
+    for (row, end) in ends.iter_mut().enumerate() {
+        let cell = block.cell(row, column);
         let (start, length) = (cell.start as usize, (cell.end - cell.start) as usize);
         has_empty |= length == 0;
         if length <= SHORT_CELL

@@ -3,42 +3,77 @@
 use wide::u8x16;
 
 const BLOCK: usize = 64;
+/// So many blocks are searched in one go, so that the waits for their bytes overlap.
+const WINDOW_BLOCKS: usize = 64;
 
 /// Finds delimiters, quotes and line ends 64 bytes at a time. Cells are too short for a search
 /// that starts afresh for each.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(super) struct Marks<'a> {
     text: &'a [u8],
     delimiter: u8,
+    /// For each block of the window that holds `block_start`, one bit for each mark.
+    window: [u64; WINDOW_BLOCKS],
     block_start: usize,
-    /// One bit for each mark of the block that is still to come.
+    /// Those of the block that are still to come.
     pending: u64,
 }
 
 impl<'a> Marks<'a> {
     pub fn new(text: &'a [u8], delimiter: u8) -> Self {
-        Self { text, delimiter, block_start: 0, pending: block_marks(text, delimiter) }
+        let mut marks = Self { text, delimiter, window: [0; _], block_start: 0, pending: 0 };
+        marks.search(0);
+        Self { pending: marks.window[0], ..marks }
     }
 
     /// The position of the next mark, or the text's length when there is none.
     #[inline(always)]
     pub fn advance(&mut self) -> usize {
-        while self.pending == 0 {
-            if self.block_start + BLOCK >= self.text.len() {
-                return self.text.len();
+        self.advance_while(|_| false)
+    }
+
+    /// The same, of the marks that are not passed over.
+    #[inline(always)]
+    pub fn advance_while(&mut self, mut passes_over: impl FnMut(usize) -> bool) -> usize {
+        // These are copied, so that they stay in registers.
+        let (mut block_start, mut pending) = (self.block_start, self.pending);
+        let found = loop {
+            if pending != 0 {
+                let position = block_start + pending.trailing_zeros() as usize;
+                pending &= pending - 1;
+                if !passes_over(position) {
+                    break position;
+                }
+            } else if block_start + BLOCK < self.text.len() {
+                block_start += BLOCK;
+                let block = block_start / BLOCK % WINDOW_BLOCKS;
+                if block == 0 {
+                    self.search(block_start);
+                }
+                pending = self.window[block];
+            } else {
+                break self.text.len();
             }
-            self.block_start += BLOCK;
-            self.pending = block_marks(&self.text[self.block_start..], self.delimiter);
+        };
+        (self.block_start, self.pending) = (block_start, pending);
+        found
+    }
+
+    /// Fills the window that begins at `start`.
+    #[inline(never)]
+    fn search(&mut self, start: usize) {
+        let ((blocks, rest), delimiter) = (self.text[start..].as_chunks(), self.delimiter);
+        for (marks, block) in self.window.iter_mut().zip(blocks) {
+            *marks = block_marks(block, delimiter);
         }
-        let position = self.block_start + self.pending.trailing_zeros() as usize;
-        self.pending &= self.pending - 1;
-        position
+        if let Some(marks) = self.window.get_mut(blocks.len()) {
+            *marks = last_marks(rest, delimiter);
+        }
     }
 }
 
-#[inline(never)]
-fn block_marks(text: &[u8], delimiter: u8) -> u64 {
-    let Some(block) = text.first_chunk::<BLOCK>() else { return last_marks(text, delimiter) };
+#[inline(always)]
+fn block_marks(block: &[u8; BLOCK], delimiter: u8) -> u64 {
     let mut marks = 0;
     for (index, lane) in block.as_chunks::<16>().0.iter().enumerate() {
         let equal = |byte| u8x16::from_array(*lane).simd_eq(u8x16::splat(byte));

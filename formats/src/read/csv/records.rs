@@ -36,11 +36,6 @@ pub enum CellKind {
     Missing,
 }
 
-impl CellKind {
-    /// In the order of their numbers.
-    pub const ALL: [Self; 4] = [Self::Plain, Self::Quoted, Self::Escaped, Self::Missing];
-}
-
 impl CellSpan {
     pub const MISSING: Self = Self { start: 0, end: 0, kind: CellKind::Missing };
 
@@ -148,19 +143,18 @@ impl<'a> Records<'a> {
     }
 
     /// Appends the cells that end at the next marks for as long as those are delimiters, and
-    /// returns the first other mark. Its state is copied, so that it stays in registers.
+    /// returns the first other mark.
     #[inline(always)]
     fn plain_cells(&mut self, start: &mut usize, cells: &mut Vec<CellSpan>) -> usize {
-        let (mut marks, text, delimiter) = (self.marks, self.text, self.syntax.delimiter);
-        loop {
-            let end = marks.advance();
-            if text.get(end) != Some(&delimiter) {
-                self.marks = marks;
-                return end;
+        let (text, delimiter) = (self.text, self.syntax.delimiter);
+        self.marks.advance_while(|end| {
+            let is_delimiter = text.get(end) == Some(&delimiter);
+            if is_delimiter {
+                cells.push(CellSpan::new(*start, end, CellKind::Plain));
+                *start = end + 1;
             }
-            cells.push(CellSpan::new(*start, end, CellKind::Plain));
-            *start = end + 1;
-        }
+            is_delimiter
+        })
     }
 
     /// The end of the text is a line end.
