@@ -6,6 +6,10 @@ use crate::{float_to_word, word_to_float};
 const POWERS_OF_TEN: [f64; 16] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
+/// Adding this rounds a float of less than 2^51 into the low bits of the sum. Unlike a cast, that
+/// is vector code on any processor. A larger float does not come back, and so is left as it is.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
 pub(super) fn power_of_ten(exponent: u8) -> Option<f64> {
     POWERS_OF_TEN.get(usize::from(exponent)).copied()
 }
@@ -21,8 +25,8 @@ pub(super) fn scale(words: &[i64]) -> Option<(u8, Vec<i64>)> {
     let scaled = |words: &[i64], power: f64| {
         let mut integers = words.to_vec();
         let is_exact = Kernels::best().try_update(&mut integers, |word| {
-            let scaled = word_to_float(word) * power;
-            let integer = (scaled + 0.5f64.copysign(scaled)) as i64;
+            let shifted = word_to_float(word) * power + ROUNDER;
+            let integer = shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
             (integer, unscale(integer, power) == word)
         });
         is_exact.then_some(integers)

@@ -8,6 +8,7 @@ mod reader;
 mod remote;
 mod search;
 mod selection;
+mod stored_keys;
 mod writer;
 
 pub use file::Written;

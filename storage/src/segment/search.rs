@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::stored_keys::StoredKeys;
 use super::{Field, Part};
-use crate::encoding::{Chunk, Pages};
 use crate::{Batch, Cell, Result};
 
 /// Rows that hold a sought key. Both lists rise, the positions strictly.
@@ -112,7 +112,7 @@ impl Part {
             let share = word.abs_diff(min) as f64 / (max.abs_diff(min) as f64 + 1.0);
             let compare = |row, _| Ok(chunk.word(&pages, row)?.cmp(&Some(word)));
             let guess = |_, _| (share * rows as f64) as usize;
-            gallop_equal(0..rows, 0..1, (guess, 1), compare, |_, equal| {
+            gallop_equal(0..rows, 0..1, guess, compare, |_, equal| {
                 let first = if span.is_empty() { start + equal.start as u64 } else { span.start };
                 span = first..start + equal.end as u64;
             })?;
@@ -172,26 +172,30 @@ impl Part {
             });
             return Ok(());
         }
-        let found = |key, rows: Range<usize>| {
+        let mut found = |key, rows: Range<usize>| {
             found(key, start + rows.start as u64..start + rows.end as u64)
         };
-        match plain {
-            Some((words, stored)) => {
-                let width = stored.get(rows.end - 1) as f64 - stored.get(rows.start) as f64;
-                let density = rows.len() as f64 / (width + 1.0);
-                let guess = |row, key: usize| {
-                    ((words[key] as f64 - stored.get(row) as f64) * density) as usize
-                };
-                let compare = |row, key: usize| Ok(stored.get(row).cmp(&words[key]));
-                gallop_equal(rows, sought, (guess, 1), compare, found)
+        let Some((words, plain)) = plain else {
+            let mut done = rows.start;
+            for (key, first) in
+                sought.clone().zip(stored.lower_bounds(rows.clone(), keys, sought)?)
+            {
+                let first = first.max(done);
+                done = end_of_equal(first..rows.end, |row| {
+                    Ok(stored.compare(row, keys, key)?.is_eq())
+                })?;
+                if first < done {
+                    found(key, first..done);
+                }
             }
-            None => {
-                let compare = |row, key| stored.compare(row, keys, key);
-                // Keys lie about so far apart, give or take as much.
-                let half = rows_per_key / 2;
-                gallop_equal(rows, sought, (|_, _| half, half), compare, found)
-            }
-        }
+            return Ok(());
+        };
+        let width = plain.get(rows.end - 1) as f64 - plain.get(rows.start) as f64;
+        let density = rows.len() as f64 / (width + 1.0);
+        let guess =
+            |row, key: usize| ((words[key] as f64 - plain.get(row) as f64) * density) as usize;
+        let compare = |row, key: usize| Ok(plain.get(row).cmp(&words[key]));
+        gallop_equal(rows, sought, guess, compare, found)
     }
 
     /// The first block, from `from` on, whose last key is not less than `row` of `keys`.
@@ -213,36 +217,6 @@ impl Part {
     }
 }
 
-/// The key columns of one block, compared without decoding the block.
-struct StoredKeys<'a> {
-    start: u64,
-    rows: usize,
-    columns: Vec<Option<(&'a Chunk, Pages<'a>)>>,
-}
-
-impl<'a> StoredKeys<'a> {
-    fn new(part: &'a Part, block: usize, fields: &[Field]) -> Result<Self> {
-        let chunk = |&field| part.column_of(field)?.map(|at| part.chunk(block, at)).transpose();
-        let columns = fields.iter().map(chunk).collect::<Result<_>>()?;
-        let Range { start, end } = part.block_span(block);
-        Ok(Self { start, rows: (end - start) as usize, columns })
-    }
-
-    #[inline]
-    fn compare(&self, row: usize, keys: &Batch, key: usize) -> Result<Ordering> {
-        for (stored, sought) in self.columns.iter().zip(keys.columns()) {
-            let order = match stored {
-                Some((chunk, pages)) => chunk.compare(pages, row, sought.cell(key))?,
-                None => Cell::Null.cmp(&sought.cell(key)),
-            };
-            if order.is_ne() {
-                return Ok(order);
-            }
-        }
-        Ok(Ordering::Equal)
-    }
-}
-
 /// The first index in `range` for which `is_before` is false.
 #[inline]
 fn bisect(range: Range<usize>, mut is_before: impl FnMut(usize) -> Result<bool>) -> Result<usize> {
@@ -258,12 +232,12 @@ fn bisect(range: Range<usize>, mut is_before: impl FnMut(usize) -> Result<bool>)
 }
 
 /// Reports the rows that equal each sought key. For each key it jumps `guess` rows ahead, and then
-/// searches outwards in steps that double from `first_step`, which is not 0.
+/// searches outwards in doubling steps.
 #[inline]
 fn gallop_equal(
     mut rows: Range<usize>,
     sought: Range<usize>,
-    (guess, first_step): (impl Fn(usize, usize) -> usize, usize),
+    guess: impl Fn(usize, usize) -> usize,
     mut compare: impl FnMut(usize, usize) -> Result<Ordering>,
     mut found: impl FnMut(usize, Range<usize>),
 ) -> Result<()> {
@@ -273,7 +247,7 @@ fn gallop_equal(
         }
         let mut is_before = |row| compare(row, key).map(Ordering::is_lt);
         let landing = rows.start + guess(rows.start, key).min(rows.len() - 1);
-        let (mut low, mut high, mut step) = (landing, landing, first_step);
+        let (mut low, mut high, mut step) = (landing, landing, 1);
         if is_before(landing)? {
             low += 1;
             while low + step <= rows.end && is_before(low + step - 1)? {
@@ -286,17 +260,25 @@ fn gallop_equal(
             }
             low = (high + 1).saturating_sub(step).max(rows.start);
         }
-        rows.start = bisect(low..high, is_before)?;
-        let mut is_equal = |row| compare(row, key).map(Ordering::is_eq);
-        let (first, mut step) = (rows.start, 1);
-        while step <= rows.len() && is_equal(rows.start + step - 1)? {
-            rows.start += step;
-            step = rows.start - first;
-        }
-        rows.start = bisect(rows.start..(rows.start + step - 1).min(rows.end), is_equal)?;
+        let first = bisect(low..high, is_before)?;
+        rows.start = end_of_equal(first..rows.end, |row| compare(row, key).map(Ordering::is_eq))?;
         if first < rows.start {
             found(key, first..rows.start);
         }
     }
     Ok(())
+}
+
+/// Where the equal rows at the start of `rows` end. They are mostly one or none.
+#[inline]
+fn end_of_equal(
+    mut rows: Range<usize>,
+    mut is_equal: impl FnMut(usize) -> Result<bool>,
+) -> Result<usize> {
+    let (first, mut step) = (rows.start, 1);
+    while step <= rows.len() && is_equal(rows.start + step - 1)? {
+        rows.start += step;
+        step = rows.start - first;
+    }
+    bisect(rows.start..(rows.start + step - 1).min(rows.end), is_equal)
 }
