@@ -41,7 +41,7 @@ impl VectorBuilder {
     }
 
     /// Appends one value, which must be NULL or of this builder's layout.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: Cell<'_>) {
         match (&mut self.values, cell) {
             (_, Cell::Null) => return self.push_nulls(1),

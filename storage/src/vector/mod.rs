@@ -161,7 +161,7 @@ impl Vector {
     }
 
     /// The value in `row`.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, row: usize) -> Cell<'_> {
         if self.is_null(row) {
             return Cell::Null;
