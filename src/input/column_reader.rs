@@ -1,8 +1,9 @@
 //! Fitting one column of one source, batch by batch.
 
-use arrow_array::Array;
+use arrow_array::{Array, ArrayRef};
 use zstore_storage::{Values, Vector};
 
+use super::fillers::BatchFillers;
 use super::guess::GuessedColumn;
 use super::survey::may_widen_to;
 use super::treatment::Treatment;
@@ -96,13 +97,14 @@ impl Header {
 }
 
 impl ColumnReader<'_> {
-    pub fn fit(&self, array: &dyn Array) -> Result<(Vector, Vec<Misfit>)> {
+    pub fn fit(&self, array: &ArrayRef, fillers: &BatchFillers) -> Result<(Vector, Vec<Misfit>)> {
         if let Some(check) = &self.check {
             if self.needs_survey(array, check) {
                 return Err(check.guess.give_up());
             }
+            let stored = || if check.is_key { array.clone() } else { fillers.leave_out(array) };
             if let Some(guessed) = check.guessed.filter(|_| self.is_untyped)
-                && let Some(vector) = guessed.check(array, self.to, &self.reading)?
+                && let Some(vector) = guessed.check(array, stored, self.to, &self.reading)?
             {
                 return Ok((vector, Vec::new()));
             }

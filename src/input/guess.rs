@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use arrow_array::Array;
+use arrow_array::{Array, ArrayRef};
 use zstore_storage::Vector;
 
 use super::Header;
@@ -82,9 +82,11 @@ impl Guess {
 
 impl GuessedColumn {
     /// Goes on with the inference. Gives the column too, where that settled it on the way.
+    /// `stored` gives those of the cells that count for its type.
     pub fn check(
         &self,
         text: &dyn Array,
+        stored: impl FnOnce() -> ArrayRef,
         to: ColumnType,
         reading: &Reading,
     ) -> Result<Option<Vector>> {
@@ -96,7 +98,7 @@ impl GuessedColumn {
         {
             return Ok(Some(vector));
         }
-        inference.observe(text, reading);
+        inference.observe(&stored(), reading);
         let found = either_type(self.typed, inference.finish(reading));
         self.has_values.store(found.is_some(), Relaxed);
         match found.unwrap_or(ColumnType::String) == self.column_type {

@@ -6,12 +6,13 @@ use arrow_array::ArrayRef;
 use rayon::prelude::*;
 use zstore_storage::{Vector, message};
 
+use super::fillers::BatchFillers;
 use super::fitted::Cells;
 use super::place::place;
 use super::source::RaggedRow;
 use super::{Fitted, Guess, Header, SourceBatch, SourcePass, Unfiltered};
 use crate::context::Phase;
-use crate::values::DecimalMark;
+use crate::values::{DecimalMark, same_name};
 use crate::{Column, Error, Result};
 
 impl Header {
@@ -29,6 +30,9 @@ impl Header {
         );
         let filtered = self.filter.as_ref().map_or(&[][..], |filter| &filter.columns);
         let read = [wanted, filtered].concat();
+        let fillers = self.fillers.as_ref();
+        let fillers_at =
+            fillers.and_then(|own| read.iter().position(|c| same_name(c.name(), &own.column)));
         let mut advance = self.context.phase(Phase::Reading, self.work(sources.iter().copied()));
         self.rejected.store(0, Ordering::Relaxed);
         self.pass_rejects(0, &self.names().map(|_| None).collect::<Vec<_>>(), &[], &[])?;
@@ -45,9 +49,10 @@ impl Header {
             let mut rows_before = 0;
             let decode = |batch: &SourceBatch, arrays: Vec<Option<&ArrayRef>>| {
                 let rows = batch.rows.num_rows();
+                let fillers = BatchFillers::new(self, fillers_at.and_then(|at| arrays[at]));
                 let fit = |at: usize| match arrays[at].zip(readers[at].as_ref()) {
                     None => Ok((Vector::null(read[at].column_type().layout(), rows), Vec::new())),
-                    Some((array, reader)) => reader.fit(array),
+                    Some((array, reader)) => reader.fit(array, &fillers),
                 };
                 let fitted = (0..read.len()).into_par_iter().with_max_len(1).map(fit);
                 let gaps: Vec<Vec<_>> = columns

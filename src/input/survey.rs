@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, TimeUnit};
-use arrow_select::filter::filter;
 use rayon::prelude::*;
 
 use super::Header;
+use super::fillers::BatchFillers;
 use crate::context::Phase;
 use crate::values::{
     Clues, Codes, Inference, Kinds, Misfit, Notation, Reading, are_comparable, common_type,
@@ -153,14 +153,12 @@ impl Header {
                 inspected.iter().map(|own| own.map(|own| own.column)).collect();
             columns.push(self.fillers.as_ref().and_then(|f| self.index(source, &f.column)));
             let observe = |_: &_, mut arrays: Vec<Option<&ArrayRef>>| {
-                let fillers = self.fillers.as_ref().zip(arrays.pop().flatten());
-                let kept = fillers.map(|(f, array)| f.rows_with_values(array, &self.reading));
+                let fillers = BatchFillers::new(self, arrays.pop().flatten());
                 let answers = survey.answers.par_iter_mut().enumerate();
                 answers.with_max_len(1).for_each(|(at, answer)| {
                     let Some((array, own)) = arrays[at].zip(inspected[at]) else { return };
-                    let kept = kept.as_ref().filter(|_| may_be_filled[at]);
-                    let values = kept.and_then(|kept| filter(array, kept).ok());
-                    let values = values.as_ref().unwrap_or(array);
+                    let kept = may_be_filled[at].then(|| fillers.leave_out(array));
+                    let values = kept.as_ref().unwrap_or(array);
                     match own.is_text {
                         true => answer.inference.observe(values, &readings[at]),
                         false => answer.observe_typed(values, questions[at].1, &readings[at]),
@@ -174,6 +172,12 @@ impl Header {
             self.settle(source, questions, &inspected, &mut survey);
         }
         Ok(survey)
+    }
+
+    /// Whether the types of the sources answer a question, with no look at their values.
+    pub(super) fn types_answer(&self, question: (&str, Question)) -> bool {
+        self.sources()
+            .all(|source| self.inspect(source, question, &mut Answer::default()).is_none())
     }
 
     /// Settles the notations of a source that has been looked through.

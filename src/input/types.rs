@@ -139,14 +139,14 @@ impl Header {
     /// Surveys the input. Under a guess, it keeps the plain notation, and may stop at the first rows.
     fn answer(&mut self, questions: &[(&str, Question)]) -> Result<Vec<Answer>> {
         // Only the read that stores a column checks its type, and no row may have left it by then.
-        let is_checked = self.fillers.is_none()
-            && self.input.filter.is_none()
+        let is_checked = self.input.filter.is_none()
             && self.input.times.is_empty()
-            && questions.iter().all(|(_, question)| *question == Question::Type);
+            && questions.iter().all(|&own| own.1 == Question::Type || self.types_answer(own));
         let guess = self.guess.as_ref().filter(|_| is_checked);
         let survey = self.survey(questions, guess.is_some())?;
         if let Some(guess) = guess.filter(|_| survey.has_read) {
-            let columns = questions.iter().zip(&survey.answers);
+            let columns =
+                questions.iter().zip(&survey.answers).filter(|(own, _)| own.1 == Question::Type);
             guess.open(columns.map(|((name, _), answer)| (*name, answer, self.is_key(name))));
         }
         if self.guess.is_none() {

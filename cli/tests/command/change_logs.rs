@@ -50,6 +50,21 @@ fn only_the_key_of_a_delete_has_a_say_in_a_type() {
     z.prints("as-of u D1 --json", r#"{"id":1,"n":5,"m":6}"#);
 }
 
+#[test]
+fn rows_far_from_the_first_have_the_same_say_in_a_type() {
+    let deletes = "|2,,d".repeat(60_000);
+    for (first, last, shown) in [
+        ("1,5,c", "3,0.5,d", r#"{"id":1,"n":5}"#),
+        ("1,5,c", "1,0.5,u", r#"{"id":1,"n":0.5}"#),
+        ("2,x,d", "3,x,d|1,5,c", r#"{"id":1,"n":5}"#),
+        ("1,5,c", "x,5,d", r#"{"id":"1","n":5}"#),
+    ] {
+        let (z, log) = (Scratch::new(), format!("id,n,op|{first}{deletes}|{last}"));
+        z.write("--memory 16MB load t {} --key id --date D1 --op-column op", &log);
+        z.prints("as-of t D1 --json", shown);
+    }
+}
+
 const LOG: &str = "load t {} --key id --time-column at --op-column op";
 
 #[test]
