@@ -46,7 +46,8 @@ impl<'a> Comparer<'a> {
         let (history, shape) = (&write.history, &write.history.shape);
         let values = &stated.input.columns()[write.columns.values.clone()];
         let input_rows = stated.rows.iter().map(|&row| row as usize);
-        let fingerprints = (write.rule.snapshot.is_none() && !held.addresses.is_empty())
+        let has_rivals = !held.addresses.is_empty() || stated.facts.len() > stated.keys.len();
+        let fingerprints = (write.rule.snapshot.is_none() && has_rivals)
             .then(|| fingerprints(&shape.value_fields[..shape.tracked], values, input_rows));
         let mut comparer = Self {
             history,
