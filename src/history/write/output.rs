@@ -37,6 +37,12 @@ pub(super) struct Output {
 }
 
 impl Gathered {
+    /// With room for a version of each of so many `facts`, and perhaps a mark.
+    pub fn with_capacity(facts: usize, has_marks: bool) -> Self {
+        let marks = Vec::with_capacity(if has_marks { facts } else { 0 });
+        Self { additions: Vec::with_capacity(facts), marks, ..Self::default() }
+    }
+
     #[inline]
     pub fn push(&mut self, key: u32, edits: &Edits, held: &HeldTimelines) {
         self.additions.extend(edits.additions.iter().map(|&addition| (key, addition)));

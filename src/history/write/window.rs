@@ -49,7 +49,8 @@ impl WritePlan {
             .snapshot
             .filter(|_| self.rule.within.is_none())
             .map(|time| Fact::plain(time, None));
-        let (mut rule, mut gathered) = (Rule::default(), Gathered::default());
+        let (mut rule, mut gathered) =
+            (Rule::default(), Gathered::with_capacity(stated.facts.len(), self.log.is_some()));
         let mut left_out = Vec::new();
         for key in 0..stated.keys.len() {
             if self.outlasts_truncate(held.timeline(key), &comparer.made.details) {
