@@ -89,7 +89,13 @@ impl Edits {
             while let Some(old) = olds.next_if(|old| old.time < new.time) {
                 self.marks.push(tombstone(old));
             }
-            if olds.next_if(|old| old.time == new.time) != Some(new) {
+            let is_same = |old: &Mark| match old.sequence.zip(new.sequence) {
+                Some((theirs, ours)) => {
+                    old.stated == new.stated && rows.order(theirs, ours).is_eq()
+                }
+                None => old == new,
+            };
+            if !olds.next_if(|old| old.time == new.time).is_some_and(is_same) {
                 self.marks.push((*new, false));
             }
         }

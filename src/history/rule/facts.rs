@@ -26,7 +26,7 @@ pub(crate) enum Likeness {
 }
 
 /// The number of something too large to copy about: a set of columns, or the rest of a sequence.
-/// Equal things have equal numbers.
+/// Equal sets have equal numbers, but only [`RowValues::order`] tells equal rests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Detail(pub NonZeroU32);
 

@@ -1,48 +1,72 @@
 //! The parts of a mark that are bytes: the rest of a long sequence, and a set of columns.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::ops::Range;
 
-use indexmap::IndexSet;
-use zstore_storage::Cell;
+use arrow_buffer::BooleanBuffer;
+use zstore_storage::{Cell, FlatStrings, Strings, Values, Vector};
 
 use crate::history::rule::{Detail, Sequence};
 
 /// Numbers the byte strings that one window of a write meets.
 #[derive(Default)]
-pub(in crate::history) struct Details(IndexSet<Box<[u8]>, foldhash::fast::RandomState>);
+pub(in crate::history) struct Details {
+    data: Vec<u8>,
+    /// Where each but the empty one lies in `data`.
+    spans: Vec<Range<usize>>,
+    /// Sets repeat, and each has one number. Rests seldom do, and are not looked up.
+    sets: HashMap<Box<[u8]>, Detail, foldhash::fast::RandomState>,
+    last_set: Option<Detail>,
+}
 
 impl Details {
     pub fn reserve(&mut self, count: usize) {
-        self.0.reserve(count);
+        self.spans.reserve(count);
     }
 
-    fn number(&mut self, bytes: &[u8]) -> Detail {
+    #[inline]
+    fn add(&mut self, bytes: &[u8]) -> Detail {
         if bytes.is_empty() {
             return Detail::EMPTY;
         }
-        let index =
-            self.0.get_index_of(bytes).unwrap_or_else(|| self.0.insert_full(bytes.into()).0);
-        Detail(Detail::EMPTY.0.saturating_add(index as u32 + 1))
+        self.spans.push(self.data.len()..self.data.len() + bytes.len());
+        self.data.extend_from_slice(bytes);
+        Detail(Detail::EMPTY.0.saturating_add(self.spans.len() as u32))
     }
 
-    /// `None` for NULL.
-    #[inline]
+    fn number_set(&mut self, set: &[u8]) -> Detail {
+        let number = self.sets.get(set).copied().unwrap_or_else(|| {
+            let number = self.add(set);
+            self.sets.insert(set.into(), number);
+            number
+        });
+        *self.last_set.insert(number)
+    }
+
+    /// The number of a set of columns. `None` for NULL.
+    #[inline(always)]
     pub fn of(&mut self, cell: Cell) -> Option<Detail> {
-        if let Cell::Bytes(bytes) = cell { Some(self.number(bytes)) } else { None }
+        let Cell::Bytes(set) = cell else { return None };
+        let last = self.last_set.filter(|&last| are_one_set(self.bytes(last), set));
+        Some(last.unwrap_or_else(|| self.number_set(set)))
     }
 
+    #[inline]
     pub fn bytes(&self, detail: Detail) -> &[u8] {
-        (detail.0.get() as usize).checked_sub(2).map_or(&[], |index| &self.0[index])
+        let span = (detail.0.get() as usize).checked_sub(2).map(|at| self.spans[at].clone());
+        &self.data[span.unwrap_or(0..0)]
     }
 
     #[inline]
     pub fn sequence(&mut self, word: Cell, rest: Cell) -> Option<Sequence> {
-        Some(Sequence { word: word.word()?, rest: self.of(rest).unwrap_or(Detail::EMPTY) })
+        let rest = if let Cell::Bytes(rest) = rest { rest } else { &[] };
+        Some(Sequence { word: word.word()?, rest: self.add(rest) })
     }
 
     /// A sequence of several parts or of text, which is all in its rest.
     pub fn text_sequence(&mut self, rest: &[u8]) -> Sequence {
-        Sequence { word: 0, rest: self.number(rest) }
+        Sequence { word: 0, rest: self.add(rest) }
     }
 
     pub fn order(&self, a: Sequence, b: Sequence) -> Ordering {
@@ -53,8 +77,46 @@ impl Details {
     pub fn union(&mut self, a: Detail, b: Detail) -> Detail {
         let (a, b) = (self.bytes(a), self.bytes(b));
         let byte = |at| a.get(at).unwrap_or(&0) | b.get(at).unwrap_or(&0);
-        self.number(&(0..a.len().max(b.len())).map(byte).collect::<Vec<u8>>())
+        self.number_set(&(0..a.len().max(b.len())).map(byte).collect::<Vec<u8>>())
     }
+}
+
+/// A column of sets under construction. Most rows repeat the set before them, and keep only its code.
+pub(in crate::history) struct SetColumn {
+    offsets: Vec<i64>,
+    data: Vec<u8>,
+    /// 0 for NULL.
+    codes: Vec<u32>,
+}
+
+impl SetColumn {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { offsets: vec![0, 0], data: Vec::new(), codes: Vec::with_capacity(rows) }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, set: Option<&[u8]>) {
+        let Some(set) = set else { return self.codes.push(0) };
+        let last = self.offsets.len() - 2;
+        if last == 0 || !are_one_set(&self.data[self.offsets[last] as usize..], set) {
+            self.data.extend_from_slice(set);
+            self.offsets.push(self.data.len() as i64);
+        }
+        self.codes.push(self.offsets.len() as u32 - 2);
+    }
+
+    pub fn finish(self) -> Vector {
+        let Self { offsets, data, codes } = self;
+        let has_set = BooleanBuffer::collect_bool(codes.len(), |row| codes[row] != 0);
+        let sets = Strings::coded(FlatStrings::new(offsets.into(), data.into()), codes.into());
+        Vector::new(Values::Bytes(sets), Some(has_set.into()))
+    }
+}
+
+/// `a == b` with no call of `memcmp`, since a set has few bytes.
+#[inline(always)]
+fn are_one_set(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 /// A set of columns has a bit for each id, and ends with the byte of its highest.

@@ -17,7 +17,7 @@ mod stack;
 mod versions;
 
 use bincode::{Decode, Encode};
-pub(super) use details::{Details, add_column, has_column};
+pub(super) use details::{Details, SetColumn, add_column, has_column};
 pub(super) use fetch::{Fetch, Merged, cut_runs};
 pub(super) use fingerprint::{fingerprints, mix, row_hashes};
 pub(super) use held::HeldTimelines;

@@ -105,7 +105,7 @@ impl InputColumns {
 pub(super) struct Extras<'a> {
     times: Option<&'a [i64]>,
     time: i64,
-    places: Option<&'a Vector>,
+    places: Option<&'a [i64]>,
     sequences: Option<&'a Vector>,
     rests: Option<&'a Vector>,
     stated: Option<&'a Vector>,
@@ -118,7 +118,7 @@ impl<'a> Extras<'a> {
         Self {
             times: columns.extra(rows, Extra::Time).map(Vector::words),
             time: columns.time,
-            places: columns.extra(rows, Extra::Place),
+            places: columns.extra(rows, Extra::Place).map(Vector::words),
             sequences: columns.extra(rows, Extra::Sequence),
             rests: columns.extra(rows, Extra::SequenceRest),
             stated: columns.extra(rows, Extra::Stated),
@@ -132,18 +132,19 @@ impl<'a> Extras<'a> {
         self.times.map_or(self.time, |times| times[row as usize])
     }
 
+    #[inline]
     pub fn place(&self, row: u32) -> i64 {
-        self.places.map_or(0, |places| places.words()[row as usize])
+        self.places.map_or(0, |places| places[row as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sequence(&self, row: u32) -> Option<(Cell<'a>, Cell<'a>)> {
         let word = Some(self.sequences?.cell(row as usize)).filter(|&word| word != Cell::Null)?;
         Some((word, self.rests.map_or(Cell::Null, |rests| rests.cell(row as usize))))
     }
 
     /// NULL unless the row is partial.
-    #[inline]
+    #[inline(always)]
     pub fn stated(&self, row: u32) -> Cell<'a> {
         self.stated
             .filter(|_| !self.is_absent(row))

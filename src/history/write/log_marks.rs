@@ -66,10 +66,16 @@ pub(super) fn rest_of_traces(traces: &[Trace]) -> Vec<u8> {
     NO_POSITION.iter().copied().chain(kept.iter().flat_map(|own| own.to_bytes())).collect()
 }
 
+/// Whether the rest of the sequence of a row of the input is a trace, and no position.
+#[inline]
+pub(super) fn is_trace(rest: &[u8]) -> bool {
+    rest.get(1) == Some(&Trace::TAG)
+}
+
 /// The trace of a row of the input, if the rest of its sequence is no position.
 #[inline]
 pub(super) fn trace_in(mut rest: &[u8], scratch: &mut Vec<u8>) -> Option<Trace> {
-    if rest.get(1) != Some(&Trace::TAG) {
+    if !is_trace(rest) {
         return None;
     }
     let Cell::Bytes(bytes) = read_ordered(&mut rest, Layout::Bytes, scratch)? else { return None };

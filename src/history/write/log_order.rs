@@ -8,14 +8,14 @@ use std::collections::HashMap;
 
 use super::columns::Extras;
 use super::log_chain::{Chain, Link};
-use super::log_marks::{Anchor, NO_POSITION, rest_of_traces, trace_in};
+use super::log_marks::{Anchor, NO_POSITION, is_trace, rest_of_traces, trace_in};
 use super::log_positions::Positions;
 use super::log_window::{KeyLog, Orderer, Restated};
 use super::plan::{LogOrder, WritePlan};
 use super::stated::Stated;
 use super::tally::Tally;
 use crate::Result;
-use crate::history::rule::{Amendments, Fact, Timeline};
+use crate::history::rule::{Amendments, Detail, Fact, Timeline};
 use crate::history::stored::{Details, HeldTimelines};
 
 impl WritePlan {
@@ -38,16 +38,20 @@ impl WritePlan {
         let (mut mixed, mut rows, mut scratch) = (Vec::new(), Vec::new(), Vec::new());
         for (key, bounds) in stated.starts.windows(2).enumerate() {
             let timeline = held.timeline(key);
-            rows.clear();
-            rows.extend(bounds[0]..bounds[1]);
-            rows.sort_by_key(|&row| orderer.extras.place(row));
             let is_unseen = timeline.versions.is_empty() && timeline.marks.is_empty();
             if is_unseen && stated.of(key).iter().all(|own| own.row.is_none()) {
+                orderer.list_by_place(bounds, &mut rows);
                 rows.iter().try_for_each(|&row| self.check_unseen_key(order, stated, row))?;
             }
             if order.pads_old_rows {
                 self.check_blank_key(order, stated, held, key)?;
             }
+            if timeline.marks.is_empty() && orderer.is_in_order(stated.of(key)) {
+                restated.facts.extend_from_slice(stated.of(key));
+                starts.push(restated.facts.len() as u32);
+                continue;
+            }
+            orderer.list_by_place(bounds, &mut rows);
             orderer.gather(&rows, timeline, &mut log, &mut scratch);
             restated.key = key;
             let floors = orderer.restate_traced(&log, timeline, &mut restated);
@@ -86,6 +90,30 @@ impl WritePlan {
 }
 
 impl<'a> Orderer<'a> {
+    /// Whether no truncate can take any of a key's facts, and their positions rise with their times.
+    /// They then stand as they are, unless the table has some of the key's log.
+    #[inline]
+    fn is_in_order(&self, facts: &[Fact]) -> bool {
+        let mut last = (i64::MIN, NO_POSITION);
+        self.truncates.is_empty()
+            && facts.iter().all(|fact| {
+                let (time, rest) = std::mem::replace(&mut last, (fact.time, self.rest(fact)));
+                time < last.0 && rest < last.1 && !is_trace(last.1)
+            })
+    }
+
+    #[inline]
+    pub fn rest(&self, fact: &Fact) -> &'a [u8] {
+        self.details.bytes(fact.sequence.map_or(Detail::EMPTY, |own| own.rest))
+    }
+
+    /// Sets `rows` to those between two `bounds`, in the order of the input.
+    fn list_by_place(&self, bounds: &[u32], rows: &mut Vec<u32>) {
+        rows.clear();
+        rows.extend(bounds[0]..bounds[1]);
+        rows.sort_by_key(|&row| self.extras.place(row));
+    }
+
     fn gather(&self, rows: &[u32], held: Timeline, log: &mut KeyLog<'a>, scratch: &mut Vec<u8>) {
         let KeyLog { positioned, traced, anchors, links } = log;
         positioned.clear();
@@ -93,8 +121,8 @@ impl<'a> Orderer<'a> {
         anchors.clear();
         links.clear();
         for &row in rows {
-            let Fact { time, sequence, .. } = self.stated.facts[row as usize];
-            let rest = sequence.map_or(&[][..], |own| self.details.bytes(own.rest));
+            let fact = &self.stated.facts[row as usize];
+            let (time, rest) = (fact.time, self.rest(fact));
             match trace_in(rest, scratch) {
                 Some(trace) => traced.push((Link { trace, time }, row)),
                 None => positioned.push((rest, row)),

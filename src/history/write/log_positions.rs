@@ -1,6 +1,6 @@
 //! Ordering one key's changes by their positions, among those that the table has.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use zstore_storage::{Cell, message};
 
@@ -38,17 +38,16 @@ impl Positions<'_> {
         let (first, mut floor, mut passed) = (out.facts.len(), i64::MIN, Passed::default());
         // The first row whose own time is the latest so far.
         let mut latest: Option<(&[u8], u32)> = None;
-        for &(position, row) in &own.log.positioned {
+        for (at, &(position, row)) in own.log.positioned.iter().enumerate() {
             let (clock, place) = (own.clock(row), window.extras.place(row));
             if let Some(ahead) = latest.filter(|other| own.clock(other.1) > clock) {
-                if passed.has_repeat(&own, row) {
+                if passed.has_repeat(&own, at) {
                     continue;
                 }
                 if window.extras.place(ahead.1) > place {
                     own.check_order(ahead, Anchor::at(clock, position))?;
                 }
             }
-            passed.rows.extend((own.log.positioned.len() > 2).then_some(row));
             latest = latest.filter(|other| own.clock(other.1) >= clock).or(Some((position, row)));
             let traced = floors[..floors.partition_point(|other| other.0 < place)].last();
             let time = traced.map_or(clock, |other| other.1.max(clock));
@@ -66,9 +65,8 @@ impl Positions<'_> {
     /// Has each fact that several changes make up keep the lowest of their positions too. A change
     /// between the two is then known to have that time, whatever its own clock says.
     fn note_lowest(&self, mut first: usize, out: &mut Restated) {
-        let (anchors, details) = (&self.log.anchors, self.window.details);
-        let position = |fact: &Fact| fact.sequence.map_or(&[][..], |own| details.bytes(own.rest));
-        let mut stored: HashMap<i64, Anchor> = HashMap::new();
+        let (anchors, position) = (&self.log.anchors, |fact: &Fact| self.window.rest(fact));
+        let mut stored: BTreeMap<i64, Anchor> = BTreeMap::new();
         for anchor in anchors {
             // What has moved up has left its lowest position behind.
             let (time, lowest) = match self.delays.get(&anchor.time) {
@@ -89,7 +87,7 @@ impl Positions<'_> {
             out.stored_rests.extend(old.map(|own| (out.key, time, rest(own.highest))));
             // Only the last is kept, and only one that ties with the stored fact could be misjudged.
             let mut start = end - facts.len();
-            for ties in facts.chunk_by(|a, b| a.sequence == b.sequence) {
+            for ties in facts.chunk_by(|a, b| position(a) == position(b)) {
                 let (own, numbers) = (position(&ties[0]), start..start + ties.len());
                 start = numbers.end;
                 if own == last || old.is_some_and(|old| old.highest == own) {
@@ -105,8 +103,12 @@ impl Positions<'_> {
 
     /// A change's time among the truncates and the key's stored facts, from `time` on, or `None` if
     /// a truncate takes it at once.
+    #[inline]
     fn time_in_table(&mut self, change: (&[u8], u32), time: i64) -> Result<Option<i64>> {
         let (window, log, position) = (self.window, self.log, change.0);
+        if window.truncates.is_empty() && log.anchors.is_empty() && log.links.is_empty() {
+            return Ok(Some(time));
+        }
         let (time, truncates) = self.among(&window.truncates, time, position);
         if let Some(&truncate) = truncates.first().filter(|own| own.time <= time) {
             return self.check_order(change, truncate).map(|()| None);
@@ -206,17 +208,22 @@ impl Positions<'_> {
 /// The rows of one key so far. One that is behind its time and repeats one of them is redelivered.
 #[derive(Default)]
 struct Passed {
-    /// Those that are not yet in `by_clock`, which is seldom needed.
-    rows: Vec<u32>,
-    by_clock: HashMap<i64, Vec<u32>>,
+    /// How many of the key's changes have been looked at. Most keys never need `by_clock`.
+    count: usize,
+    by_clock: BTreeMap<i64, Vec<u32>>,
 }
 
 impl Passed {
-    fn has_repeat(&mut self, positions: &Positions, row: u32) -> bool {
-        for own in self.rows.drain(..) {
+    /// For the key's change number `at`. One that is a repeat is left out from then on.
+    fn has_repeat(&mut self, positions: &Positions, at: usize) -> bool {
+        let changes = &positions.log.positioned;
+        for &(_, own) in &changes[self.count..at] {
             self.by_clock.entry(positions.clock(own)).or_default().push(own);
         }
-        let alike = self.by_clock.get(&positions.clock(row));
-        alike.is_some_and(|alike| alike.iter().any(|&own| positions.say_the_same(own, row)))
+        let row = changes[at].1;
+        let alike = self.by_clock.get(&positions.clock(row)).map_or(&[][..], Vec::as_slice);
+        let is_repeat = alike.iter().any(|&own| positions.say_the_same(own, row));
+        self.count = at + usize::from(is_repeat);
+        is_repeat
     }
 }

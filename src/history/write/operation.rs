@@ -63,8 +63,16 @@ impl Load {
 
     /// Each row's operation, from this one of the wanted columns.
     pub(super) fn operations(&self, fitted: &Fitted, column: usize) -> Result<Vec<Operation>> {
-        let operation = |(row, cell): (usize, Cell)| {
-            Operation::of(cell, &self.delete_values).ok_or_else(|| {
+        // Most logs have a letter for each, which is looked up once.
+        let mut by_letter = [None; 256];
+        let mut operations = Vec::with_capacity(fitted.places.len());
+        for (row, cell) in fitted.columns[column].cells().enumerate() {
+            let named = || Operation::of(cell, &self.delete_values);
+            let operation = match cell {
+                Cell::Bytes(&[letter]) => *by_letter[usize::from(letter)].get_or_insert_with(named),
+                _ => named(),
+            };
+            operations.push(operation.ok_or_else(|| {
                 let name = self.op_column.as_deref().unwrap_or_default();
                 let text: String =
                     String::from_utf8_lossy(text_of(cell)).chars().take(40).collect();
@@ -74,8 +82,8 @@ impl Load {
                     DELETE_VALUE
                 );
                 fitted.refuse(row, problem).in_column(name)
-            })
-        };
-        fitted.columns[column].cells().enumerate().map(operation).collect()
+            })?);
+        }
+        Ok(operations)
     }
 }

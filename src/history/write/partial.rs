@@ -1,19 +1,19 @@
 //! Which columns each row of a load states.
 
-use zstore_storage::{Cell, Layout, Vector, VectorBuilder, message};
+use zstore_storage::{Cell, Vector, message};
 
 use super::change_log::FactReader;
 use super::columns::Wanted;
 use super::operation::{Operation, is_insert};
 use crate::history::History;
-use crate::history::stored::{add_column, has_column};
+use crate::history::stored::{SetColumn, add_column, has_column};
 use crate::input::Fitted;
 use crate::remedies::{ALLOW_MISSING, PARTIAL};
 use crate::{Message, Result};
 
 impl FactReader<'_> {
     pub fn may_leave_unstated(&self) -> bool {
-        self.header.may_leave_unstated() || self.load.is_messages
+        self.load.is_messages || self.header.may_leave_unstated()
     }
 
     /// For each row, the set of columns that it states, or NULL if it is whole. Under
@@ -39,16 +39,16 @@ impl FactReader<'_> {
         }
         let scope: Vec<_> =
             history.scope_columns().filter(|own| !history.options.key.contains(&own.id)).collect();
-        let (mut sets, mut set) = (VectorBuilder::new(Layout::Bytes), Vec::new());
+        let (mut sets, mut set) = (SetColumn::with_capacity(fitted.places.len()), Vec::new());
         let keeps = self.load.is_messages && !self.header.allows_missing();
         let names = wanted.operation.filter(|_| keeps).map(|at| &fitted.columns[at]);
         for row in 0..fitted.places.len() {
-            let is_update = names.map(|names| names.cell(row) == Cell::Bytes(b"u"));
+            let is_update = names.map(|names| matches!(names.cell(row), Cell::Bytes(b"u")));
             let first_gap =
                 gapped.iter().find(|(_, unstated)| unstated[row]).map(|(column, _)| &column.name);
             let has_values = operations.get(row).is_none_or(|&own| own == Operation::State);
             if !has_values || first_gap.is_none() && !is_partial && is_update != Some(true) {
-                sets.push(Cell::Null);
+                sets.push(None);
                 continue;
             }
             if let Some(name) = first_gap.filter(|_| self.load.is_snapshot) {
@@ -60,11 +60,16 @@ impl FactReader<'_> {
             if let Some(name) = first_gap.filter(|_| is_update == Some(false) && !is_partial) {
                 return Err(fitted.refuse(row, nothing_to_keep(name)).in_column(name));
             }
-            set.clone_from(&always);
-            let stated = gapped.iter().filter(|(_, unstated)| !unstated[row]);
-            stated.for_each(|(column, _)| add_column(&mut set, column.id));
+            let set = if gapped.is_empty() {
+                &always
+            } else {
+                set.clone_from(&always);
+                let stated = gapped.iter().filter(|(_, unstated)| !unstated[row]);
+                stated.for_each(|(column, _)| add_column(&mut set, column.id));
+                &set
+            };
             if let Some(name) =
-                scope.iter().find(|own| !has_column(&set, own.id)).map(|own| &own.name)
+                scope.iter().find(|own| !has_column(set, own.id)).map(|own| &own.name)
             {
                 let problem = format!(
                     "column `{name}` is not stated, but it is a scope column of the table, which \
@@ -72,7 +77,7 @@ impl FactReader<'_> {
                 );
                 return Err(fitted.refuse(row, problem).in_column(name));
             }
-            sets.push(Cell::Bytes(&set));
+            sets.push(Some(set));
         }
         Ok(sets.finish())
     }

@@ -10,7 +10,7 @@ use super::stated::Stated;
 use crate::Result;
 use crate::history::read::change_names;
 use crate::history::rule::{Addition, Change, Detail, Mark, Row};
-use crate::history::stored::{Fetch, HeldTimelines, Shape, fingerprints};
+use crate::history::stored::{Fetch, HeldTimelines, SetColumn, Shape, fingerprints};
 use crate::values::RowSet;
 
 pub(super) fn words<T>(items: &[T], word: impl Fn(&T) -> i64) -> Vector {
@@ -46,10 +46,11 @@ impl RowSources<'_> {
             let rests =
                 sequences.map(|own| own.map(|own| own.rest).filter(|&rest| rest != Detail::EMPTY));
             columns.push(Vector::from_cells(Layout::Bytes, rests.map(cell)));
-            columns.push(Vector::from_cells(
-                Layout::Bytes,
-                marks.iter().map(|(_, mark, _)| cell(mark.stated)),
-            ));
+            let mut sets = SetColumn::with_capacity(marks.len());
+            for (_, mark, _) in marks {
+                sets.push(mark.stated.map(|set| self.made.details.bytes(set)));
+            }
+            columns.push(sets.finish());
         }
         columns.push(words(marks, |&(.., is_tombstone)| is_tombstone.into()));
         Batch::new(columns)

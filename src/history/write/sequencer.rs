@@ -1,7 +1,8 @@
 //! From a load's sequence columns to sequences as they are stored: a word and a rest, which sort as
 //! the columns do.
 
-use zstore_storage::{Cell, Layout, Vector, VectorBuilder};
+use arrow_buffer::BooleanBuffer;
+use zstore_storage::{Cell, Layout, Strings, Values, Vector, VectorBuilder};
 
 use crate::history::sequences::{SequenceKind, SequencePart};
 use crate::input::{Fitted, Header};
@@ -105,11 +106,12 @@ impl Sequencer {
         if !self.has_rests() {
             return Sequences { words: columns[0].clone(), rests: None };
         }
-        let (mut words, mut rests) =
-            (VectorBuilder::new(Layout::Word), VectorBuilder::new(Layout::Bytes));
-        let (mut rest, kind) = (Vec::new(), self.kind());
-        for row in 0..columns[0].len() {
-            rest.clear();
+        let (rows, kind) = (columns[0].len(), self.kind());
+        let (mut words, mut offsets) = (VectorBuilder::new(Layout::Word), vec![0; rows + 1]);
+        words.reserve(rows, 0);
+        // Each rest is written after the one before it.
+        let mut rest = Vec::with_capacity(columns.iter().map(Vector::size_bytes).sum());
+        for (row, end) in offsets[1..].iter_mut().enumerate() {
             let word = if kind == SequenceKind::Number {
                 let number = Number::of(columns[0].cell(row));
                 number
@@ -128,11 +130,14 @@ impl Sequencer {
                 Some(0)
             };
             words.push(word.map_or(Cell::Null, Cell::Word));
-            rests.push(if rest.is_empty() { Cell::Null } else { Cell::Bytes(&rest) });
+            *end = rest.len() as i64;
         }
-        Sequences { words: words.finish(), rests: Some(rests.finish()) }
+        let has_rest = BooleanBuffer::collect_bool(rows, |row| offsets[row] < offsets[row + 1]);
+        let rests = Values::Bytes(Strings::new(offsets.into(), rest.into()));
+        Sequences { words: words.finish(), rests: Some(Vector::new(rests, Some(has_rest.into()))) }
     }
 
+    #[inline]
     fn write_parts<'a>(&self, cells: impl Iterator<Item = Cell<'a>>, rest: &mut Vec<u8>) {
         for (cell, &part) in cells.zip(&self.parts) {
             if part != SequencePart::Number {
