@@ -98,6 +98,7 @@ pub struct LogTarget {
 
 impl LogTarget {
     /// Whether the table or the load has a key. Otherwise the messages must name one.
+    #[inline]
     pub fn has_key(&self) -> bool {
         self.key.is_some()
     }

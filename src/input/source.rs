@@ -110,6 +110,10 @@ pub trait Source: Send + Sync {
         false
     }
 
+    /// Says that no pass will follow, so that the parsed rows of a log can be freed.
+    #[doc(hidden)]
+    fn release(&self) {}
+
     /// Starts a pass over the rows.
     ///
     /// The batches are pulled on one of the store's `rayon` threads, so parallel iterators

@@ -272,32 +272,3 @@ fn a_pipe_larger_than_the_memory_keeps_its_lines_and_its_order() {
     assert_eq!(load(&log), "");
     z.shows("query t --columns id,n", "0,5997|1,5998|2,5999");
 }
-
-#[test]
-fn a_message_like_the_one_before_it_is_read_and_refused_as_it_is_alone() {
-    let message = |id: i64, value: &str, position: &str| {
-        let source = format!(r#"{{"ts_ms":{START}000,"file":"bin.000001","pos":{position}}}"#);
-        format!(r#"{{"before":null,"after":{{"id":{id},"v":{value}}},"source":{source},"op":"c"}}"#)
-    };
-    let lines = |value, position| {
-        format!("{}\n{}\n", message(1, "\"a\"", "1"), message(2, value, position))
-    };
-    for (value, shown) in [
-        (r#""a text of over sixteen bytes, é""#, r#""a text of over sixteen bytes, é""#),
-        (r#""\u00e9\\""#, r#""é\""#),
-        ("-1.5e3", "-1.5e3"),
-        ("10.25E1", "10.25E1"),
-        (" true", "true"),
-        ("[1]", "[1]"),
-        ("null", ""),
-    ] {
-        let z = Scratch::new();
-        z.write(LOAD, &lines(value, "2"));
-        assert_eq!(z.run("query t --columns id,v"), format!("id,v\n1,a\n2,{shown}\n"));
-    }
-    let broken = ["01", "1.", "1e", "nul", "\"a\tb\"", r#""\x""#, ""].map(|value| (value, "2"));
-    for (value, position) in broken.into_iter().chain([("1", "2.5"), ("1", "-2"), ("1", "\"2\"")]) {
-        let z = Scratch::new();
-        z.fails(REFUSED, LOAD, &lines(value, position), &["line 2"]);
-    }
-}

@@ -13,6 +13,7 @@ mod imports;
 mod inputs;
 mod joins;
 mod loads;
+mod message_forms;
 mod message_keys;
 mod message_order;
 mod message_types;

@@ -66,6 +66,20 @@ impl Text {
         Ok(count == missing)
     }
 
+    /// Overwrites as much of `buffer` as there is text for, and says how much that is.
+    pub fn read_into(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            match self.reader.read(&mut buffer[filled..]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(read_error(&self.file.name, error)),
+            }
+        }
+        Ok(filled)
+    }
+
     /// For the end of a text that has a row on each line: tells the file if the last has no end.
     pub fn finish_lines(&self) {
         if self.is_within_a_line {

@@ -80,6 +80,10 @@ impl Load {
             }
             let withdrawn = self.withdrawn(&history, step, &mut period, steps.get(at + 1))?;
             let rows = log.follow(reader.read(&history, step, withdrawn)?);
+            if self.is_messages && !self.sync.is_on() {
+                // The write can use the memory in which they waited.
+                step.sources().into_iter().for_each(|at| input.sources[at].release());
+            }
             summary.rejected += header.rejected();
             latest = latest.max(rows.latest);
             let (time, source) = (step.units(), step.sources().first().copied());

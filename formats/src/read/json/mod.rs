@@ -6,6 +6,7 @@
 
 mod envelope;
 mod objects;
+mod scan;
 mod skeleton;
 mod values;
 
@@ -20,7 +21,8 @@ use zstore_storage::message;
 
 use self::objects::Objects;
 pub(super) use self::objects::{JsonString, JsonText, Object};
-pub(super) use self::skeleton::{Skeleton, is_same, past};
+pub(super) use self::scan::{integer, is_same, plain_string};
+pub(super) use self::skeleton::Skeleton;
 use self::values::{Values, is_marker};
 pub(super) use self::values::{cell, check_depth, may_be_date};
 use super::ReadOptions;

@@ -9,6 +9,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use zstore::{Error, Result};
 
+use super::is_same;
 use crate::read::file::FileCursor;
 use crate::read::text::{MAX_ROW_BYTES, Text, count_line_ends, encoding_problem, refuse_line};
 
@@ -19,8 +20,9 @@ pub(in crate::read) struct Object<'a>(pub Vec<(JsonString<'a>, JsonText<'a>)>);
 
 impl<'a> Object<'a> {
     /// The JSON text of a key's value.
+    #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&'a str> {
-        self.0.iter().find(|(name, _)| name.0 == key).map(|(_, value)| value.get())
+        self.0.iter().find(|(name, _)| is_same(&name.0, key)).map(|(_, value)| value.get())
     }
 }
 

@@ -1,124 +1,124 @@
-//! Reading JSON objects that differ only in their values.
+//! Reading JSON objects that differ only in some of their values.
 //!
 //! One program writes a change log, so nearly all its messages have the same names, in the same
-//! order and with the same spaces. Comparing that text takes a fraction of the time of parsing it.
+//! order and with the same spaces, and many of the same values. Comparing that text takes a fraction
+//! of the time of parsing it.
+
+use std::ops::Range;
 
 use wide::u8x16;
 
-use super::{JsonText, Object};
+use super::JsonText;
+use super::scan::value_length;
+use crate::read::text::count_line_ends;
 
-/// The text of an object, with gaps for its values.
-pub(in crate::read) struct Skeleton {
-    gaps: Vec<Gap>,
-    tail: String,
+/// The text of one object, with gaps for the values in which others have differed from it. A `Slot`
+/// tells the caller where a value goes.
+pub(in crate::read) struct Skeleton<'a, Slot> {
+    sample: &'a str,
+    /// The values that may become gaps.
+    values: Vec<Value<Slot>>,
+    gaps: Vec<(Lead<'a>, Slot)>,
+    tail: Lead<'a>,
+    /// In any object that fits.
+    pub line_ends: u64,
 }
 
-struct Gap {
-    /// The text since the last gap.
-    lead: String,
-    group: Option<usize>,
-    name: String,
+struct Value<Slot> {
+    span: Range<usize>,
+    slot: Slot,
+    is_gap: bool,
 }
 
-impl Skeleton {
-    /// A member that is one of the `groups` has a gap for each of its own members, or stays `null`.
-    pub fn of(json: &str, groups: &[&str]) -> Option<Self> {
-        let (mut gaps, mut end) = (Vec::new(), 0);
-        let mut cut = |group, name: &str, JsonText(value): JsonText| {
-            let start = value.as_ptr().addr() - json.as_ptr().addr();
-            gaps.push(Gap { lead: json[end..start].into(), group, name: name.into() });
-            end = start + value.len();
+impl<'a, Slot: Copy> Skeleton<'a, Slot> {
+    /// It has no gaps yet. The `values` are slices of `sample`, in order.
+    pub fn new(sample: &'a str, values: Vec<(JsonText<'a>, Slot)>) -> Self {
+        let value = |(JsonText(json), slot): (JsonText, Slot)| {
+            let start = json.as_ptr().addr() - sample.as_ptr().addr();
+            Value { span: start..start + json.len(), slot, is_gap: false }
         };
-        for (name, value) in serde_json::from_str::<Object>(json).ok()?.0 {
-            match groups.iter().position(|group| *group == name.0) {
-                None => cut(None, &name.0, value),
-                Some(_) if value.0 == "null" => {}
-                group => {
-                    let members = serde_json::from_str::<Object>(value.0).ok()?.0;
-                    members.first()?;
-                    members.into_iter().for_each(|(name, value)| cut(group, &name.0, value));
-                }
-            }
+        Self {
+            sample,
+            values: values.into_iter().map(value).collect(),
+            gaps: Vec::new(),
+            tail: Lead::new(sample),
+            line_ends: count_line_ends(sample.as_bytes()),
         }
-        Some(Self { gaps, tail: json[end..].into() })
     }
 
     /// The length of the object that starts `text`, if it is valid JSON with this skeleton and
-    /// `take` accepts each group, name and value.
+    /// `take` accepts the value in each gap.
     #[inline]
-    pub fn fit<'a>(
-        &'a self,
+    pub fn fit(
+        &self,
         text: &'a str,
-        mut take: impl FnMut(Option<usize>, &'a str, JsonText<'a>) -> Option<()>,
+        mut take: impl FnMut(Slot, JsonText<'a>) -> Option<()>,
     ) -> Option<usize> {
-        let mut rest = text;
-        for Gap { lead, group, name } in &self.gaps {
-            let (value, from_value) = past(lead, rest).and_then(split_value)?;
-            take(*group, name, JsonText(value))?;
-            rest = from_value;
+        let mut end = 0;
+        for (lead, slot) in &self.gaps {
+            let start = lead.past(text, end)?;
+            end = start + value_length(text, start)?;
+            take(*slot, JsonText(text.get(start..end)?))?;
         }
-        Some(text.len() - past(&self.tail, rest)?.len())
+        self.tail.past(text, end)
+    }
+
+    /// Opens the gaps that the object at the start of `text` needs, if no more than that sets it
+    /// apart. Says whether there were any.
+    pub fn loosen(&mut self, text: &str) -> bool {
+        let Some(needed) = self.gaps_for(text).filter(|all| !all.is_empty()) else { return false };
+        needed.into_iter().for_each(|at| self.values[at].is_gap = true);
+        let mut end = 0;
+        self.gaps.clear();
+        for Value { span, slot, .. } in self.values.iter().filter(|value| value.is_gap) {
+            self.gaps.push((Lead::new(&self.sample[end..span.start]), *slot));
+            end = span.end;
+        }
+        self.tail = Lead::new(&self.sample[end..]);
+        let leads = self.gaps.iter().map(|(lead, _)| lead).chain([&self.tail]);
+        self.line_ends = leads.map(|lead| count_line_ends(lead.text)).sum();
+        true
+    }
+
+    /// The numbers of the values that `text` has otherwise, and that are no gaps yet.
+    fn gaps_for(&self, text: &str) -> Option<Vec<usize>> {
+        let (mut needed, mut rest, mut end) = (Vec::new(), text, 0);
+        for (at, Value { span, is_gap, .. }) in self.values.iter().enumerate() {
+            rest = rest.strip_prefix(&self.sample[end..span.start])?;
+            let value;
+            (value, rest) = rest.split_at_checked(value_length(rest, 0)?)?;
+            needed.extend((!is_gap && *value != self.sample[span.clone()]).then_some(at));
+            end = span.end;
+        }
+        rest.starts_with(&self.sample[end..]).then_some(needed)
     }
 }
 
-/// What follows `prefix`, if `text` starts with it.
-#[inline]
-pub(in crate::read) fn past<'a>(prefix: &str, text: &'a str) -> Option<&'a str> {
-    text.split_at_checked(prefix.len()).filter(|own| is_same(own.0, prefix)).map(|own| own.1)
+/// The text between two gaps. Most are short, and compare in one step.
+struct Lead<'a> {
+    text: &'a [u8],
+    /// Its first 16 bytes, and a bit for each of those that it lacks.
+    head: u8x16,
+    unused: u32,
 }
 
-/// `a == b` for short text. A call of `memcmp` costs more than the comparison, and a message needs
-/// dozens of them.
-#[inline]
-pub(in crate::read) fn is_same(a: &str, b: &str) -> bool {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    a.len() == b.len()
-        && match (a.last_chunk::<8>(), b.last_chunk::<8>()) {
-            (Some(last), Some(other)) => {
-                last == other && a.as_chunks::<8>().0.iter().eq(b.as_chunks::<8>().0)
+impl<'a> Lead<'a> {
+    fn new(text: &'a str) -> Self {
+        let text = text.as_bytes();
+        let head = u8x16::from_array(std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
+        Self { text, head, unused: u32::MAX << text.len().min(16) }
+    }
+
+    /// Where it ends, if `text` has it at `start`.
+    #[inline(always)]
+    fn past(&self, text: &str, start: usize) -> Option<usize> {
+        let rest = text.as_bytes().get(start..)?;
+        let is_there = match rest.first_chunk() {
+            Some(&head) if self.text.len() <= 16 => {
+                u8x16::from_array(head).simd_eq(self.head).to_bitmask() | self.unused == u32::MAX
             }
-            _ => a.iter().eq(b),
-        }
-}
-
-/// The value at the very start of `text`, and what follows it.
-#[inline]
-fn split_value(text: &str) -> Option<(&str, &str)> {
-    let length = plain_length(text.as_bytes()).or_else(|| {
-        let JsonText(value) = serde_json::Deserializer::from_str(text).into_iter().next()?.ok()?;
-        (value.as_ptr() == text.as_ptr()).then_some(value.len())
-    })?;
-    text.split_at_checked(length)
-}
-
-/// For `null`, a string with no escape, and a number with no sign or exponent.
-#[inline]
-fn plain_length(text: &[u8]) -> Option<usize> {
-    let digits =
-        |from: usize| from + text[from..].iter().take_while(|b| b.is_ascii_digit()).count();
-    let end = match text {
-        [b'n', b'u', b'l', b'l', ..] => return Some(4),
-        [b'"', rest @ ..] => return string_length(rest).map(|length| length + 2),
-        [b'0', ..] => 1,
-        [b'1'..=b'9', ..] => digits(1),
-        _ => return None,
-    };
-    let end = if let [b'.', b'0'..=b'9', ..] = text[end..] { digits(end + 2) } else { end };
-    (!matches!(text.get(end), Some(b'e' | b'E'))).then_some(end)
-}
-
-/// The bytes before the first quote, unless a backslash or a control character comes sooner.
-#[inline]
-fn string_length(text: &[u8]) -> Option<usize> {
-    for (block, bytes) in text.as_chunks::<16>().0.iter().enumerate() {
-        let bytes = u8x16::from_array(*bytes);
-        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-        let stops =
-            (is(b'"') | is(b'\\') | bytes.min(u8x16::splat(0x1f)).simd_eq(bytes)).to_bitmask();
-        if stops != 0 {
-            let length = block * 16 + stops.trailing_zeros() as usize;
-            return (text[length] == b'"').then_some(length);
-        }
+            _ => rest.starts_with(self.text),
+        };
+        is_there.then_some(start + self.text.len())
     }
-    None
 }

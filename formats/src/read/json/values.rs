@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::objects::JsonString;
+use super::plain_string;
 use crate::read::nulls::NullMarkers;
 
 const MAX_DEPTH: usize = 1000;
@@ -105,11 +106,11 @@ pub(in crate::read) fn cell(
     json: &str,
     decimal_comma: bool,
 ) -> Result<Option<Cow<'_, str>>, String> {
+    if let Some(text) = plain_string(json) {
+        return Ok(Some(text.into()));
+    }
     Ok(match json.as_bytes() {
         b"null" => None,
-        [b'"', string @ .., b'"'] if !string.contains(&b'\\') => {
-            Some(json[1..json.len() - 1].into())
-        }
         [b'"', ..] => match serde_json::from_str(json) {
             Ok(JsonString(string)) => Some(string),
             Err(_) => return Err("a string has half of a \\u surrogate pair; mend it".into()),

@@ -7,7 +7,8 @@ use serde_json::value::RawValue;
 use zstore::ColumnType;
 
 use super::change::{
-    Action, Change, Envelope, Fault, Name, Stamp, first_value, lacks, shown, text_of,
+    Action, Change, Envelope, Extent, Fault, Name, Stamp, first_value, lacks, micros, shown,
+    text_of,
 };
 use super::kind::{Kind, Kinds, decimal_type};
 use super::rows::MessageRows;
@@ -41,10 +42,10 @@ struct Message<'a> {
     old: Option<Vec<Option<Object<'a>>>>,
 }
 
-impl Envelope for Canal {
-    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
-        let (message, length): (Option<Message>, _) = first_value(text)?;
-        message.map_or(Ok(()), |message| self.take(&message, rows)).map(|()| length)
+impl Envelope<'_> for Canal {
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<Extent, Fault> {
+        let (message, extent): (Option<Message>, _) = first_value(text)?;
+        message.map_or(Ok(()), |message| self.take(&message, rows)).map(|()| extent)
     }
 }
 
@@ -64,11 +65,8 @@ impl Canal {
         if !rows.takes([text_of(&message.database), "", text_of(&message.table)]) {
             return Ok(());
         }
-        let stamp = Stamp::new(message.es, 1000, None)?;
-        let Some(action) = action else {
-            rows.truncate(stamp);
-            return Ok(());
-        };
+        let stamp = Stamp { micros: micros(message.es, 1000)?, position: None };
+        let Some(action) = action else { return Ok(rows.truncate(stamp)?) };
         // Where the server logs statements and not rows, Canal passes on only their text.
         let data = message
             .data
@@ -82,7 +80,7 @@ impl Canal {
         rows.name_key(message.pk_names.as_deref().unwrap_or_default());
         for (at, row) in data.iter().enumerate() {
             let old = message.old.as_ref().and_then(|old| old.get(at)?.as_ref());
-            rows.push(&Change { action, stamp, row, old })?;
+            rows.push(&Change { action, stamp: &stamp, row, old })?;
         }
         Ok(())
     }

@@ -9,12 +9,20 @@ use zstore_storage::message;
 use super::rows::MessageRows;
 use crate::Format;
 use crate::read::json::{JsonString, Object};
+use crate::read::text::count_line_ends;
 use crate::remedies::INPUT_FORMAT;
 
 /// The way in which one tool writes its messages.
-pub(super) trait Envelope: Default {
-    /// Reads the message at the start of `text` into `rows`, and gives its length.
-    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault>;
+pub(super) trait Envelope<'a>: Default {
+    /// Reads the message at the start of `text` into `rows`.
+    fn read(&mut self, text: &'a str, rows: &mut MessageRows) -> Result<Extent, Fault>;
+}
+
+/// How much text a message takes.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub length: usize,
+    pub line_ends: u64,
 }
 
 /// Why a message cannot be read.
@@ -46,11 +54,12 @@ pub(super) fn lacks(field: &str, format: Format) -> Fault {
     message!("this is no message of ", INPUT_FORMAT.to(format), ": it has no `{field}`").into()
 }
 
-/// The JSON value at the start of `text`, and its length.
-pub(super) fn first_value<'a, T: Deserialize<'a>>(text: &'a str) -> Result<(T, usize), Fault> {
+/// The JSON value at the start of `text`, and its extent.
+pub(super) fn first_value<'a, T: Deserialize<'a>>(text: &'a str) -> Result<(T, Extent), Fault> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     let value = values.next().ok_or("the message is cut short")?.map_err(Fault::Json)?;
-    Ok((value, values.byte_offset()))
+    let length = values.byte_offset();
+    Ok((value, Extent { length, line_ends: count_line_ends(&text.as_bytes()[..length]) }))
 }
 
 /// A field of text that may be absent.
@@ -68,31 +77,55 @@ pub(super) enum Action {
     Delete,
 }
 
-/// A place in a log, as bytes that sort as the places do: for each number its length, then its
-/// bytes from the highest. Tables store these, so the form must not change.
+/// A place in a log.
 #[derive(Clone, Copy)]
-pub(super) struct Position {
-    bytes: [u8; 51],
-    length: u8,
+pub(super) enum Position {
+    Binlog([u64; 4]),
+    Numbers([u128; 3]),
 }
 
 impl Position {
-    /// Three numbers of any size, or four of 64 bits.
-    pub fn new<const COUNT: usize>(numbers: [u128; COUNT]) -> Self {
-        let (mut bytes, mut length) = ([0; 51], 0);
-        for number in numbers {
-            let digits = &number.to_be_bytes()[number.leading_zeros() as usize / 8..];
-            bytes[length] = digits.len() as u8;
-            bytes[length + 1..][..digits.len()].copy_from_slice(digits);
-            length += 1 + digits.len();
-        }
-        Self { bytes, length: length as u8 }
+    /// The place of a row in MySQL's binary log. The server comes last, so it orders nothing: it
+    /// shows where a log has begun anew.
+    #[inline]
+    pub fn in_binlog(file: u64, offset: u64, row: u64, server: Option<u64>) -> Self {
+        Self::Binlog([file, offset, row, server.unwrap_or(0)])
     }
-}
 
-impl AsRef<[u8]> for Position {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes[..self.length.into()]
+    /// Appends bytes that sort as the places do: for each number its length, then its bytes from
+    /// the highest. Tables store these, so the form must not change.
+    #[inline]
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        const MOST_BYTES: usize = 3 * 17;
+        let start = bytes.len();
+        bytes.extend_from_slice(&[0; MOST_BYTES]);
+        let (room, mut end) = (&mut bytes[start..], 0);
+        // Each number is copied whole with its zeros last, where the next overwrites them.
+        let mut write = |shifted: &[u8], zero_bits: u32| {
+            let length = shifted.len() - zero_bits as usize / 8;
+            room[end] = length as u8;
+            room[end + 1..][..shifted.len()].copy_from_slice(shifted);
+            end += 1 + length;
+        };
+        match self {
+            Self::Binlog(numbers) => {
+                for (number, zeros) in numbers.iter().map(|own| (own, own.leading_zeros() & !7)) {
+                    write(&number.unbounded_shl(zeros).to_be_bytes(), zeros);
+                }
+            }
+            Self::Numbers(numbers) => {
+                for (number, zeros) in numbers.iter().map(|own| (own, own.leading_zeros() & !7)) {
+                    write(&number.unbounded_shl(zeros).to_be_bytes(), zeros);
+                }
+            }
+        }
+        bytes.truncate(start + end);
+    }
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes);
+        bytes
     }
 }
 
@@ -103,39 +136,29 @@ pub(super) struct Stamp {
     pub position: Option<Position>,
 }
 
-impl Stamp {
-    /// For a time that counts from 1970 in units of this many microseconds.
-    pub fn new(count: Option<i64>, unit: i64, position: Option<Position>) -> Result<Self, String> {
-        /// 9999-01-01, from which on a time stands for an open end.
-        const END: i64 = 253_370_764_800_000_000;
-        let count = count.ok_or("the message has no time")?;
-        let micros = count.checked_mul(unit).filter(|micros| (0..END).contains(micros));
-        let micros =
-            micros.ok_or_else(|| format!("the message's time, {count}, is out of range"))?;
-        Ok(Self { micros, position })
-    }
+/// The microseconds of a message's time, which counts from 1970 in units of this many.
+#[inline]
+pub(super) fn micros(count: Option<i64>, unit: i64) -> Result<i64, String> {
+    /// 9999-01-01, from which on a time stands for an open end.
+    const END: i64 = 253_370_764_800_000_000;
+    let count = count.ok_or("the message has no time")?;
+    let micros = count.checked_mul(unit).filter(|micros| (0..END).contains(micros));
+    micros.ok_or_else(|| format!("the message's time, {count}, is out of range"))
 }
 
 /// A change to one row.
 pub(super) struct Change<'a, 'text> {
     pub action: Action,
-    pub stamp: Stamp,
+    pub stamp: &'a Stamp,
     /// The new row, or the one that was deleted.
     pub row: &'a Object<'text>,
     /// Some or all of the values before an update.
     pub old: Option<&'a Object<'text>>,
 }
 
-/// The place of a row in MySQL's binary log, whose files are named like `mysql-bin.000012`. The
-/// server comes last, so it orders nothing: it shows where a log has begun anew.
-pub(super) fn binlog_position(
-    file: &str,
-    offset: u64,
-    row: u64,
-    server: Option<u64>,
-) -> Option<Position> {
-    let number = &file[file.len() - file.bytes().rev().take_while(u8::is_ascii_digit).count()..];
-    Some(Position::new([number.parse().ok()?, offset, row, server.unwrap_or(0)].map(u128::from)))
+/// The number of a file of MySQL's binary log, which is named like `mysql-bin.000012`.
+pub(super) fn binlog_number(file: &str) -> Option<u64> {
+    file[file.trim_end_matches(|own: char| own.is_ascii_digit()).len()..].parse().ok()
 }
 
 /// The start of a text, for a message.

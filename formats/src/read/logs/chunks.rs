@@ -11,6 +11,8 @@ pub(super) struct Chunk {
     /// Chunks are numbered in the order of the input.
     pub number: u64,
     pub file: usize,
+    /// How much of its buffer it fills.
+    pub length: usize,
     /// What the bytes were decoded from.
     pub encoding: &'static Encoding,
     /// The bytes of the file that were read for it.
@@ -36,7 +38,8 @@ impl<'a> Cutter<'a> {
         Self { files, encoding, chunk_bytes, file: 0, open: None, rest: Vec::new(), count: 0 }
     }
 
-    /// Puts the next chunk in `buffer`, if there is one.
+    /// Puts the next chunk at the start of `buffer`, if there is one. The buffer never shrinks, since
+    /// it would have to be cleared to grow again.
     pub fn cut(&mut self, buffer: &mut Vec<u8>) -> Result<Option<Chunk>> {
         let Some(file) = self.files.get(self.file) else { return Ok(None) };
         let (mut text, cursor) = match self.open.take() {
@@ -48,30 +51,32 @@ impl<'a> Cutter<'a> {
         };
         self.count += 1;
         let (number, encoding, read_before) = (self.count, text.encoding, cursor.bytes_read());
-        let mut chunk = Chunk { number, file: self.file, encoding, work: 0, is_overlong: false };
-        buffer.clear();
-        buffer.append(&mut self.rest);
-        let mut length = self.chunk_bytes.max(buffer.len());
+        let mut chunk =
+            Chunk { number, file: self.file, length: 0, encoding, work: 0, is_overlong: false };
+        let mut filled = self.rest.len();
+        buffer.splice(..filled.min(buffer.len()), self.rest.drain(..));
+        let mut length = self.chunk_bytes.max(filled);
         let end = loop {
-            buffer.reserve_exact(length - buffer.len());
-            let has_more = text.fill(buffer, length);
+            buffer.reserve_exact(length.saturating_sub(buffer.len()));
+            buffer.resize(length.max(buffer.len()), 0);
+            let count = text.read_into(&mut buffer[filled..length]);
             // A changed file explains any other failure.
             file.check_unchanged(&cursor)?;
-            if !has_more? {
+            filled += count?;
+            if filled < length {
                 break None;
             }
-            let end = whole_messages_length(buffer);
+            let end = whole_messages_length(&buffer[..filled]);
             chunk.is_overlong = end.is_none() && length >= MAX_ROW_BYTES;
             if end.is_some() || chunk.is_overlong {
                 break end;
             }
             length = MAX_ROW_BYTES.min(length * 2);
         };
-        chunk.work = cursor.bytes_read() - read_before;
+        (chunk.length, chunk.work) = (end.unwrap_or(filled), cursor.bytes_read() - read_before);
         match end {
             Some(end) => {
-                self.rest.extend_from_slice(&buffer[end..]);
-                buffer.truncate(end);
+                self.rest.extend_from_slice(&buffer[end..filled]);
                 self.open = Some((text, cursor));
             }
             None => self.file += 1,

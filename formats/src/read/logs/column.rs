@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use arrow_array::builder::{ArrayBuilder, StringBuilder};
 use zstore::ColumnType;
 use zstore::Message;
 use zstore::plumbing::{LogTarget, common_type, message};
@@ -10,8 +9,10 @@ use zstore::plumbing::{LogTarget, common_type, message};
 use super::debezium::PLACEHOLDERS;
 use super::doubt::{Doubt, Hint};
 use super::kind::{Kind, Kinds, scaled_decimal};
+use super::piece::RowStamp;
+use super::texts::Texts;
 use crate::Format;
-use crate::read::json::{cell, check_depth, may_be_date};
+use crate::read::json::{cell, check_depth, may_be_date, plain_string};
 use crate::remedies::DATE_FORMAT;
 
 /// What messages have shown of a column's type.
@@ -40,14 +41,14 @@ pub(super) struct ColumnCells {
     /// While nothing gives it a type, and its values may be other than they seem.
     hint: Option<Hint>,
     pub evidence: Evidence,
-    pub texts: StringBuilder,
+    pub texts: Texts,
     /// The rows in which it stays as it was.
     pub unchanged: Vec<u32>,
 }
 
 impl ColumnCells {
     pub fn new(name: &str, format: Format) -> Self {
-        let (name, texts) = (name.into(), StringBuilder::with_capacity(0, 0));
+        let (name, texts) = (name.into(), Texts::default());
         let (kind, evidence) = (Kind::Unknown, Evidence::default());
         Self { name, format, kind, hint: None, evidence, texts, unchanged: Vec::new() }
     }
@@ -77,20 +78,42 @@ impl ColumnCells {
         };
     }
 
-    /// Fills in the rows that lacked it. `keeps` says of each whether it then stays as it was.
-    #[inline]
-    pub fn catch_up(&mut self, keeps: &[bool]) {
-        for (row, keeps) in keeps.iter().enumerate().skip(self.texts.len()) {
-            self.unchanged.extend(keeps.then_some(row as u32));
-            self.texts.append_null();
+    /// Fills in the `rows` that lacked it.
+    pub fn catch_up(&mut self, rows: &[RowStamp]) {
+        for (row, stamp) in rows.iter().enumerate().skip(self.texts.len()) {
+            self.unchanged.extend(stamp.keeps.then_some(row as u32));
+            self.texts.push_null();
         }
     }
 
     /// Adds a value. If it cannot be read, it is NULL, and the error says why.
     #[inline]
     pub fn push(&mut self, json: &str) -> Result<(), Message> {
+        let Some(text) = self.plain_text(json) else { return self.push_decoded(json) };
+        self.texts.push(text);
+        Ok(())
+    }
+
+    /// The text of a value that needs no decoding, and shows nothing new of the column.
+    #[inline]
+    fn plain_text<'a>(&self, json: &'a str) -> Option<&'a str> {
+        match json.as_bytes().first().filter(|_| self.hint.is_none() && self.kind.is_verbatim())? {
+            b'"' if self.evidence.has_text || !matches!(self.kind, Kind::Unknown) => {
+                plain_string(json)
+                    .filter(|text| !PLACEHOLDERS.contains(text) && !is_zero_date(text))
+            }
+            b'0'..=b'9' | b'-' | b't' | b'f' => Some(json),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn push_decoded(&mut self, json: &str) -> Result<(), Message> {
         let text = self.text(json);
-        self.texts.append_option(text.as_ref().ok().and_then(Option::as_deref));
+        match &text {
+            Ok(Some(text)) => self.texts.push(&**text),
+            _ => self.texts.push_null(),
+        }
         text.map(drop).map_err(|problem| {
             let name = &self.name;
             let mut message = message!("column `{name}`: {problem}");

@@ -1,11 +1,14 @@
 //! Debezium's messages: `{before, after, source, op}`, bare or as the payload beside a schema.
 
-use super::change::{Action, Change, Envelope, Fault, Stamp, first_value, lacks, shown, text_of};
+use super::change::{
+    Action, Change, Envelope, Extent, Fault, Stamp, first_value, lacks, micros, shown, text_of,
+};
 use super::connect;
-use super::debezium_fields::{GROUPS, Message, Origin};
+use super::debezium_fields::{Message, Origin};
+use super::debezium_forms::Forms;
 use super::rows::MessageRows;
 use crate::Format;
-use crate::read::json::{JsonText, Object, Skeleton, past};
+use crate::read::json::{JsonText, Object};
 
 /// What stands for a value that an update left alone and the log does not repeat: as text, as
 /// bytes, and in the arrays and maps of PostgreSQL.
@@ -22,84 +25,65 @@ pub(super) const PLACEHOLDERS: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub(super) struct Debezium {
+pub(super) struct Debezium<'a> {
     /// The JSON of the schema that the rows were last given.
-    schema: Option<String>,
-    skeletons: Vec<Skeleton>,
+    schema: Option<&'a str>,
+    forms: Forms<'a>,
 }
 
-/// Inserts, updates and deletes each have a skeleton, for each table.
-const MAX_SKELETONS: usize = 12;
-
-impl Envelope for Debezium {
-    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
-        if let Some(length) = self.read_familiar(text, rows)? {
-            return Ok(length);
+impl<'a> Envelope<'a> for Debezium<'a> {
+    #[inline(always)]
+    fn read(&mut self, text: &'a str, rows: &mut MessageRows) -> Result<Extent, Fault> {
+        if let Some((message, extent)) = self.forms.read(text)
+            && message.change().op.is_some()
+        {
+            take_if_wanted(message, &mut self.schema, rows)?;
+            return Ok(extent);
         }
-        let (message, length): (Option<Message>, _) = first_value(text)?;
-        let Some(message) = message else { return Ok(length) };
-        let change = message.payload.as_deref().unwrap_or(&message);
-        if change.op.is_none() {
-            return check_has_no_row(&text[..length]).map(|()| length);
-        }
-        if !is_wanted(change, rows) {
-            return Ok(length);
-        }
-        let schema = message.schema.map(JsonText::get);
-        if schema != self.schema.as_deref() {
-            rows.declare(schema.map(connect::kinds).transpose()?.unwrap_or_default());
-            self.schema = schema.map(Into::into);
-        }
-        take(change, rows).map(|()| length)
+        self.read_unfamiliar(text, rows)
     }
 }
 
-impl Debezium {
-    /// Reads a change that has the schema of the one before it, or like that one has none. A schema
-    /// is most of a message and seldom changes, so it is compared and not parsed again.
-    fn read_familiar(
-        &mut self,
-        text: &str,
-        rows: &mut MessageRows,
-    ) -> Result<Option<usize>, Fault> {
-        let (payload, tail) = match &self.schema {
-            None => (Some(text), ""),
-            Some(schema) => {
-                let heads = [r#"{"schema":"#, schema, r#","payload":"#];
-                (heads.into_iter().try_fold(text, |rest, head| rest.strip_prefix(head)), "}")
+impl<'a> Debezium<'a> {
+    #[inline(never)]
+    fn read_unfamiliar(&mut self, text: &'a str, rows: &mut MessageRows) -> Result<Extent, Fault> {
+        let (message, extent): (Option<Message>, _) = first_value(text)?;
+        let json = &text[..extent.length];
+        match message {
+            None => {}
+            Some(message) if message.change().op.is_none() => check_has_no_row(json)?,
+            Some(message) => {
+                take_if_wanted(&message, &mut self.schema, rows)?;
+                self.forms.learn(json, message);
             }
-        };
-        let Some(payload) = payload else { return Ok(None) };
-        let mut message = Message::default();
-        let fitted = self.skeletons.iter().find_map(|skeleton| {
-            message = Message::default();
-            skeleton.fit(payload, |group, name, value| message.set(group, name, value))
-        });
-        let Some(length) = fitted.or_else(|| {
-            let length;
-            (message, length) = first_value(payload).ok()?;
-            Some(length)
-        }) else {
-            return Ok(None);
-        };
-        let is_change =
-            message.op.is_some() && message.schema.is_none() && message.payload.is_none();
-        if !is_change || past(tail, &payload[length..]).is_none() {
-            return Ok(None);
         }
-        if is_wanted(&message, rows) {
-            take(&message, rows)?;
-        }
-        if fitted.is_none() && self.skeletons.len() < MAX_SKELETONS {
-            self.skeletons.extend(Skeleton::of(&payload[..length], &GROUPS));
-        }
-        Ok(Some(text.len() - payload.len() + length + tail.len()))
+        Ok(extent)
     }
+}
+
+fn take_if_wanted<'a>(
+    message: &Message<'a>,
+    declared: &mut Option<&'a str>,
+    rows: &mut MessageRows,
+) -> Result<(), Fault> {
+    if !is_wanted(message.change(), rows) {
+        return Ok(());
+    }
+    // A schema is most of a message, and those of one form share theirs.
+    let schema = message.schema.map(JsonText::get);
+    if schema.map(std::ptr::from_ref) != declared.map(std::ptr::from_ref) && schema != *declared {
+        rows.declare(schema.map(connect::kinds).transpose()?.unwrap_or_default());
+    }
+    *declared = schema;
+    take(message.change(), rows)
 }
 
 /// An `m` is a message that an application wrote to the log, and belongs to no table.
 fn is_wanted(message: &Message, rows: &mut MessageRows) -> bool {
-    let table = message.source.as_ref().map(|own| [&own.db, &own.schema, &own.table].map(text_of));
+    let table = message
+        .source
+        .as_ref()
+        .map(|own| [text_of(&own.db), text_of(&own.schema), text_of(&own.table)]);
     text_of(&message.op) != "m" && rows.takes(table.unwrap_or_default())
 }
 
@@ -115,11 +99,12 @@ fn take(message: &Message, rows: &mut MessageRows) -> Result<(), Fault> {
     let origin = message.source.as_ref();
     // Some versions give the rows of a snapshot no time of their own.
     let millis = origin.and_then(|own| own.ts_ms).filter(|&millis| millis != 0).or(message.ts_ms);
-    let stamp = Stamp::new(millis, 1000, origin.and_then(Origin::position))?;
+    let stamp =
+        Stamp { micros: micros(millis, 1000)?, position: origin.and_then(Origin::position) };
     rows.pads_old_rows |= origin.is_some_and(|own| own.lsn.is_some());
     match change {
-        Some((action, row)) => rows.push(&Change { action, stamp, row, old: before })?,
-        None => rows.truncate(stamp),
+        Some((action, row)) => rows.push(&Change { action, stamp: &stamp, row, old: before })?,
+        None => rows.truncate(stamp)?,
     }
     Ok(())
 }

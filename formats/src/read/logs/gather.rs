@@ -7,6 +7,7 @@ use std::sync::Arc;
 use zstore::Result;
 use zstore::plumbing::{LogPart, LogTarget, OpenLog, Truncate, fold_name};
 
+use super::change::Position;
 use super::column::Evidence;
 use super::doubt::Doubt;
 use super::piece::Spool;
@@ -85,7 +86,7 @@ impl Gathered {
         for entry in rows.entries {
             let (part, times) = match entry {
                 Entry::Truncate(stamp) => {
-                    let position = stamp.position.map(|own| own.as_ref().into());
+                    let position = stamp.position.map(Position::to_bytes);
                     let truncate =
                         Truncate { source: name.to_string(), micros: stamp.micros, position };
                     (Part::Truncate(truncate), stamp.micros..=stamp.micros)

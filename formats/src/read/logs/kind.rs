@@ -90,10 +90,16 @@ impl Kind {
     /// The text of a value, given its JSON and its `text` as that of a JSON row would be.
     #[inline]
     pub fn decode<'a>(&self, json: &str, text: Cow<'a, str>) -> Result<Cow<'a, str>, String> {
-        match self {
-            Self::Unknown | Self::Number | Self::Text(_) => Ok(text),
-            _ => Ok(self.convert(json.starts_with('"'), &text)?.map_or(text, Cow::Owned)),
+        match self.is_verbatim() {
+            true => Ok(text),
+            false => Ok(self.convert(json.starts_with('"'), &text)?.map_or(text, Cow::Owned)),
         }
+    }
+
+    /// Whether every value's text serves as it is.
+    #[inline]
+    pub fn is_verbatim(&self) -> bool {
+        matches!(self, Self::Unknown | Self::Number | Self::Text(_))
     }
 
     /// `None` where the text serves as it is.

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::change::{
-    Action, Change, Envelope, Fault, Name, Position, Stamp, binlog_position, first_value, lacks,
-    shown, text_of,
+    Action, Change, Envelope, Extent, Fault, Name, Position, Stamp, binlog_number, first_value,
+    lacks, micros, shown, text_of,
 };
 use super::rows::MessageRows;
 use crate::Format;
@@ -36,10 +36,10 @@ struct Message<'a> {
     old: Option<Object<'a>>,
 }
 
-impl Envelope for Maxwell {
-    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<usize, Fault> {
-        let (message, length): (Option<Message>, _) = first_value(text)?;
-        message.map_or(Ok(()), |message| message.with_nulls().take(rows)).map(|()| length)
+impl Envelope<'_> for Maxwell {
+    fn read(&mut self, text: &str, rows: &mut MessageRows) -> Result<Extent, Fault> {
+        let (message, extent): (Option<Message>, _) = first_value(text)?;
+        message.map_or(Ok(()), |message| message.with_nulls().take(rows)).map(|()| extent)
     }
 }
 
@@ -70,7 +70,7 @@ impl Message<'_> {
         if !rows.takes([text_of(&self.database), "", text_of(&self.table)]) {
             return Ok(());
         }
-        let stamp = Stamp::new(self.ts, 1_000_000, self.position())?;
+        let stamp = &Stamp { micros: micros(self.ts, 1_000_000)?, position: self.position() };
         let row = self.data.as_ref().ok_or("the message has no `data`")?;
         rows.name_key(self.primary_key_columns.as_deref().unwrap_or_default());
         Ok(rows.push(&Change { action, stamp, row, old: self.old.as_ref() })?)
@@ -80,6 +80,11 @@ impl Message<'_> {
         let (file, offset) = text_of(&self.position).rsplit_once(':')?;
         // The last row of a transaction has `commit` in place of its number.
         let row = self.xoffset.unwrap_or(if self.commit == Some(true) { u32::MAX } else { 0 });
-        binlog_position(file, offset.parse().ok()?, row.into(), self.server_id)
+        Some(Position::in_binlog(
+            binlog_number(file)?,
+            offset.parse().ok()?,
+            row.into(),
+            self.server_id,
+        ))
     }
 }

@@ -13,6 +13,7 @@ mod column;
 mod connect;
 mod debezium;
 mod debezium_fields;
+mod debezium_forms;
 mod doubt;
 mod gather;
 mod images;
@@ -23,8 +24,11 @@ mod piece;
 mod rows;
 mod source;
 mod tables;
+mod texts;
 
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use encoding_rs::Encoding;
@@ -46,8 +50,8 @@ use crate::remedies::INPUT_FORMAT;
 
 const MAX_CHUNK_BYTES: usize = 2 << 20;
 const MIN_CHUNK_BYTES: usize = 256;
-/// More than one, so that a thread that waited for its turn to read can catch up.
-const CHUNKS_PER_THREAD: usize = 4;
+/// The threads wait for each other after so many chunks each, or fewer if memory is short.
+const CHUNKS_PER_THREAD: RangeInclusive<usize> = 4..=32;
 
 /// Opens the messages of Debezium, Canal or Maxwell, for [`Load::messages`](zstore::Load::messages).
 /// The options must have the tool's [format](ReadOptions::format).
@@ -125,21 +129,27 @@ impl ChangeLog for LogFiles {
         target: &LogTarget,
         advance: &mut (dyn FnMut(u64) -> Result<()> + Send),
     ) -> Result<OpenLog> {
-        let mut buffers = vec![Vec::new(); rayon::current_num_threads() * CHUNKS_PER_THREAD];
-        let chunk_bytes =
-            (target.memory_bytes / 16 / buffers.len()).clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES);
+        let mut buffers = vec![Vec::new(); rayon::current_num_threads()];
+        let (fewest, most) = CHUNKS_PER_THREAD.into_inner();
+        let share_bytes = target.memory_bytes / 16 / buffers.len();
+        let chunk_bytes = (share_bytes / fewest).clamp(MIN_CHUNK_BYTES, MAX_CHUNK_BYTES);
+        let round_chunks = (share_bytes / chunk_bytes).clamp(fewest, most) * buffers.len();
         let cutter = Mutex::new(Cutter::new(&self.files, self.encoding, chunk_bytes));
         let mut gathered = Gathered::new(Spool::new(target.memory_bytes / 4));
         let parse = |buffer: &mut Vec<u8>| {
             let cut = cutter.lock().unwrap_or_else(PoisonError::into_inner).cut(buffer);
             Some(cut.transpose()?.map(|chunk| {
                 let mut rows = MessageRows::new(self.format, target, self.table.as_deref());
-                let outcome = parse::parse(self.format, &chunk, buffer, &mut rows);
+                let outcome = parse::parse(self.format, &chunk, &buffer[..chunk.length], &mut rows);
                 (chunk, rows, outcome)
             }))
         };
         loop {
-            let round = buffers.par_iter_mut().with_max_len(1).filter_map(parse);
+            let started = AtomicUsize::new(0);
+            let is_due = || started.fetch_add(1, Ordering::Relaxed) < round_chunks;
+            let round = buffers.par_iter_mut().with_max_len(1).flat_map_iter(|buffer| {
+                std::iter::from_fn(move || is_due().then(|| parse(buffer))?)
+            });
             let mut round = round.collect::<Result<Vec<_>>>()?;
             if round.is_empty() {
                 break;

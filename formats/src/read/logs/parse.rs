@@ -4,7 +4,7 @@ use zstore::Message;
 use zstore_storage::message;
 
 use super::canal::Canal;
-use super::change::{Envelope, Fault};
+use super::change::{Envelope, Extent, Fault};
 use super::chunks::Chunk;
 use super::debezium::Debezium;
 use super::maxwell::Maxwell;
@@ -35,7 +35,7 @@ pub(super) fn parse(
         Format::Maxwell => messages::<Maxwell>(text, rows),
         _ => messages::<Debezium>(text, rows),
     };
-    outcome.map(|()| rows.end_piece()).map_err(|fault| match fault {
+    outcome.and_then(|()| Ok(rows.end_piece()?)).map_err(|fault| match fault {
         Fault::Content(problem) => problem,
         Fault::Json(error) => {
             let text = error.to_string();
@@ -51,18 +51,25 @@ pub(super) fn parse(
     })
 }
 
-fn messages<Tool: Envelope>(mut text: &str, rows: &mut MessageRows) -> Result<(), Fault> {
-    let (mut tool, mut length) = (Tool::default(), 0);
+fn messages<'a, Tool: Envelope<'a>>(
+    mut text: &'a str,
+    rows: &mut MessageRows,
+) -> Result<(), Fault> {
+    let mut tool = Tool::default();
     loop {
-        let rest = text[length..].trim_ascii_start();
-        rows.line += count_line_ends(&text.as_bytes()[..text.len() - rest.len()]);
-        text = rest;
-        length = match text.as_bytes() {
+        let rest = text.trim_ascii_start();
+        rows.line += match &text.as_bytes()[..text.len() - rest.len()] {
+            b"\n" | b"\r\n" => 1,
+            spaces => count_line_ends(spaces),
+        };
+        let Extent { length, line_ends } = match rest.as_bytes() {
             [] => return Ok(()),
             [b'[', ..] => {
                 return Err("messages must stand one on each line, and in no array".into());
             }
-            _ => tool.read(text, rows)?,
+            _ => tool.read(rest, rows)?,
         };
+        rows.line += line_ends;
+        text = &rest[length..];
     }
 }

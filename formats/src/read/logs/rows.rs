@@ -1,10 +1,10 @@
 //! Gathering the changes of one chunk of messages into columns.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use arrow_array::builder::{ArrayBuilder, BinaryBuilder, StringBuilder};
-use arrow_array::{ArrayRef, BooleanArray, TimestampMicrosecondArray, UInt64Array};
+use arrow_array::{ArrayRef, BooleanArray};
 use zstore::Message;
 use zstore::plumbing::{LogTarget, fold_name, message, same_name};
 
@@ -12,8 +12,9 @@ use super::change::{Action, Change, Stamp};
 use super::column::ColumnCells;
 use super::images::{lacks_value, laid_over};
 use super::kind::Kinds;
-use super::piece::{Piece, PieceColumn};
+use super::piece::{Piece, PieceColumn, RowStamp, stamp_arrays};
 use super::tables::TableName;
+use super::texts::Texts;
 use crate::Format;
 use crate::read::decoder::MAX_COLUMNS;
 use crate::read::json::{JsonString, Object, is_same};
@@ -46,18 +47,8 @@ pub(super) struct MessageRows<'a> {
     /// By each spelling of their names.
     places: HashMap<String, usize>,
     folded_places: HashMap<String, usize>,
-    stamps: Stamps,
-}
-
-/// What every row has beside its values.
-#[derive(Default)]
-struct Stamps {
-    lines: Vec<u64>,
-    /// Whether the columns that the row lacks stay as they were.
-    keeps: Vec<bool>,
-    times: Vec<i64>,
-    operations: StringBuilder,
-    positions: BinaryBuilder,
+    stamps: Vec<RowStamp>,
+    positions: Texts,
 }
 
 impl<'a> MessageRows<'a> {
@@ -77,7 +68,8 @@ impl<'a> MessageRows<'a> {
             columns: Vec::new(),
             places: HashMap::new(),
             folded_places: HashMap::new(),
-            stamps: Stamps::default(),
+            stamps: Vec::new(),
+            positions: Texts::default(),
         }
     }
 
@@ -108,6 +100,7 @@ impl<'a> MessageRows<'a> {
         }
     }
 
+    #[inline]
     pub fn push(&mut self, change: &Change) -> Result<(), Message> {
         match change.old.filter(|_| change.action == Action::Update) {
             Some(old) if self.changes_key(change.row, old)? => self.push_key_change(change, old),
@@ -116,6 +109,7 @@ impl<'a> MessageRows<'a> {
     }
 
     /// A delete of the old key, and an insert of the new one.
+    #[cold]
     fn push_key_change<'text>(
         &mut self,
         change: &Change<'_, 'text>,
@@ -136,18 +130,21 @@ impl<'a> MessageRows<'a> {
         self.push_row(&Change { action: Action::Insert, stamp, row: &new, old: None })
     }
 
+    #[inline]
     fn changes_key(&mut self, row: &Object, old: &Object) -> Result<bool, Message> {
         if self.columns.is_empty() {
             row.0.iter().try_for_each(|(name, _)| self.place(&name.0).map(drop))?;
         }
         let key = if self.target.has_key() { &self.key } else { &self.named_key };
-        let parts = key.iter().filter_map(|name| {
-            let new = row.get(name)?;
-            Some((old.get(name).unwrap_or(new), new))
-        });
-        // Where a log has only some of the old values, it may give NULL for the others.
-        Ok(parts.clone().any(|(old, new)| !is_same(old, new))
-            && parts.clone().any(|(old, _)| old != "null"))
+        let (mut differs, mut is_given) = (false, false);
+        for name in key {
+            let Some(new) = row.get(name) else { continue };
+            let old = old.get(name).unwrap_or(new);
+            differs |= !is_same(old, new);
+            // Where a log has only some of the old values, it may give NULL for the others.
+            is_given |= old != "null";
+        }
+        Ok(differs && is_given)
     }
 
     fn push_row(&mut self, change: &Change) -> Result<(), Message> {
@@ -159,9 +156,10 @@ impl<'a> MessageRows<'a> {
             }
             let column = &mut self.columns[place];
             place += 1;
-            match column.texts.len() > self.stamps.keeps.len() {
-                true => return Err(message!("the row has the column `{name}` twice")),
-                false => column.catch_up(&self.stamps.keeps),
+            match column.texts.len().cmp(&self.stamps.len()) {
+                Ordering::Equal => {}
+                Ordering::Less => column.catch_up(&self.stamps),
+                Ordering::Greater => return Err(message!("the row has the column `{name}` twice")),
             }
             // A delete needs only its key.
             if let Err(problem) = column.push(value.get())
@@ -171,25 +169,26 @@ impl<'a> MessageRows<'a> {
             }
         }
         let (operation, keeps) = match action {
-            Action::Insert => ("c", self.target.inserts_keep),
-            Action::Update => ("u", self.target.updates_keep),
-            Action::Delete => ("d", false),
+            Action::Insert => (b'c', self.target.inserts_keep),
+            Action::Update => (b'u', self.target.updates_keep),
+            Action::Delete => (b'd', false),
         };
-        let stamps = &mut self.stamps;
-        stamps.lines.push(self.line);
-        stamps.keeps.push(keeps);
-        stamps.times.push(stamp.micros);
-        stamps.operations.append_value(operation);
-        match stamp.position.filter(|_| !self.target.ignores_positions) {
-            Some(position) => stamps.positions.append_value(position),
+        let (micros, line) = (stamp.micros, self.line as u32);
+        self.stamps.push(RowStamp { micros, line, operation, keeps });
+        match stamp.position.as_ref().filter(|_| !self.target.ignores_positions) {
+            Some(position) => {
+                position.write(&mut self.positions.data);
+                self.positions.end_value();
+            }
             None => {
                 let key_length = self.key.len().max(self.named_key.len());
-                stamps.positions.append_value(change.trace(key_length).as_position());
+                self.positions.push(change.trace(key_length).as_position());
             }
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn place(&mut self, name: &str) -> Result<usize, Message> {
         if let Some(&place) = self.places.get(name) {
             return Ok(place);
@@ -208,45 +207,35 @@ impl<'a> MessageRows<'a> {
         Ok(place)
     }
 
-    pub fn truncate(&mut self, stamp: Stamp) {
-        self.end_piece();
+    pub fn truncate(&mut self, stamp: Stamp) -> Result<(), Message> {
+        self.end_piece()?;
         self.entries.push(Entry::Truncate(stamp));
+        Ok(())
     }
 
     /// Makes an entry of the rows since the last one.
-    pub fn end_piece(&mut self) {
-        if self.stamps.lines.is_empty() {
-            return;
+    pub fn end_piece(&mut self) -> Result<(), Message> {
+        let rows = std::mem::take(&mut self.stamps);
+        if rows.is_empty() {
+            return Ok(());
         }
-        let Stamps { lines, keeps, times, mut operations, mut positions } =
-            std::mem::take(&mut self.stamps);
         let (mut columns, mut cells) = (Vec::new(), Vec::<ArrayRef>::new());
         for (place, column) in self.columns.iter_mut().enumerate() {
-            column.catch_up(&keeps);
+            column.catch_up(&rows);
             columns.push(PieceColumn { place, has_unchanged: !column.unchanged.is_empty() });
-            cells.push(Arc::new(column.texts.finish()));
+            cells.push(Arc::new(column.texts.take_strings()?));
             if !column.unchanged.is_empty() {
-                let mut unchanged = vec![false; keeps.len()];
+                let mut unchanged = vec![false; rows.len()];
                 column.unchanged.drain(..).for_each(|row| unchanged[row as usize] = true);
                 cells.push(Arc::new(BooleanArray::from(unchanged)));
             }
         }
-        let positions: ArrayRef = Arc::new(positions.finish());
-        let (earliest, latest) =
-            times.iter().fold((i64::MAX, 0), |(a, b), &t| (a.min(t), b.max(t)));
-        let piece = Piece {
-            columns,
-            rows: lines.len(),
-            times: earliest..=latest,
-            keeps: keeps.contains(&true),
-        };
-        let stamps: [ArrayRef; 5] = [
-            Arc::new(TimestampMicrosecondArray::from(times).with_timezone_utc()),
-            Arc::new(operations.finish()),
-            positions,
-            Arc::new(UInt64Array::from(lines)),
-            Arc::new(BooleanArray::from(keeps)),
-        ];
+        let times = rows.iter().map(|row| row.micros);
+        let (earliest, latest) = times.fold((i64::MAX, 0), |(a, b), t| (a.min(t), b.max(t)));
+        let keeps = rows.iter().any(|row| row.keeps);
+        let piece = Piece { columns, rows: rows.len(), times: earliest..=latest, keeps };
+        let stamps = stamp_arrays(&rows, self.positions.take_bytes()?);
         self.entries.push(Entry::Rows(piece, stamps.into_iter().chain(cells).collect()));
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt64Type;
+use arrow_array::types::UInt32Type;
 use arrow_array::{ArrayRef, RecordBatch, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use zstore::plumbing::log_fields;
@@ -63,8 +63,8 @@ impl LogSource {
         let cells: Vec<ArrayRef> = wanted.clone().map(|(cells, _)| Arc::clone(cells)).collect();
         let rows = RecordBatch::try_new(Arc::clone(schema), cells);
         let rows = rows.map_err(|error| Error::usage(error.to_string()))?;
-        let lines = arrays[LINES].as_primitive::<UInt64Type>().values();
-        let lines = lines.iter().map(|line| own.first_line + line).collect();
+        let lines = arrays[LINES].as_primitive::<UInt32Type>().values();
+        let lines = lines.iter().map(|&line| own.first_line + u64::from(line)).collect();
         let unchanged = wanted.enumerate().filter_map(|(at, (_, cells))| Some((at, cells?)));
         Ok(unchanged.fold(SourceBatch::new(rows).with_lines(lines), |batch, (at, cells)| {
             batch.with_unchanged(at, cells.as_boolean().clone())
@@ -107,6 +107,10 @@ impl Source for LogSource {
             piece.keeps && piece.columns.len() < self.shared.evidence.len()
                 || piece.columns.iter().any(|column| column.has_unchanged)
         })
+    }
+
+    fn release(&self) {
+        self.pieces.iter().for_each(|own| self.shared.spool.release(&own.kept));
     }
 
     fn work(&self) -> Option<u64> {
