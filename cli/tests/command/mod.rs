@@ -14,6 +14,7 @@ mod inputs;
 mod joins;
 mod lakes;
 mod loads;
+mod message_forms;
 mod message_keys;
 mod message_order;
 mod message_types;
