@@ -159,6 +159,16 @@ fn deliver(count: usize, cuts: &Cuts) -> Vec<Vec<usize>> {
     loads
 }
 
+fn orders() -> impl Strategy<Value = Vec<usize>> {
+    Just(Vec::from_iter(0..16)).prop_shuffle()
+}
+
+/// Loads of `size` messages, which come in this `order`.
+fn shuffle(count: usize, order: &[usize], size: usize) -> Vec<Vec<usize>> {
+    let order = Vec::from_iter(order.iter().copied().filter(|&at| at < count));
+    order.chunks(size).map(<[usize]>::to_vec).collect()
+}
+
 /// Whether a load has an insert, its delete within the same tick, and that insert again. With no
 /// positions, those are also the very messages of a row that was put back.
 fn may_put_back(log: &[Change], load: &[usize]) -> bool {
@@ -173,6 +183,7 @@ fn may_put_back(log: &[Change], load: &[usize]) -> bool {
 const ROWS: &[Action] = &[Action::Put, Action::Put, Action::Touch, Action::Delete];
 const WHOLE_ROWS: &[Action] = &[Action::Put, Action::Put, Action::Delete];
 const TRUNCATES: &[Action] = &[Action::Put, Action::Put, Action::Touch, Action::Truncate];
+const WHOLE_TRUNCATES: &[Action] = &[Action::Put, Action::Put, Action::Delete, Action::Truncate];
 
 proptest! {
     #![proptest_config(config(24))]
@@ -202,17 +213,38 @@ proptest! {
 
     #[test]
     fn with_positions_loads_in_any_order_leave_the_same_rows(
-        log in logs(WHOLE_ROWS, 4),
-        order in Just(Vec::from_iter(0..16_usize)).prop_shuffle(),
-        memory in memory(),
+        log in logs(WHOLE_ROWS, 4), order in orders(), memory in memory(),
     ) {
-        let order = Vec::from_iter(order.into_iter().filter(|&at| at < log.len()));
-        let loads = Vec::from_iter(order.chunks(3).map(<[usize]>::to_vec));
+        let loads = shuffle(log.len(), &order, 3);
         let current = |mut versions: Vec<Version>| {
             versions.retain(|version| version.3.is_none());
             versions
         };
         let found = current(play(Format::Debezium, &log, &loads, memory));
         assert_same(&found, &current(history(&log)));
+    }
+
+    #[test]
+    fn a_late_truncate_spares_what_is_after_it_in_the_log(
+        log in logs(WHOLE_TRUNCATES, 0), order in orders(), memory in memory(),
+    ) {
+        let mut loads = shuffle(log.len(), &order, 1);
+        // A truncate alone creates no table.
+        let first_row = loads.iter().position(|load| log[load[0]].key.is_some());
+        loads.swap(0, first_row.unwrap_or(0));
+        assert_same(&play(Format::Debezium, &log, &loads, memory), &history(&log));
+    }
+
+    #[test]
+    fn a_change_that_fills_a_gap_takes_the_time_of_those_around_it(
+        log in logs(WHOLE_ROWS, 4), order in orders(), memory in memory(),
+    ) {
+        // Those whose clocks are not behind come first, so no stored change has to move.
+        let is_behind = |at: usize| {
+            log[..at].iter().any(|own| own.key == log[at].key && own.second > log[at].second)
+        };
+        let mut loads = shuffle(log.len(), &order, 1);
+        loads.sort_by_key(|load| is_behind(load[0]));
+        assert_same(&play(Format::Debezium, &log, &loads, memory), &history(&log));
     }
 }
