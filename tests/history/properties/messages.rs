@@ -228,7 +228,23 @@ proptest! {
     fn a_late_truncate_spares_what_is_after_it_in_the_log(
         log in logs(WHOLE_TRUNCATES, 0), order in orders(), memory in memory(),
     ) {
-        let loads = shuffle(log.len(), &order, 1);
+        let mut loads = shuffle(log.len(), &order, 1);
+        // A truncate alone creates no table.
+        let first_row = loads.iter().position(|load| log[load[0]].key.is_some());
+        loads.swap(0, first_row.unwrap_or(0));
+        assert_same(&play(Format::Debezium, &log, &loads, memory), &history(&log));
+    }
+
+    #[test]
+    fn a_change_that_fills_a_gap_takes_the_time_of_those_around_it(
+        log in logs(WHOLE_ROWS, 4), order in orders(), memory in memory(),
+    ) {
+        // Those whose clocks are not behind come first, so no stored change has to move.
+        let is_behind = |at: usize| {
+            log[..at].iter().any(|own| own.key == log[at].key && own.second > log[at].second)
+        };
+        let mut loads = shuffle(log.len(), &order, 1);
+        loads.sort_by_key(|load| is_behind(load[0]));
         assert_same(&play(Format::Debezium, &log, &loads, memory), &history(&log));
     }
 }
