@@ -142,6 +142,16 @@ fn a_truncate_takes_what_came_before_it_in_the_log_and_nothing_else() {
 }
 
 #[test]
+fn a_truncate_that_comes_before_its_table_is_refused_and_not_forgotten() {
+    let (z, alone) = (Scratch::new(), text(&[truncate(3, 30)]));
+    z.fails(REFUSED, LOAD, &alone, &["a truncate and no row", "create the table first"]);
+    z.run("create t --schema id:int,v:string --key id --time-type timestamp");
+    z.write(LOAD, &alone);
+    z.write(LOAD, &text(&[put(1, 10, 1, "a")]));
+    assert_eq!(history(&z), "1,a,01,03");
+}
+
+#[test]
 fn the_position_of_a_truncate_outlasts_a_rewrite_and_goes_with_its_day() {
     let z = Scratch::new();
     z.write(LOAD, &text(&[put(1, 10, 1, "a"), truncate(4, 30)]));

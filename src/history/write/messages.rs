@@ -68,13 +68,20 @@ impl Load {
         }
         self.sequence_columns = vec![LOG_POSITION.into()];
         self.pads_old_rows = pads_old_rows;
-        match input.truncates.first().filter(|_| self.replaces) {
-            Some((_, Truncate { source, .. })) => Err(Error::usage(message!(
+        match input.truncates.first() {
+            Some((_, Truncate { source, .. })) if !stored.exists() && input.sources.is_empty() => {
+                Err(Error::refused(format!(
+                    "{source} has a truncate and no row, so there is no table `{}` to keep it in; \
+                     load it together with messages that have rows, or create the table first",
+                    stored.name
+                )))
+            }
+            Some((_, Truncate { source, .. })) if self.replaces => Err(Error::usage(message!(
                 "{source} has a truncate, which cannot go with ",
                 REPLACE,
                 "; withdraw the range first, and then load the messages"
             ))),
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 }
