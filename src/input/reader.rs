@@ -55,6 +55,7 @@ impl Header {
                 let fillers = BatchFillers::new(self, fillers_at.and_then(|at| arrays[at]));
                 let fit = |at: usize| match arrays[at].zip(readers[at].as_ref()) {
                     Some((array, _)) if batch.has_words(columns[at]) => {
+                        // These are the words that the column stores, whatever its type.
                         Ok(fit_input(array, false, ColumnType::Int, &Reading::default()))
                     }
                     None => Ok((Vector::null(read[at].column_type().layout(), rows), Vec::new())),

@@ -1,7 +1,7 @@
 //! Columns of text as programs write them: `-12.5`, `2024-05-10`, `2024-05-10 08:00:00`.
 //!
-//! These loops read eight bytes at a time. They give what the
-//! general rule of fitting gives, and leave it any column that has one other spelling.
+//! These loops read eight bytes at a time. They give what the general rule of fitting gives, and
+//! leave it any column that has one other spelling.
 
 use std::ops::Range;
 

@@ -65,6 +65,15 @@ fn versions_end_in_their_file_until_a_quarter_of_it_is_closed() {
 }
 
 #[test]
+fn each_row_group_of_a_copy_gets_its_own_ends() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", &rows(0..540, &"Zyxwv".repeat(20_000)));
+    z.write("mirror t lake", "");
+    z.write("load t {} --date D2", "id,v|3,new|530,new");
+    assert_eq!(mirror(&z, "id")[0]["numRecords"], 540);
+}
+
+#[test]
 fn a_copied_file_has_the_statistics_of_its_new_ends() {
     let z = with_a_hundred_keys("");
     z.write("load t {} --date 2031-01-02", &rows(0..10, "new"));

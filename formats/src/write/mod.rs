@@ -1,8 +1,8 @@
 //! Rows as files and streams.
 //!
 //! A [`RowWriter`] passes batches to the `Encoder` of one format. A file is written beside its path
-//! and takes its place only when it is whole (`target`, `output`), and can be made no more readable than the
-//! store that it came from (`access`).
+//! and takes its place only when it is whole (`target`, `output`), and can be made no more
+//! readable than the store that it came from (`access`).
 
 mod access;
 mod arrow;

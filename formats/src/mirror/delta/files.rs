@@ -104,20 +104,23 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Refuses a file that is not as it was written. Returns whether it has a checksum to tell by.
-    pub fn check(&self, file: &Add) -> Result<bool> {
-        match file.tag(CHECKSUM_TAG) {
-            "" => Ok(false),
-            own if own == self.checksum(&file.path)? => Ok(true),
-            _ => Err(self.folder.unreadable(&file.path, "it is damaged")),
+    /// Refuses a file that fails its checksum.
+    pub fn check(&self, file: &Add) -> Result<()> {
+        let noted = file.tag(CHECKSUM_TAG);
+        match noted.is_empty() || noted == self.checksum(&file.path)? {
+            true => Ok(()),
+            false => Err(self.folder.unreadable(&file.path, "it is damaged")),
         }
     }
 
-    /// A copy of a [checked](Self::check) file with this last column, unless it lacks some column.
+    /// A copy of a [checked](Self::check) file with this last column, unless it lacks some column
+    /// or a checksum.
     pub fn copy(&self, file: &Add, last: &ArrayRef) -> Result<Option<Add>> {
         let counts =
             file.stats.as_deref().and_then(|own| statistics::null_counts(&self.schema, own));
-        let Some(mut nulls) = counts else { return Ok(None) };
+        let Some(mut nulls) = counts.filter(|_| !file.tag(CHECKSUM_TAG).is_empty()) else {
+            return Ok(None);
+        };
         nulls.pop();
         nulls.push(last.null_count() as u64);
         let (name, path, options) = self.new_file();

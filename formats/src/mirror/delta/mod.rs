@@ -8,7 +8,8 @@
 //! The `folder` is on a `disk` or in a `bucket`.
 //! `log` reads and extends the log, and `upkeep` clears what has aged. `versions` decides which of
 //! a history table's files change, and `rewrite` replaces those, with their new `ends`. A
-//! partitioned table has files for each partition. `files` writes Parquet, with `statistics`, and `vectors` writes deletion vectors.
+//! partitioned table has files for each partition. `files` writes Parquet, with `statistics`,
+//! and `vectors` writes deletion vectors.
 
 mod actions;
 mod bucket;

@@ -50,9 +50,8 @@ pub(super) fn replace(
     open_end: Option<i64>,
     files: &[Edited],
 ) -> Result<Vec<Add>> {
-    let are_checked: Vec<_> =
-        files.iter().map(|own| layout.check(&own.file)).collect::<Result<_>>()?;
-    if let ([only], [true]) = (files, &are_checked[..])
+    files.iter().try_for_each(|own| layout.check(&own.file))?;
+    if let [only] = files
         && let Some(copy) = copy(layout, open_end, only)?
     {
         return Ok(vec![copy]);
@@ -76,10 +75,11 @@ fn copy(layout: &Layout, open_end: Option<i64>, edited: &Edited) -> Result<Optio
         rows += batch.num_rows();
         Ok(())
     })?;
-    match concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref))) {
-        Ok(ends) if closed * ROWS_PER_CLOSED <= rows => layout.copy(&edited.file, &ends),
-        _ => Ok(None),
+    if rows == 0 || closed * ROWS_PER_CLOSED > rows {
+        return Ok(None);
     }
+    let ends = concat(&Vec::from_iter(arrays.iter().map(AsRef::as_ref)));
+    layout.copy(&edited.file, &ends.expect("they are pieces of one column"))
 }
 
 /// Writes each row that stays to the `new` files of its sort.

@@ -1,5 +1,5 @@
-//! Following a history table. Closed versions end up in files of their own, so a day's load never
-//! touches the past. A version that changes is looked for in the files whose range may hold it.
+//! Following a history table. Most closed versions end up in files of their own, which a day's load
+//! does not touch. A version that changes is looked for in the files whose range may hold it.
 
 use std::cmp::Ordering::Greater;
 

@@ -35,6 +35,7 @@ impl Csv {
             return Err(Fault::new(line, encoding_problem(self.encoding)));
         }
         let (mut chunk, first) = self.parse_once(text, columns.iter(), is_lenient)?;
+        // A column that gave up on words is marked as needing text, and is read again as that.
         let given_up = columns.iter().zip(&first).filter(|(_, array)| array.is_none());
         let mut second = match first.iter().all(Option::is_some) {
             true => Vec::new().into_iter(),
