@@ -139,6 +139,7 @@ impl Header {
     /// Surveys the input. Under a guess, it keeps the plain notation, and may stop at the first rows.
     fn answer(&mut self, questions: &[(&str, Question)]) -> Result<Vec<Answer>> {
         // Only the read that stores a column checks its type, and no row may have left it by then.
+        // Another question can be guessed at only where the columns' types answer it.
         let is_checked = self.input.filter.is_none()
             && self.input.times.is_empty()
             && questions.iter().all(|&own| own.1 == Question::Type || self.types_answer(own));

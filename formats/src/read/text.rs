@@ -66,7 +66,8 @@ impl Text {
         Ok(count == missing)
     }
 
-    /// Overwrites as much of `buffer` as there is text for, and says how much that is.
+    /// Overwrites as much of `buffer` as there is text for, and says how much that is. It does not
+    /// note where lines end, so a caller uses either this or `fill`.
     pub fn read_into(&mut self, buffer: &mut [u8]) -> Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {

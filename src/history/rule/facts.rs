@@ -26,7 +26,7 @@ pub(crate) enum Likeness {
 }
 
 /// The number of something too large to copy about: a set of columns, or the rest of a sequence.
-/// Equal sets have equal numbers, but only [`RowValues::order`] tells equal rests.
+/// Equal sets have equal numbers. Equal rests need not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Detail(pub NonZeroU32);
 
@@ -35,6 +35,7 @@ impl Detail {
 }
 
 /// What orders the facts for one key and time. Most are one word, with an empty rest.
+/// Compare them with [`RowValues::order`]: `==` may be false for two that are equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Sequence {
     pub word: i64,

@@ -81,7 +81,8 @@ impl Load {
             let withdrawn = self.withdrawn(&history, step, &mut period, steps.get(at + 1))?;
             let rows = log.follow(reader.read(&history, step, withdrawn)?);
             if self.is_messages && !self.sync.is_on() {
-                // The write can use the memory in which they waited.
+                // The write can use the memory of the parsed messages. A guess is settled by now, and
+                // only a sync reads them again.
                 step.sources().into_iter().for_each(|at| input.sources[at].release());
             }
             summary.rejected += header.rejected();

@@ -7,6 +7,9 @@ use wide::u8x16;
 
 use super::JsonText;
 
+/// A 1 in each byte.
+const ONES: u64 = u64::MAX / 0xff;
+
 /// The length of the valid value that has its first byte at `start`, and is on one line.
 #[inline(always)]
 pub(super) fn value_length(text: &str, start: usize) -> Option<usize> {
@@ -78,7 +81,6 @@ fn string_length(text: &[u8]) -> Option<usize> {
 /// The content of a value, if it is a string with no escape.
 #[inline(always)]
 pub(in crate::read) fn plain_string(json: &str) -> Option<&str> {
-    const ONES: u64 = u64::MAX / 0xff;
     let has_backslash = |word: &[u8; 8]| {
         let others = u64::from_ne_bytes(*word) ^ (ONES * b'\\' as u64);
         others.wrapping_sub(ONES) & !others & (ONES << 7) != 0
@@ -94,7 +96,6 @@ pub(in crate::read) fn plain_string(json: &str) -> Option<&str> {
 /// `json.parse()`, which is slow for the 8 to 16 digits that times and positions have.
 #[inline(always)]
 pub(in crate::read) fn integer<T: FromStr + TryFrom<u64>>(json: &str) -> Option<T> {
-    const ONES: u64 = u64::MAX / 0xff;
     let ends = json.as_bytes().first_chunk().zip(json.as_bytes().last_chunk());
     let Some((first, last)) = ends.filter(|_| json.len() <= 16) else { return json.parse().ok() };
     let [first, last] = [first, last].map(|own| u64::from_le_bytes(*own) ^ (ONES * 0x30));

@@ -80,7 +80,9 @@ pub(super) enum Action {
 /// A place in a log.
 #[derive(Clone, Copy)]
 pub(super) enum Position {
+    /// The file's number, the offset, the row and the server. They are narrow, and so written sooner.
     Binlog([u64; 4]),
+    /// Any other, such as an LSN or an SCN, with its most significant number first.
     Numbers([u128; 3]),
 }
 

@@ -69,7 +69,7 @@ fn take_if_wanted<'a>(
     if !is_wanted(message.change(), rows) {
         return Ok(());
     }
-    // A schema is most of a message, and those of one form share theirs.
+    // A schema is most of a message, and those of one form share it, so addresses are compared first.
     let schema = message.schema.map(JsonText::get);
     if schema.map(std::ptr::from_ref) != declared.map(std::ptr::from_ref) && schema != *declared {
         rows.declare(schema.map(connect::kinds).transpose()?.unwrap_or_default());

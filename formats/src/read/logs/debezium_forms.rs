@@ -13,12 +13,19 @@ pub(super) struct Forms<'a> {
     forms: Vec<(Skeleton<'a, Slot<'a>>, Message<'a>)>,
     /// The one that the last message had.
     last: usize,
+    /// How many messages had a form, and how many had to be parsed.
+    fits: usize,
+    misses: usize,
 }
 
 impl<'a> Forms<'a> {
     /// Adds the form of `json`, which was parsed as `message`.
     pub fn learn(&mut self, json: &'a str, message: Message<'a>) {
-        if self.forms.len() < MAX_FORMS
+        self.misses += 1;
+        // A miss costs several times as much as parsing, so varied messages are only parsed.
+        if self.misses > 2 * MAX_FORMS + self.fits / 4 {
+            self.forms.clear();
+        } else if self.forms.len() < MAX_FORMS
             && let Some(values) = Slot::all_in(json, message.payload.is_some())
         {
             self.forms.push((Skeleton::new(json, values), message));
@@ -29,6 +36,7 @@ impl<'a> Forms<'a> {
     #[inline(always)]
     pub fn read(&mut self, text: &'a str) -> Option<(&Message<'a>, Extent)> {
         let length = self.fit(self.last, text).or_else(|| self.find(text))?;
+        self.fits += 1;
         let (skeleton, message) = &self.forms[self.last];
         Some((message, Extent { length, line_ends: skeleton.line_ends }))
     }
