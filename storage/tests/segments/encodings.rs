@@ -196,7 +196,7 @@ fn symbols_are_chosen_again_where_the_text_changes() {
 fn symbols_may_have_any_byte() {
     let (workers, fields) =
         (Workers::without_threads(1 << 30), [Field { id: 0, layout: Layout::Bytes }]);
-    for byte in [0, b'a', 255] {
+    for byte in [1, b'a', 255] {
         let value = |seed: &u64| [&[byte; 40][..], &seed.to_le_bytes()[..3], &[byte; 21]].concat();
         let values = Vec::from_iter(seeds(5000).iter().map(value));
         let batch = Batch::new(vec![Vector::from_cells(

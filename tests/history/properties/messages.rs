@@ -6,7 +6,7 @@ use std::ops::Range;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
-use zstore::{Column, Load, Store, TableSpec};
+use zstore::{Column, Load, Store, TableSpec, TimeType};
 use zstore_formats::{Format, ReadOptions, open_messages};
 use zstore_testkit::history::answers::{Record, assert_same, records};
 use zstore_testkit::history::cells::ModelValue;
@@ -110,7 +110,12 @@ fn play(format: Format, log: &[Change], loads: &[Vec<usize>], memory: usize) -> 
     let (store, _folder) = scratch_store(Store::options().memory(memory).threads(2));
     let file = tempfile::NamedTempFile::new().unwrap();
     let columns = Column::parse_list("id:int,v:int,doc:int").unwrap();
-    let load = Load::messages().table(TableSpec::new().columns(columns).key(["id"]));
+    let spec = TableSpec::new().columns(columns).key(["id"]);
+    // Truncates alone cannot create the table.
+    if loads[0].iter().all(|&at| log[at].key.is_none()) {
+        store.ensure_table("t", spec.clone().time_type(TimeType::Timestamp)).unwrap();
+    }
+    let load = Load::messages().table(spec);
     for positions in loads {
         let lines = positions.iter().map(|&at| message(format, at, &log[at]));
         std::fs::write(&file, lines.collect::<Vec<_>>().join("\n")).unwrap();
@@ -228,10 +233,7 @@ proptest! {
     fn a_late_truncate_spares_what_is_after_it_in_the_log(
         log in logs(WHOLE_TRUNCATES, 0), order in orders(), memory in memory(),
     ) {
-        let mut loads = shuffle(log.len(), &order, 1);
-        // A truncate alone creates no table.
-        let first_row = loads.iter().position(|load| log[load[0]].key.is_some());
-        loads.swap(0, first_row.unwrap_or(0));
+        let loads = shuffle(log.len(), &order, 1);
         assert_same(&play(Format::Debezium, &log, &loads, memory), &history(&log));
     }
 
