@@ -157,12 +157,8 @@ fn presences(changes: &RecordBatch) -> &[i64] {
     changes.column(0).as_primitive::<Int64Type>().values()
 }
 
-/// The versions of a feed's batch whose presence has any of `bits`, without that column.
-pub(crate) fn versions_with(changes: &RecordBatch, bits: i64) -> RecordBatch {
-    versions_where(changes, |presence| presence & bits != 0)
-}
-
-fn versions_where(changes: &RecordBatch, is_kept: impl Fn(i64) -> bool) -> RecordBatch {
+/// The versions of a feed's batch whose presence `is_kept`, without that column.
+pub(crate) fn versions_where(changes: &RecordBatch, is_kept: impl Fn(i64) -> bool) -> RecordBatch {
     let kept: Vec<bool> = presences(changes).iter().map(|&presence| is_kept(presence)).collect();
     let mut versions = changes.clone();
     versions.remove_column(0);

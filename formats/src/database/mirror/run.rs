@@ -12,7 +12,7 @@ use super::statements::{MARK, Statements};
 use super::{Found, MirrorRows, Target};
 use crate::MirrorSummary;
 use crate::database::table_name::TableName;
-use crate::mirror::{check_follows, versions_with};
+use crate::mirror::{check_follows, versions_where};
 use crate::remedies::TARGET_TABLE;
 
 const STATES: &str = "zstore_mirrors";
@@ -151,7 +151,7 @@ impl Run<'_> {
                 let mut gone = changes.clone().columns(names).batches()?.map(|batch| {
                     let batch = batch?;
                     counted.count(&batch);
-                    Ok(versions_with(&batch, Presence::WAS))
+                    Ok(versions_where(&batch, |presence| presence & Presence::WAS != 0))
                 });
                 if self.delete(&mut gone)? != counted.updated + counted.deleted {
                     return Ok(false);
@@ -203,7 +203,8 @@ impl Run<'_> {
         let (table, columns) = (self.sql.name(table), self.sql.column_names());
         match difference {
             Difference::Versions(changes) => {
-                let mut rows = changes.batches()?.map(|b| Ok(versions_with(&b?, Presence::IS)));
+                let is_there = |presence| presence & Presence::IS != 0;
+                let mut rows = changes.batches()?.map(|b| Ok(versions_where(&b?, is_there)));
                 self.target.load(&table, &columns, &mut rows)
             }
             Difference::Partitions(partitions) => {
