@@ -53,6 +53,8 @@ pub(super) struct Answer {
     /// Of the last such source.
     pub inference: Inference,
     pub has_nanoseconds: bool,
+    /// That of the first source that has one.
+    pub currency: Option<char>,
 }
 
 impl Answer {
@@ -200,6 +202,7 @@ impl Header {
             let setting = self.setting(source, name, question.column_type());
             let (notation, kinds) = answer.inference.settle(file, setting);
             survey.notations.insert((source, column), notation);
+            answer.currency = answer.currency.or(notation.currency);
             answer.kinds = answer.kinds.with(kinds);
             answer.has_nanoseconds |= kinds.has_nanoseconds();
         }

@@ -3,7 +3,7 @@
 use super::Header;
 use crate::ColumnType;
 use crate::table::{Schema, Typing};
-use crate::values::{Codes, Reading, Setting, fold_name};
+use crate::values::{Codes, Reading, Setting, are_comparable, fold_name};
 
 #[derive(Clone, Copy)]
 pub(super) struct Treatment {
@@ -17,13 +17,22 @@ pub(super) struct Treatment {
     pub sorts_json: bool,
     /// Whether a survey found times with digits past their microseconds.
     pub has_nanoseconds: bool,
+    /// The table's sign for the column's numbers, or else that of the first file that has one.
+    pub currency: Option<char>,
 }
 
 impl Default for Treatment {
     /// For a column that is not stored.
     fn default() -> Self {
         let (typing, codes) = (Typing::Declared, Codes::Read);
-        Self { typing, is_new: false, codes, sorts_json: false, has_nanoseconds: false }
+        Self {
+            typing,
+            is_new: false,
+            codes,
+            sorts_json: false,
+            has_nanoseconds: false,
+            currency: None,
+        }
     }
 }
 
@@ -40,10 +49,11 @@ impl Header {
     pub fn reading(&self, source: usize, name: &str) -> Reading {
         let column = self.index_or_excluded(source, name);
         let settled = column.and_then(|at| self.notations.get(&(source, at)));
-        let notation = settled.copied().unwrap_or(self.reading.notation);
+        let Treatment { codes, currency, .. } = self.treatment(name);
+        let notation = settled.map_or(self.reading.notation, |own| own.in_currency(currency));
         let has_type =
             column.is_some_and(|at| self.input.sources[source].type_of_text(at).is_some());
-        let codes = if has_type { Codes::Read } else { self.treatment(name).codes };
+        let codes = if has_type { Codes::Read } else { codes };
         Reading { notation, codes, ..self.dated_reading(name) }
     }
 
@@ -68,11 +78,14 @@ impl Header {
         self.treatment(name).has_nanoseconds
     }
 
-    /// Notes in `schema` which of the types that this write gave are inferred, and which columns
-    /// have none yet. That is known only once the rows are read.
+    /// Notes in `schema` which of the types that this write gave are inferred, which columns have
+    /// none yet, and which have a currency. That is known only once the rows are read.
     pub fn record_typing(&self, schema: &mut Schema) {
         for column in &mut schema.columns {
-            let Treatment { typing, is_new, .. } = self.treatment(&column.name);
+            let Treatment { typing, is_new, currency, .. } = self.treatment(&column.name);
+            if are_comparable(column.column_type, ColumnType::Int) {
+                column.currency = column.currency.or(currency);
+            }
             if is_new {
                 column.typing =
                     if self.guess_met_values(&column.name) { Typing::Inferred } else { typing };

@@ -101,15 +101,18 @@ impl Header {
 
     /// Gives each column that is stored its treatment. A new one is pending until it shows a value.
     fn treat(&mut self, new: &[String], spec: &TableSpec, schema: &Schema) {
-        let stored =
-            schema.columns.iter().map(|own| (&own.name, own.column_type, own.typing, false));
-        let new = new.iter().map(|name| (name, ColumnType::String, Typing::Pending, true));
+        let stored = schema
+            .columns
+            .iter()
+            .map(|own| (&own.name, own.column_type, own.typing, own.currency, false));
+        let new = new.iter().map(|name| (name, ColumnType::String, Typing::Pending, None, true));
         let declared: HashSet<_> = spec.columns.iter().map(|own| fold_name(own.name())).collect();
-        for (name, column_type, own, is_new) in stored.chain(new) {
+        for (name, column_type, own, currency, is_new) in stored.chain(new) {
             let typing = if declared.contains(&fold_name(name)) { Typing::Declared } else { own };
             let codes = typing.codes(column_type, self.is_key(name));
             let sorts_json = own != Typing::Unrecorded && self.key.is_some();
-            let treatment = Treatment { typing, is_new, codes, sorts_json, has_nanoseconds: false };
+            let treatment =
+                Treatment { typing, is_new, codes, sorts_json, has_nanoseconds: false, currency };
             self.treatments.insert(fold_name(name), treatment);
         }
     }
@@ -178,6 +181,7 @@ impl Header {
         };
         let treatment = self.treatments.entry(fold_name(name)).or_default();
         treatment.has_nanoseconds = answer.has_nanoseconds;
+        treatment.currency = treatment.currency.or(answer.currency);
         if let Some(column_type) = found.filter(|_| treatment.typing == Typing::Pending) {
             treatment.typing = Typing::Inferred;
             treatment.codes = Typing::Inferred.codes(column_type, is_key);

@@ -175,6 +175,7 @@ impl Alter {
                     let at = place(&schema, column.name())?;
                     schema.columns[at].check_change(column.column_type())?;
                     schema.columns[at].typing = *typing;
+                    schema.columns[at].currency.take_if(|_| *typing == Typing::Declared);
                     if schema.columns[at].column_type.zone().is_none()
                         || !column.column_type().is_timestamp()
                     {

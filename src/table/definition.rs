@@ -96,7 +96,12 @@ impl Definition {
     /// Refuses the part of a write whose rows made this of the table, and not what was `planned`.
     /// They may give it a zone, which is then UTC and changes no value.
     pub fn check_planned(&self, planned: &Self) -> Result<()> {
-        if (&self.schema, &self.kind) == (&planned.schema, &planned.kind) {
+        let mut schema = self.schema.clone();
+        // Some rows may show a column's currency where others do not.
+        for (own, planned) in schema.columns.iter_mut().zip(&planned.schema.columns) {
+            own.currency = planned.currency.map(|sign| own.currency.unwrap_or(sign));
+        }
+        if (&schema, &self.kind) == (&planned.schema, &planned.kind) {
             return Ok(());
         }
         Err(Error::refused(message!(

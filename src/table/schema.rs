@@ -10,7 +10,7 @@ use zstore_storage::{Field, Vector, message};
 
 use super::Typing;
 use crate::remedies::EXCLUDE;
-use crate::values::{clean_name, fold_name, no_such_column, same_name};
+use crate::values::{clean_name, fold_name, is_currency_sign, no_such_column, same_name};
 use crate::{Column, ColumnType, Error, Key, Reason, Result, Zone};
 
 /// Lower ids are for the columns that the engine keeps beside a table's own.
@@ -23,6 +23,8 @@ pub(crate) struct TableColumn {
     pub name: String,
     pub column_type: ColumnType,
     pub typing: Typing,
+    /// The sign that its numbers were written with. Numbers with another are other amounts.
+    pub currency: Option<char>,
 }
 
 impl TableColumn {
@@ -45,7 +47,8 @@ impl Encode for TableColumn {
             ColumnType::Instant(zone) => format!("{INSTANT_PREFIX}{zone}"),
             other => other.to_string(),
         };
-        (self.id, &self.name, format!("{}{type_name}", self.typing.prefix())).encode(encoder)
+        let (typing, currency) = (self.typing.prefix(), String::from_iter(self.currency));
+        (self.id, &self.name, format!("{typing}{currency}{type_name}")).encode(encoder)
     }
 }
 
@@ -53,12 +56,14 @@ impl<Context> Decode<Context> for TableColumn {
     fn decode<D: Decoder<Context = Context>>(decoder: &mut D) -> Result<Self, DecodeError> {
         let (id, name, type_name): (u32, String, String) = Decode::decode(decoder)?;
         let (typing, type_name) = Typing::of_name(&type_name);
+        let currency = type_name.chars().next().filter(|&first| is_currency_sign(first));
+        let type_name = &type_name[currency.map_or(0, char::len_utf8)..];
         let column_type = match type_name.strip_prefix(INSTANT_PREFIX) {
             Some(zone) => zone.parse().map(ColumnType::Instant),
             None => type_name.parse(),
         };
         let column_type = column_type.map_err(|_| DecodeError::Other("unknown type"))?;
-        Ok(Self { id, name, column_type, typing })
+        Ok(Self { id, name, column_type, typing, currency })
     }
 }
 
@@ -92,8 +97,8 @@ impl Schema {
                 name if !name.is_empty() && taken.insert(fold_name(name)) => name.into(),
                 name => self.free_name(name, None)?,
             };
-            let (id, column_type) = (self.next_id, column.column_type());
-            self.columns.push(TableColumn { id, name, column_type, typing: Typing::Declared });
+            let (id, column_type, typing) = (self.next_id, column.column_type(), Typing::Declared);
+            self.columns.push(TableColumn { id, name, column_type, typing, currency: None });
             self.next_id += 1;
         }
         Ok(())

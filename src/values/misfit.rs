@@ -138,7 +138,8 @@ fn explain(
         Problem::Comma | Problem::DecimalMark => unsettled_number(),
         Problem::Point => (is_not, "it has a decimal point, where others have a comma".into()),
         Problem::Currency => (
-            "has a currency that is not that of the whole column".into(),
+            "has another currency than the column's other values, in this write or an earlier one"
+                .into(),
             message!("remove the signs, or ", retype("a string")),
         ),
         Problem::Code => (

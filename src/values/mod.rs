@@ -71,6 +71,7 @@ pub(crate) use names::{clean_name, no_such_column, words_of};
 pub use names::{fold_name, nearest, same_name};
 pub(crate) use notation::{Clues, DecimalMark, Notation, Setting};
 pub(crate) use number::widen;
+pub(crate) use number_text::is_currency_sign;
 pub(crate) use ordered::{read_ordered, read_ordered_rows, write_ordered};
 pub(crate) use reading::{Codes, Nanoseconds, Reading};
 pub use row_set::normalize_batch;

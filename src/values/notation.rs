@@ -14,7 +14,7 @@ pub(crate) struct Notation {
     pub decimal_mark: DecimalMark,
     pub(super) date_order: Option<DateOrder>,
     /// The sign that may stand before or after a number.
-    pub(super) currency: Option<char>,
+    pub currency: Option<char>,
 }
 
 /// What starts a number's fraction. The other of point and comma separates thousands.
@@ -38,6 +38,11 @@ pub(super) enum DateOrder {
 impl Notation {
     pub fn with_mark(decimal_mark: DecimalMark) -> Self {
         Self { decimal_mark, ..Self::default() }
+    }
+
+    /// The same for a column that may have a sign already.
+    pub fn in_currency(self, sign: Option<char>) -> Self {
+        Self { currency: sign.or(self.currency), ..self }
     }
 
     #[inline]

@@ -42,7 +42,7 @@ pub(super) struct Bare {
 
 impl Bare {
     pub fn of(text: &str) -> Self {
-        let is_currency = |c: char| matches!(c, '$' | '¢'..='¥' | '฿' | '₠'..='⃀' | '＄' | '￠' | '￡' | '￥' | '￦');
+        let is_currency = |c: char| is_currency_sign(narrow_sign(c));
         let text = narrow(text);
         let (mut rest, mut currency, mut is_negative) = (&*text, None, false);
         // The minus and the currency stand around the digits in either order.
@@ -53,7 +53,8 @@ impl Bare {
                 && let Some(inner) =
                     rest.strip_prefix(is_currency).or(rest.strip_suffix(is_currency))
             {
-                (currency, rest) = (rest.chars().find(|&c| is_currency(c)), inner.trim());
+                currency = rest.chars().find(|&c| is_currency(c)).map(narrow_sign);
+                rest = inner.trim();
             }
         }
         let ascii = rest.chars().map(|character| match character {
@@ -89,6 +90,22 @@ impl Bare {
             true => Number::parse(&[&text[..sign], &groups.concat(), &text[end..]].concat(), point),
             false => Err(Problem::Unreadable),
         }
+    }
+}
+
+pub(crate) fn is_currency_sign(character: char) -> bool {
+    matches!(character, '$' | '¢'..='¥' | '฿' | '₠'..='⃀')
+}
+
+/// A fullwidth currency sign stands for the same money as its usual form.
+fn narrow_sign(character: char) -> char {
+    match character {
+        '＄' => '$',
+        '￠' => '¢',
+        '￡' => '£',
+        '￥' => '¥',
+        '￦' => '₩',
+        other => other,
     }
 }
 

@@ -125,6 +125,33 @@ fn money_with_three_digits_after_a_point_is_in_doubt() {
 }
 
 #[test]
+fn a_column_keeps_its_currency_from_write_to_write() {
+    let z = Scratch::new();
+    z.write("load t {} --key id --date D1", "id,price|1,4");
+    z.write("load t {} --date D2", "id,price|1,$5");
+    z.fails(REFUSED, "load t {} --date D3", "id,price|1,€6", &["line 2", "€6", "currency"]);
+    z.write("load t {} --date D3", "id,price|1,＄6.5|2,7");
+    z.fails(REFUSED, "load t {} --date D4", "id,price|1,€6", &["currency"]);
+    z.shows("as-of t D4", "1,6.5|2,7.0");
+    z.write("alter t --type price:float", "");
+    z.write("load t {} --date D4", "id,price|1,€6");
+    z.fails(REFUSED, "load t {} --date D5", "id,price|1,$6", &["currency"]);
+
+    z.write("append p {} --schema price:int", "price|£1");
+    z.fails(REFUSED, "append p {}", "price|£2|¥3", &["line 3", "¥3", "currency"]);
+}
+
+#[test]
+fn the_files_of_one_write_share_a_currency() {
+    let z = Scratch::new();
+    z.file("a.csv", "price\n$5\n");
+    z.file("b.csv", "price\n€6\n");
+    z.fails(REFUSED, "append t a.csv b.csv", "", &["b.csv", "€6", "currency"]);
+    z.write("append t a.csv b.csv --schema price:string", "");
+    z.shows("query t", "$5|€6");
+}
+
+#[test]
 fn json_compares_by_value_and_has_the_word_null_among_numbers() {
     let z = Scratch::new();
     z.file("a.jsonl", r#"{"id":1,"n":null,"o":{"é":[1,0.5,100,"/\n",1e-30]}}{"id":2,"n":7}"#);
