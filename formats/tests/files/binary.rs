@@ -118,6 +118,41 @@ fn int96_is_exact_or_refused() {
 }
 
 #[test]
+fn row_groups_that_are_decoded_together_keep_their_order_up_to_a_damaged_one() {
+    let text = StringArray::from_iter_values((0..2000).map(|row| format!("{row:>500}")));
+    let rows = batch([("s", Arc::new(text) as _)]);
+    let properties = WriterProperties::builder().set_dictionary_enabled(false).build();
+    let mut parquet = ArrowWriter::try_new(vec![], rows.schema(), Some(properties)).unwrap();
+    for group in [0..300, 300..301, 301..1000, 1000..1100, 1100..1500, 1500..2000] {
+        parquet.write(&rows.slice(group.start, group.len())).unwrap();
+        parquet.flush().unwrap();
+    }
+    let whole = parquet.into_inner().unwrap();
+    let mut damaged = whole.clone();
+    let at = whole.windows(10).position(|bytes| bytes == b"      1101").unwrap();
+    damaged[at] = 0xff;
+
+    let (scratch, pool) = (Scratch::new(), rayon::ThreadPoolBuilder::new().num_threads(4).build());
+    let pool = pool.unwrap();
+    for (bytes, expected) in [(whole, 2000), (damaged, 1100)] {
+        let source = scratch.open("in.parquet", bytes);
+        for batch_bytes in [10_000, 60_000, 1_000_000] {
+            let pass = SourcePass::new(&[0], batch_bytes);
+            let pieces: Vec<_> = pool.install(|| source.read(pass).unwrap().collect());
+            assert_eq!(pieces.iter().any(Result::is_err), expected < 2000);
+            let mut start = 0;
+            for piece in pieces.into_iter().map_while(Result::ok) {
+                assert!(
+                    piece.rows().columns() == rows.slice(start, piece.rows().num_rows()).columns()
+                );
+                start += piece.rows().num_rows();
+            }
+            assert_eq!(start, expected);
+        }
+    }
+}
+
+#[test]
 fn a_large_row_group_or_batch_comes_in_pieces() {
     let rows = repetitive(2000);
     // Without statistics, only the dictionary tells how long the strings are.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use arrow_buffer::{Buffer, OffsetBuffer, ScalarBuffer};
 
 use super::flat::{FlatBuilder, FlatStrings, spans_differ, total_length};
-use super::gather;
+use super::{gather, warm_for};
 
 /// Byte strings. Cloning and slicing share the memory.
 #[derive(Clone, Debug)]
@@ -151,6 +151,7 @@ impl Strings {
             return differ.collect();
         }
         let spans = self.spans(rows).into_iter().zip(other.spans(other_rows));
+        warm_for(self.entries.data(), rows.len());
         spans.map(move |(own, their)| spans_differ(ours, own, theirs, their)).collect()
     }
 

@@ -1,4 +1,4 @@
-//! How many rows of a row group fit a batch.
+//! How large a row group is, and how many of its rows fit a batch.
 
 use std::sync::Arc;
 
@@ -13,25 +13,33 @@ use crate::read::file::FileCursor;
 /// More rows than this make a batch no cheaper.
 const MAX_BATCH_ROWS: usize = 1 << 18;
 
-pub(super) fn batch_rows(
-    file: &FileCursor,
-    group: &RowGroupMetaData,
-    columns: &[usize],
-    batch_bytes: usize,
-) -> Result<usize> {
-    let rows = usize::try_from(group.num_rows())?;
-    if rows == 0 {
-        return Ok(1);
-    }
-    let mut bytes = 0_usize;
-    for (leaf, chunk) in group.columns().iter().enumerate() {
-        if columns.binary_search(&group.schema_descr().get_column_root_idx(leaf)).is_ok() {
-            bytes = bytes.saturating_add(decoded_bytes(file, chunk, rows)?);
+/// About what some columns of a row group take once they are decoded.
+pub(super) struct Size {
+    pub rows: usize,
+    pub bytes: usize,
+    /// The bytes of one of them.
+    pub largest_column: usize,
+}
+
+impl Size {
+    pub fn of(file: &FileCursor, group: &RowGroupMetaData, columns: &[usize]) -> Result<Self> {
+        let rows = usize::try_from(group.num_rows())?;
+        let mut sizes = vec![0_usize; columns.len()];
+        for (leaf, chunk) in group.columns().iter().enumerate().filter(|_| rows > 0) {
+            if let Ok(at) = columns.binary_search(&group.schema_descr().get_column_root_idx(leaf)) {
+                sizes[at] = sizes[at].saturating_add(decoded_bytes(file, chunk, rows)?);
+            }
         }
+        let bytes = sizes.iter().copied().fold(0, usize::saturating_add);
+        Ok(Self { rows, bytes, largest_column: sizes.into_iter().max().unwrap_or(0) })
     }
-    let most_rows = (batch_bytes / bytes.div_ceil(rows).max(1)).clamp(1, MAX_BATCH_ROWS);
-    // Batches of one size, with no small one at the end.
-    Ok(rows.div_ceil(rows.div_ceil(most_rows)))
+
+    pub fn batch_rows(&self, batch_bytes: usize) -> usize {
+        let rows = self.rows.max(1);
+        let most_rows = (batch_bytes / self.bytes.div_ceil(rows).max(1)).clamp(1, MAX_BATCH_ROWS);
+        // Batches of one size, with no small one at the end.
+        rows.div_ceil(rows.div_ceil(most_rows))
+    }
 }
 
 fn decoded_bytes(file: &FileCursor, chunk: &ColumnChunkMetaData, rows: usize) -> Result<usize> {
