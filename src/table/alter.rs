@@ -173,13 +173,14 @@ impl Alter {
                 }
                 Step::ChangeType(column, typing) => {
                     let at = place(&schema, column.name())?;
-                    schema.columns[at].check_change(column.column_type())?;
-                    schema.columns[at].typing = *typing;
-                    schema.columns[at].currency.take_if(|_| *typing == Typing::Declared);
-                    if schema.columns[at].column_type.zone().is_none()
-                        || !column.column_type().is_timestamp()
-                    {
-                        schema.columns[at].column_type = column.column_type();
+                    let (own, to) = (&mut schema.columns[at], column.column_type());
+                    own.check_change(to)?;
+                    own.typing = *typing;
+                    // To declare the type that a column has is to say that its currency changes.
+                    let is_anew = to == own.column_type && *typing == Typing::Declared;
+                    own.currency.take_if(|_| is_anew || to == ColumnType::String);
+                    if own.column_type.zone().is_none() || !to.is_timestamp() {
+                        own.column_type = to;
                     }
                 }
                 Step::Drop(name) => {

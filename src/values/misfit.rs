@@ -137,11 +137,7 @@ fn explain(
         }
         Problem::Comma | Problem::DecimalMark => unsettled_number(),
         Problem::Point => (is_not, "it has a decimal point, where others have a comma".into()),
-        Problem::Currency => (
-            "has another currency than the column's other values, in this write or an earlier one"
-                .into(),
-            message!("remove the signs, or ", retype("a string")),
-        ),
+        Problem::Currency => foreign_sign(reading.notation.currency, to),
         Problem::Code => (
             "looks like a code, which a number would not keep".into(),
             message!(
@@ -174,6 +170,19 @@ fn explain(
 
 fn retype(wider: &str) -> Message {
     message!("make the column {wider} with ", ALTER_TYPE, " (", SCHEMA, " for a new table)")
+}
+
+fn foreign_sign(own: Option<char>, to: ColumnType) -> Explanation {
+    let Some(own) = own else {
+        return ("has a currency sign, which is not read here".into(), "leave it out".into());
+    };
+    let advice = message!(
+        "convert the amount or, if the column's currency has changed, run ",
+        ALTER_TYPE.to(format!("COLUMN:{to}")),
+        "; a new table keeps every sign with ",
+        SCHEMA.to("COLUMN:string")
+    );
+    (format!("is in another currency than the column, which is in {own}"), advice)
 }
 
 fn unsettled_number() -> Explanation {

@@ -56,6 +56,7 @@ impl Notation {
 pub(crate) struct Clues {
     /// A set of the bits below.
     found: u16,
+    /// The first sign among them.
     currency: Option<char>,
 }
 
@@ -121,7 +122,7 @@ impl Clues {
     }
 
     pub(super) fn add_currency(&mut self, sign: char) {
-        if self.currency.replace(sign).is_some_and(|other| other != sign) {
+        if *self.currency.get_or_insert(sign) != sign {
             self.add(CURRENCIES);
         }
     }
@@ -146,7 +147,7 @@ impl Clues {
         Notation {
             decimal_mark: self.decimal_mark(file, setting),
             date_order: self.date_order(file),
-            currency: self.currency.filter(|_| !self.has(CURRENCIES)),
+            currency: self.currency,
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) enum Problem {
     Point,
     /// A point or a comma that may start the fraction or separate thousands.
     DecimalMark,
-    /// A currency's sign that is not the one of the whole column.
+    /// A currency's sign that is not the column's, or that stands where none is read.
     Currency,
     /// A spelling that a number would not keep.
     Code,

@@ -17,7 +17,7 @@ const MAX_BATCH_ROWS: usize = 1 << 18;
 pub(super) struct Size {
     pub rows: usize,
     pub bytes: usize,
-    /// The bytes of one of them.
+    /// The bytes of the largest of them.
     pub largest_column: usize,
 }
 
