@@ -124,3 +124,4 @@ def to_mariadb(bench: Bench, folder: Path, server: str) -> None:
     agree("MariaDB", *(client(server, f"{TOTALS} bench.{name}") for name in ("t", "mirrored")))
     medians = statistics.median(theirs), statistics.median(mine)
     bench.versus("mirrors: MariaDB, beside its own job", *medians, 1)
+    client(server, "DROP DATABASE bench")

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use arrow_array::RecordBatch;
 use serde::{Deserialize, Serialize};
 use zstore::plumbing::{Course, Difference, Feed, Position, Presence, same_name};
-use zstore::{Error, Message, Reason, Result};
+use zstore::{Error, Message, Reason, Result, Scan};
 use zstore_storage::message;
 
 use super::statements::{MARK, Statements};
@@ -162,7 +162,14 @@ impl Run<'_> {
                 self.summary.deleted = self.delete(&mut [partitions.values()].into_iter())?;
             }
         }
-        self.summary.inserted = self.insert(self.table, difference)? - self.summary.updated;
+        self.summary.inserted = self.insert(self.table, &difference)?;
+        // The updated versions go back last. InnoDB takes a row that is added just after its
+        // neighbour for the start of a long run, and splits their page though it has room.
+        if let Difference::Versions(changes) = &difference
+            && self.summary.updated > 0
+        {
+            self.add_versions(self.table, changes, true)?;
+        }
         Ok(true)
     }
 
@@ -199,24 +206,37 @@ impl Run<'_> {
         self.target.execute(&format!("DELETE FROM {}", self.sql.name(self.table)), &[])
     }
 
-    fn insert(&mut self, table: &TableName, difference: Difference) -> Result<u64> {
-        let (table, columns) = (self.sql.name(table), self.sql.column_names());
+    /// Adds the versions that are new, or the rows of the partitions.
+    fn insert(&mut self, table: &TableName, difference: &Difference) -> Result<u64> {
         match difference {
-            Difference::Versions(changes) => {
-                let is_there = |presence| presence & Presence::IS != 0;
-                let mut rows = changes.batches()?.map(|b| Ok(versions_where(&b?, is_there)));
-                self.target.load(&table, &columns, &mut rows)
-            }
+            Difference::Versions(changes) => self.add_versions(table, changes, false),
             Difference::Partitions(partitions) => {
-                self.target.load(&table, &columns, &mut partitions.rows().batches()?)
+                self.add(table, &mut partitions.rows().batches()?)
             }
         }
+    }
+
+    /// Adds either the updated versions or the new ones.
+    fn add_versions(
+        &mut self,
+        table: &TableName,
+        changes: &Scan,
+        are_updated: bool,
+    ) -> Result<u64> {
+        let is_kept = |presence| {
+            presence & Presence::IS != 0 && (presence & Presence::WAS != 0) == are_updated
+        };
+        self.add(table, &mut changes.clone().batches()?.map(|b| Ok(versions_where(&b?, is_kept))))
+    }
+
+    fn add(&mut self, table: &TableName, rows: MirrorRows) -> Result<u64> {
+        self.target.load(&self.sql.name(table), &self.sql.column_names(), rows)
     }
 
     /// Writes every row again in the table that is there, which keeps what others built on it.
     fn refill(&mut self, token: &str) -> Result<()> {
         self.summary.deleted = self.clear()?;
-        self.summary.inserted = self.insert(self.table, self.feed.whole()?)?;
+        self.summary.inserted = self.insert(self.table, &self.feed.whole()?)?;
         self.commit(token)
     }
 
@@ -238,7 +258,7 @@ impl Run<'_> {
         for sql in before.iter().chain([&create]) {
             self.target.execute(sql, &[])?;
         }
-        self.summary.inserted = self.insert(&new, self.feed.whole()?)?;
+        self.summary.inserted = self.insert(&new, &self.feed.whole()?)?;
         for sql in index {
             self.target.execute(&sql, &[])?;
         }
