@@ -73,7 +73,8 @@ impl History {
         let total = parts.iter().map(Part::rows).sum();
         let mut advance = self.stored.context.phase(Phase::Compacting, Some(total));
 
-        let ranges = KeyRanges::new(&parts, &shape.key_fields, workers.task_bytes())?;
+        let range_bytes = workers.merge_bytes(shape.version_fields.len());
+        let ranges = KeyRanges::new(&parts, &shape.key_fields, range_bytes)?;
         let (stack, owned_shape) = (run.clone(), shape.clone());
         let merge = move |range| merge_range(&stack, &owned_shape, &range, start == 0);
         for batches in workers.map(ranges, merge) {

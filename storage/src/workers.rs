@@ -72,9 +72,12 @@ impl Workers {
         (self.memory_bytes / 128).clamp(1, 8 * MEBIBYTE)
     }
 
-    /// The most that a task may handle instead, where few threads leave room in their queue's share.
-    pub(crate) fn large_task_bytes(&self) -> usize {
-        (self.queue_bytes() / self.full_depth()).clamp(self.task_bytes(), self.task_bytes() * 4)
+    /// The same for a task that merges parts of so many `columns`. It pays for each column of each
+    /// part, however few rows it takes, so it is larger where few threads leave room in their queue.
+    pub fn merge_bytes(&self, columns: usize) -> usize {
+        const COLUMNS_PER_TASK: usize = 64;
+        let (usual, room) = (self.task_bytes(), self.queue_bytes() / self.full_depth());
+        (usual * columns / COLUMNS_PER_TASK).min(room).clamp(usual, usual * 4)
     }
 
     fn queue_bytes(&self) -> usize {

@@ -8,10 +8,6 @@ use super::run::run_of;
 use super::{KeyRange, KeyRanges, sorted_order};
 use crate::{Batch, Field, FlatStrings, Part, Result, Selection, Vector, Workers};
 
-/// A window pays for each column of each run, however few rows it takes. So where there is room, it
-/// is as large as one task for each so many columns.
-const COLUMNS_PER_TASK: usize = 64;
-
 pub(super) enum Runs {
     /// All of the input fitted one run.
     Decoded(Batch),
@@ -68,8 +64,7 @@ impl Sorted {
             }
         };
         let parts = [&runs, alongside].concat();
-        let wanted_bytes = workers.task_bytes() * fields.len() / COLUMNS_PER_TASK;
-        let window_bytes = wanted_bytes.clamp(workers.task_bytes(), workers.large_task_bytes());
+        let window_bytes = workers.merge_bytes(fields.len());
         let ranges = KeyRanges::new(&parts, &fields[..key_columns], window_bytes)?;
         let source = Arc::new(Source { runs, entries, fields, sort_columns });
         Ok(Box::new(ranges.map(move |range| {
