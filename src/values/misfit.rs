@@ -137,7 +137,7 @@ fn explain(
         }
         Problem::Comma | Problem::DecimalMark => unsettled_number(),
         Problem::Point => (is_not, "it has a decimal point, where others have a comma".into()),
-        Problem::Currency => foreign_sign(reading.notation.currency, to),
+        Problem::Currency => foreign_sign(reading.notation.currency),
         Problem::Code => (
             "looks like a code, which a number would not keep".into(),
             message!(
@@ -172,17 +172,17 @@ fn retype(wider: &str) -> Message {
     message!("make the column {wider} with ", ALTER_TYPE, " (", SCHEMA, " for a new table)")
 }
 
-fn foreign_sign(own: Option<char>, to: ColumnType) -> Explanation {
+fn foreign_sign(own: Option<char>) -> Explanation {
     let Some(own) = own else {
         return ("has a currency sign, which is not read here".into(), "leave it out".into());
     };
     let advice = message!(
-        "convert the amount or, if the column's currency has changed, run ",
-        ALTER_TYPE.to(format!("COLUMN:{to}")),
-        "; a new table keeps every sign with ",
-        SCHEMA.to("COLUMN:string")
+        "convert the amount. If every amount now has the new sign, give ",
+        ALTER_TYPE,
+        " the type that the table has for the column. To keep several signs, ",
+        retype("a string")
     );
-    (format!("is in another currency than the column, which is in {own}"), advice)
+    (format!("is in another currency than the column's first sign, {own}"), advice)
 }
 
 fn unsettled_number() -> Explanation {

@@ -129,7 +129,7 @@ fn a_column_keeps_its_currency_from_write_to_write() {
     let z = Scratch::new();
     z.write("load t {} --key id --date D1", "id,price|1,4");
     z.write("load t {} --date D2", "id,price|1,$5");
-    z.fails(REFUSED, "load t {} --date D3", "id,price|1,€6", &["line 2", "€6", "is in $"]);
+    z.fails(REFUSED, "load t {} --date D3", "id,price|1,€6", &["line 2", "€6", "first sign, $"]);
     z.write("load t {} --date D3", "id,price|1,＄6.5|2,7");
     z.fails(REFUSED, "load t {} --date D4", "id,price|1,€6", &["currency"]);
     z.shows("as-of t D4", "1,6.5|2,7.0");
@@ -138,11 +138,16 @@ fn a_column_keeps_its_currency_from_write_to_write() {
     z.fails(REFUSED, "load t {} --date D5", "id,price|1,$6", &["currency"]);
 
     z.write("append p {} --schema price:int", "price|£1");
-    z.fails(REFUSED, "append p {}", "price|£2|¥3", &["line 3", "¥3", "--type COLUMN:int"]);
+    z.fails(
+        REFUSED,
+        "append p {}",
+        "price|£2|¥3",
+        &["line 3", "¥3", "the type that the table has"],
+    );
     z.write("alter p --type price:float", "");
-    z.fails(REFUSED, "append p {}", "price|¥3", &["is in £"]);
+    z.fails(REFUSED, "append p {}", "price|¥3", &["first sign, £"]);
     z.fails(REFUSED, "alter p --add fee:int --default £1", "", &["not read here"]);
-    z.fails(REFUSED, "append q {} --schema price:int", "price|$5|$6|€7", &["line 4", "is in $"]);
+    z.fails(REFUSED, "append q {} --schema price:int", "price|$5|$6|€7", &["line 4", "a string"]);
 }
 
 #[test]
